@@ -1,0 +1,108 @@
+import manifest from "../package.json" with { type: "json" };
+import { jsonSchemaOf } from "../src/actions/json-schema.js";
+import { allActions } from "../src/actions/table.js";
+import { VARIABLES } from "../src/config.js";
+import { ERROR_CODES } from "../src/errors.js";
+import type { JsonObject } from "../src/format/json.js";
+
+interface ObjectSchema {
+  properties: Record<string, JsonObject>;
+  required?: string[];
+}
+
+const actions = allActions().map(([name, action]) => ({
+  ...action,
+  name,
+  input: jsonSchemaOf(action.args()) as unknown as ObjectSchema,
+  output: jsonSchemaOf(action.result()),
+}));
+
+function skillManifest(): JsonObject {
+  const text = { type: "string" };
+  const note = { type: "object", properties: { code: text, message: text }, required: ["code", "message"] };
+  const retry = { retryable: { type: "boolean" }, retry_after: { type: "number" } };
+  return {
+    spec: "usk/1.0",
+    name: manifest.name,
+    version: manifest.version,
+    description: manifest.description,
+    interface: { type: "cli", entry_point: "bin/colony-memory.js", runtime: "node", call_pattern: "stdin_stdout" },
+    permissions: {
+      network: true,
+      filesystem: true,
+      subprocess: false,
+      env_vars: Object.values(VARIABLES).flatMap(({ names }) => names),
+    },
+    input_schema: {
+      type: "object",
+      properties: { action: { type: "string", enum: actions.map(({ name }) => name) } },
+      required: ["action"],
+      oneOf: actions.map(({ name, summary, input }) => ({
+        title: name,
+        description: summary,
+        ...input,
+        properties: { action: { const: name }, ...input.properties },
+      })),
+    },
+    output_schema: {
+      type: "object",
+      properties: {
+        status: { enum: ["ok", "error"] },
+        result: { anyOf: actions.map(({ name, output }) => ({ title: name, ...output })) },
+        warnings: { type: "array", items: note },
+        error: { ...note, properties: { ...note.properties, ...retry } },
+      },
+      required: ["status"],
+    },
+  };
+}
+
+function table(header: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  return [header, header.map(() => "---"), ...rows].map(line).join("\n");
+}
+
+/** A schema in a few words. */
+function outline(schema: JsonObject): string {
+  if (Array.isArray(schema.anyOf)) return schema.anyOf.map(outline).join(" or ");
+  if (Array.isArray(schema.enum)) return schema.enum.join(", ");
+  if (schema.items) return `list of ${outline(schema.items as JsonObject)}`;
+  if (schema.properties) return `\`{${Object.keys(schema.properties).join(", ")}}\``;
+  return schema.additionalProperties ? "`{name: text}`" : [schema.type].flat().join(" or ");
+}
+
+function referencePage(): string {
+  const sections = actions.map(({ name, summary, example, input, output }) => {
+    const rows = Object.entries(input.properties).map(([argument, schema]) => [
+      `\`${argument}\`${input.required?.includes(argument) ? " (required)" : ""}`,
+      outline(schema),
+      String(schema.description),
+    ]);
+    return [
+      `### ${name}`,
+      summary,
+      `\`\`\`json\n${JSON.stringify({ action: name, ...example })}\n\`\`\``,
+      ...(rows.length > 0 ? [table(["Argument", "Kind", "Meaning"], rows)] : []),
+      `Result: ${outline(output)}.`,
+    ].join("\n\n");
+  });
+  const settings = Object.values(VARIABLES).map(({ names, meaning }) => [`\`${names.join("`, else `")}\``, meaning]);
+  const errors = Object.entries(ERROR_CODES).map(([code, meaning]) => [`\`${code}\``, meaning]);
+  return `${[
+    "<!-- Written by `npm run generate`. -->\n# Reference",
+    "[Requests](requests.md) describes the envelope, the warnings and the limits.",
+    "## Actions",
+    ...sections,
+    "## Settings",
+    "Settings never come from a request. An empty variable counts as unset.",
+    table(["Variable", "Meaning"], settings),
+    "## Error codes",
+    "Any other refusal by Colony keeps the API's own code, such as `KARMA_TOO_LOW`, or `HTTP_<status>` if it has none.",
+    table(["Code", "Meaning"], errors),
+  ].join("\n\n")}\n`;
+}
+
+/** Every file that derives from the action table, by path. */
+export function generatedFiles(): Record<string, string> {
+  return { "skill.json": `${JSON.stringify(skillManifest(), null, 2)}\n`, "docs/reference.md": referencePage() };
+}

@@ -1,0 +1,44 @@
+import { type Options, resolveSettings } from "../config.js";
+import { asColonyMemoryError, ColonyMemoryError, type ErrorBody, quote, type Warning } from "../errors.js";
+import { isObject, type JsonObject } from "../format/json.js";
+import { parseArguments } from "./arguments.js";
+import { Context, type ContextOptions } from "./context.js";
+import type { Action } from "./define.js";
+import { didYouMean } from "./suggest.js";
+import { ACTIONS, isActionName } from "./table.js";
+
+export type Answer<Result = unknown> =
+  { status: "ok"; result: Result; warnings?: Warning[] } | { status: "error"; error: ErrorBody; warnings?: Warning[] };
+
+/** Runs `{action, ...arguments}`. Never throws. */
+export async function answer(request: unknown, options: Options, contextOptions?: ContextOptions): Promise<Answer> {
+  let context: Context | undefined;
+  const warnings = (): { warnings?: Warning[] } => (context?.warnings.length ? { warnings: context.warnings } : {});
+  try {
+    const { name, action, given } = route(request);
+    const args = parseArguments(name, action, given);
+    context = new Context(resolveSettings(options), contextOptions);
+    const { run } = await action.load();
+    return { status: "ok", result: await run(args, context), ...warnings() };
+  } catch (error) {
+    return { ...failure(error), ...warnings() };
+  } finally {
+    await context?.close();
+  }
+}
+
+export function failure(error: unknown): Answer<never> {
+  return { status: "error", error: asColonyMemoryError(error).toJSON() };
+}
+
+function route(request: unknown): { name: string; action: Action; given: JsonObject } {
+  if (!isObject(request) || typeof request.action !== "string" || request.action === "") {
+    const message = 'A request is one JSON object whose "action" is a string, such as {"action":"status"}.';
+    throw new ColonyMemoryError("INVALID_REQUEST", message);
+  }
+  const { action: name, ...given } = request;
+  if (isActionName(name)) return { name, action: ACTIONS[name], given };
+  const known = Object.keys(ACTIONS);
+  const message = `There is no action ${quote(name)}.${didYouMean(name, known)} The actions are ${known.join(", ")}.`;
+  throw new ColonyMemoryError("UNKNOWN_ACTION", message);
+}

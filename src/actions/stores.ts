@@ -1,0 +1,28 @@
+import { ColonyMemoryError } from "../errors.js";
+import { Keys } from "../snapshot/keys.js";
+import { type Access, storedLabel } from "../snapshot/label.js";
+import { openAllStores, openStore } from "../snapshot/open.js";
+import type { Repository, SnapshotStore } from "../snapshot/store.js";
+import type { Context } from "./context.js";
+
+export async function repositoryOf(context: Context): Promise<Repository> {
+  return { vault: await context.vault(), keys: new Keys(context.settings), warn: context.warn, now: context.now };
+}
+
+/** The store of the label given, or of the default label. */
+export async function storeFor(context: Context, label: string | undefined, access: Access): Promise<SnapshotStore> {
+  const stored = storedLabel(label || context.settings.label, access, context.warn);
+  return openStore(await repositoryOf(context), stored);
+}
+
+/** The store of the label given, or those of all labels. */
+export async function storesFor(context: Context, label: string | undefined, access: Access): Promise<SnapshotStore[]> {
+  return label === undefined ? openAllStores(await repositoryOf(context)) : [await storeFor(context, label, access)];
+}
+
+/** Text that a model has read can steer it, so where trust is enforced a request cannot lower it. */
+export function checkMayLowerTrust(context: Context, argument: string, flag: string): void {
+  if (context.origin === "command" || context.settings.trust.length === 0) return;
+  const message = `${argument} is refused in a request while trust is enforced. On the command line, pass ${flag}.`;
+  throw new ColonyMemoryError("INVALID_ARGS", message);
+}

@@ -1,0 +1,50 @@
+import { createPrivateKey, createPublicKey, sign, verify } from "node:crypto";
+import { fromDidKey, toDidKey } from "./did-key.js";
+
+export interface Signature {
+  alg: string;
+  key_id: string;
+  sig: string;
+}
+
+export interface Signer {
+  did: string;
+  sign(message: string): Signature;
+  verify(message: string, signature: Signature): boolean;
+}
+
+/** What turns a raw ed25519 seed into PKCS#8 (RFC 8410). */
+const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
+
+/** Our own key is on the hot path, so it uses Node's ed25519, which costs nothing to load. */
+export function signerFromSeed(seed: Uint8Array): Signer {
+  const privateKey = createPrivateKey({ key: Buffer.concat([PKCS8_PREFIX, seed]), format: "der", type: "pkcs8" });
+  const publicKey = createPublicKey(privateKey);
+  const did = toDidKey(Buffer.from(publicKey.export({ format: "jwk" }).x ?? "", "base64url"));
+  return {
+    did,
+    sign: (message) => ({
+      alg: "ed25519",
+      key_id: did,
+      sig: sign(null, Buffer.from(message), privateKey).toString("base64url"),
+    }),
+    verify: (message, signature) => {
+      const bytes = signatureBytes(signature);
+      return bytes !== null && verify(null, Buffer.from(message), publicKey, bytes);
+    },
+  };
+}
+
+/** Anyone else's key gets noble's strict RFC 8032 check, which also refuses small-order keys. */
+export async function verifyForeign(message: string, signature: Signature): Promise<boolean> {
+  const publicKey = fromDidKey(signature.key_id);
+  const bytes = signatureBytes(signature);
+  if (!publicKey || !bytes) return false;
+  const [ed25519, { sha512 }] = await Promise.all([import("@noble/ed25519"), import("@noble/hashes/sha2.js")]);
+  ed25519.hashes.sha512 = sha512;
+  return ed25519.verify(bytes, Buffer.from(message), publicKey, { zip215: false });
+}
+
+function signatureBytes({ alg, sig }: Signature): Buffer | null {
+  return alg === "ed25519" && /^[\w-]{86}(==)?$/.test(sig) ? Buffer.from(sig, "base64url") : null;
+}

@@ -1,0 +1,120 @@
+/** Every code of our own, with what it means. A refusal by Colony keeps the API's code instead. */
+export const ERROR_CODES = {
+  EMPTY_INPUT: "Nothing arrived on stdin.",
+  INVALID_JSON: "The input is not JSON, or not in UTF-8 or UTF-16.",
+  INVALID_REQUEST: "The input is not an object, or has no `action`.",
+  UNKNOWN_ACTION: "There is no such action.",
+  INVALID_ARGS: "An argument is unknown, missing or of the wrong kind.",
+  INVALID_CONFIG: "A setting is wrong.",
+  INPUT_TOO_LARGE: "The input, or stored data, is past a stated limit.",
+  FILE_ERROR: "A local file cannot be read or written.",
+  MISSING_API_KEY: "The vault is Colony and no key is set.",
+  QuotaExceeded: "The vault is full.",
+  SnapshotNotFound: "The vault answered, and holds no such snapshot.",
+  VAULT_UNAVAILABLE: "A network fault, a timeout or a server error outlasted the retries.",
+  RATE_LIMITED: "Too many requests or writes; see `retry_after`.",
+  CONFLICT: "Another writer got there first, or a restore would overwrite different files.",
+  INTEGRITY_FAILED: "Stored data is damaged.",
+  SIGNATURE_INVALID: "A signature does not match what it signs.",
+  UNTRUSTED_SIGNER: "Stored data is unsigned, or signed by a key that is not trusted.",
+  ROLLBACK_DETECTED: "The vault is older than what this machine has seen.",
+  MISSING_SECRET: "The data is encrypted, or must be, and no secret is set.",
+  DECRYPTION_FAILED: "The data is encrypted for another secret.",
+  UNSUPPORTED_FORMAT: "The data was written by a newer version.",
+  MEMORY_NOT_FOUND: "There is no fact with that key.",
+  MEMORY_DISABLED: "Facts are switched off.",
+  BUDGET_EXCEEDED: "A fact is too large, or too many were written this hour.",
+  IMMUTABLE: "A permanent fact cannot be erased.",
+  CHAIN_UNAVAILABLE: "The Algorand node or indexer cannot be reached.",
+  INTERNAL_ERROR: "A bug in colony-memory.",
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_CODES;
+
+/** A code that a remote service chose. The brand keeps our own codes checked for typos. */
+export type RemoteCode = string & { readonly remote: true };
+
+export interface ErrorBody {
+  code: string;
+  message: string;
+  retryable: boolean;
+  retry_after?: number;
+}
+
+export interface Warning {
+  code: string;
+  message: string;
+}
+
+export type Warn = (code: string, message: string) => void;
+
+/** A message names the cause and the next step, and never holds a secret or a document's text. */
+export class ColonyMemoryError extends Error {
+  override readonly name = "ColonyMemoryError";
+  readonly code: ErrorCode | RemoteCode;
+  readonly retryable: boolean;
+  /** Seconds, when known. */
+  readonly retryAfter: number | undefined;
+
+  constructor(code: ErrorCode | RemoteCode, message: string, retry: { retryable?: boolean; retryAfter?: number } = {}) {
+    super(message);
+    this.code = code;
+    this.retryable = retry.retryable ?? (code === "VAULT_UNAVAILABLE" || code === "CHAIN_UNAVAILABLE");
+    this.retryAfter = retry.retryAfter;
+  }
+
+  /** The same failure, told with more context. */
+  retold(message: string): ColonyMemoryError {
+    return new ColonyMemoryError(this.code, message, this);
+  }
+
+  toJSON(): ErrorBody {
+    const { code, message, retryable, retryAfter } = this;
+    return { code, message, retryable, ...(retryAfter === undefined ? {} : { retry_after: retryAfter }) };
+  }
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is ColonyMemoryError {
+  return error instanceof ColonyMemoryError && codes.some((code) => code === error.code);
+}
+
+/** The stored data itself is at fault, as opposed to the way to it. */
+export function isBadData(error: unknown): error is ColonyMemoryError {
+  return hasCode(
+    error,
+    "INTEGRITY_FAILED",
+    "SIGNATURE_INVALID",
+    "UNTRUSTED_SIGNER",
+    "UNSUPPORTED_FORMAT",
+    "INPUT_TOO_LARGE",
+  );
+}
+
+/** `ENOENT` and its kin. */
+export function systemCode(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+}
+
+export function fileError(doing: string, path: string, error: unknown): ColonyMemoryError {
+  if (error instanceof ColonyMemoryError) return error;
+  const cause = systemCode(error) ?? "unknown cause";
+  const advice = cause === "ENOSPC" ? "Free some disk space." : "Check the path and its permissions.";
+  return new ColonyMemoryError("FILE_ERROR", `Cannot ${doing} ${JSON.stringify(path)} (${cause}). ${advice}`);
+}
+
+/** A foreign error's message may quote the data it choked on, so only its kind and place are passed on. */
+export function asColonyMemoryError(error: unknown): ColonyMemoryError {
+  if (error instanceof ColonyMemoryError) return error;
+  const kind = systemCode(error) ?? (error instanceof Error ? error.name : typeof error);
+  const place = error instanceof Error ? error.stack?.match(/^ +at .*?([\w.-]+:\d+:\d+)\)?$/m)?.[1] : undefined;
+  return new ColonyMemoryError("INTERNAL_ERROR", `Unexpected ${kind}${place ? ` at ${place}` : ""}. Please report it.`);
+}
+
+/** A user's or a server's words, made short and inert for a message. */
+export function quote(text: string): string {
+  const short = text.length > 120 ? `${text.slice(0, 120).toWellFormed()}…` : text;
+  return JSON.stringify(short).replace(
+    /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}

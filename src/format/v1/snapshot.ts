@@ -1,0 +1,99 @@
+import { gzipSync } from "node:zlib";
+import { sha256Hex } from "../../crypto/hash.js";
+import type { Signer } from "../../crypto/signing.js";
+import { ColonyMemoryError } from "../../errors.js";
+import { MAX_CANONICAL_BYTES, MAX_DOCUMENTS_BYTES, MAX_FILE_BYTES, MB } from "../../limits.js";
+import { canonicalPieces, type Digest, type Documents, sortedNames, totalBytes } from "../documents.js";
+import { inflateExactly } from "../gzip.js";
+import { type JsonObject, parseObject } from "../json.js";
+import { damagedSnapshot, FORMAT_1, type Manifest, signedText, unsupported } from "./manifest.js";
+import { partName } from "./names.js";
+
+const CODEC = "gzip+base64";
+const PART_CHARACTERS = 700_000;
+
+export interface EncodedSnapshot {
+  manifest: Manifest;
+  manifestContent: string;
+  parts: { name: string; content: string }[];
+}
+
+export interface SnapshotHeader extends Digest, JsonObject {
+  label: string;
+  snapshot_id: string;
+  created_at: string;
+}
+
+export function encodeSnapshot(documents: Documents, header: SnapshotHeader, signer?: Signer): EncodedSnapshot {
+  const { label, snapshot_id } = header;
+  const plaintext = Buffer.allocUnsafe(header.byte_size);
+  let written = 0;
+  for (const piece of canonicalPieces(documents)) written += plaintext.write(piece, written);
+  const blob = gzipSync(plaintext).toString("base64");
+  const parts = Array.from({ length: Math.ceil(blob.length / PART_CHARACTERS) }, (_, seq) => ({
+    name: partName(label, snapshot_id, seq),
+    content: JSON.stringify({
+      format: FORMAT_1,
+      snapshot_id,
+      seq,
+      b64: blob.slice(seq * PART_CHARACTERS, (seq + 1) * PART_CHARACTERS),
+    }),
+  }));
+  const manifest: Manifest = {
+    format: FORMAT_1,
+    ...header,
+    codec: CODEC,
+    doc_names: sortedNames(documents),
+    part_count: parts.length,
+    part_files: parts.map((part) => part.name),
+    blob_chars: blob.length,
+  };
+  if (signer) manifest.signature = signer.sign(signedText(manifest));
+  const manifestContent = JSON.stringify(manifest);
+  if (Buffer.byteLength(manifestContent) > MAX_FILE_BYTES) {
+    const problem = "Format 1 lists every document name in one file, and these names pass its limit of 1 MB.";
+    throw new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Split the memory over several labels.`);
+  }
+  return { manifest, manifestContent, parts };
+}
+
+/** The files to fetch. Checks first that the manifest is this snapshot's, and asks for nothing unbounded. */
+export function partsOf(manifest: Manifest, label: string, snapshotId: string): string[] {
+  if (manifest.snapshot_id !== snapshotId || manifest.label !== label) {
+    throw damagedSnapshot(snapshotId, "its manifest belongs to another snapshot or label");
+  }
+  if (manifest.codec !== CODEC) throw unsupported(snapshotId, manifest.codec);
+  if (manifest.byte_size > MAX_CANONICAL_BYTES) throw inflatesTooFar(snapshotId);
+  if (manifest.part_files.some((name, seq) => name !== partName(label, snapshotId, seq))) {
+    throw damagedSnapshot(snapshotId, "its manifest names files that are not its parts");
+  }
+  return manifest.part_files;
+}
+
+/** `parts` holds the content of each of `part_files`. */
+export function decodeSnapshot(manifest: Manifest, parts: string[]): Documents {
+  const id = manifest.snapshot_id;
+  const slices = parts.map((content, seq) => {
+    const slice = parseObject(content)?.b64;
+    if (typeof slice !== "string") throw damagedSnapshot(id, `part ${seq} cannot be read`);
+    return slice;
+  });
+  const plaintext = inflateExactly(Buffer.from(slices.join(""), "base64"), manifest.byte_size);
+  if (!plaintext) throw damagedSnapshot(id, `its content does not inflate to the stated ${manifest.byte_size} bytes`);
+  if (`sha256:${sha256Hex(plaintext)}` !== manifest.plaintext_sha256) {
+    throw damagedSnapshot(id, "its content does not match its sha256");
+  }
+  const fields = parseObject(plaintext.toString());
+  const entries = Object.entries(fields ?? {});
+  if (!fields || !entries.every((entry): entry is [string, string] => typeof entry[1] === "string")) {
+    throw damagedSnapshot(id, "its content is not a set of documents");
+  }
+  const documents = new Map(entries);
+  if (totalBytes(documents) > MAX_DOCUMENTS_BYTES) throw inflatesTooFar(id);
+  return documents;
+}
+
+function inflatesTooFar(snapshotId: string): ColonyMemoryError {
+  const problem = `Snapshot ${snapshotId} would inflate past the limit of ${MAX_DOCUMENTS_BYTES / MB} MB of documents.`;
+  return new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} It was left as it is.`);
+}

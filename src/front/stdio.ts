@@ -1,0 +1,57 @@
+import { readSync, writeSync } from "node:fs";
+import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
+import { MAX_INPUT_BYTES, MB } from "../limits.js";
+
+// Descriptors rather than streams: they cost nothing to load, and once a write returns it is safe to exit.
+
+export const STDOUT = 1;
+export const STDERR = 2;
+
+export function readStdin(): Buffer {
+  let buffer = Buffer.allocUnsafe(64 * 1024);
+  let length = 0;
+  for (;;) {
+    if (length > MAX_INPUT_BYTES) {
+      const problem = `The input passes the limit of ${MAX_INPUT_BYTES / MB} MB.`;
+      throw new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Split the memory over several labels.`);
+    }
+    if (length === buffer.length) {
+      // Pages cost memory only once written to, so one jump to the limit beats copying again and again.
+      const larger = Buffer.allocUnsafe(length < 8 * MB ? 8 * MB : MAX_INPUT_BYTES + 1);
+      buffer.copy(larger);
+      buffer = larger;
+    }
+    try {
+      const count = whenReady(() => readSync(0, buffer, length, buffer.length - length, null));
+      if (count === 0) break;
+      length += count;
+    } catch (error) {
+      // Windows ends a pipe with an error.
+      if (systemCode(error) === "EOF") break;
+      throw fileError("read", "stdin", error);
+    }
+  }
+  return buffer.subarray(0, length);
+}
+
+/** Returns once the reader has it all, however slow, or has gone. */
+export function writeAll(descriptor: number, text: string): void {
+  const bytes = Buffer.from(text);
+  try {
+    for (let written = 0; written < bytes.length; ) written += whenReady(() => writeSync(descriptor, bytes, written));
+  } catch (error) {
+    if (systemCode(error) !== "EPIPE") throw error;
+  }
+}
+
+/** The parent may have made the descriptor non-blocking. */
+function whenReady(transfer: () => number): number {
+  for (;;) {
+    try {
+      return transfer();
+    } catch (error) {
+      if (systemCode(error) !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+}

@@ -1,0 +1,12 @@
+export const MB = 1024 * 1024;
+
+export const MAX_INPUT_BYTES = 128 * MB;
+export const MAX_DOCUMENTS_BYTES = 64 * MB;
+/** Escapes make the JSON of some texts several times longer than the texts. */
+export const MAX_CANONICAL_BYTES = 128 * MB;
+export const MAX_DOCUMENTS = 20_000;
+export const MAX_NAME_BYTES = 1024;
+/** Colony's limit, kept on every back end so that any vault can be copied to any other. */
+export const MAX_FILE_BYTES = 1_000_000;
+/** What a 255-character file name leaves for the label. */
+export const MAX_LABEL_LENGTH = 206;

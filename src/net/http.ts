@@ -1,0 +1,148 @@
+import type { Dispatcher } from "undici";
+import Pool from "undici/lib/dispatcher/pool.js";
+import { invalidSetting, type NetworkSettings } from "../config.js";
+import { ColonyMemoryError, type ErrorCode, systemCode } from "../errors.js";
+import { MB } from "../limits.js";
+import { backoffMilliseconds, sleep } from "../local/process.js";
+
+export interface HttpRequest {
+  method: "GET" | "PUT" | "POST" | "DELETE";
+  /** With its query, already escaped. */
+  path: string;
+  headers?: Record<string, string>;
+  body?: string | Uint8Array;
+  /** Which answers are worth another try. Default: 429 and 5xx. */
+  retryOn?: (status: number) => boolean;
+}
+
+export interface HttpResponse {
+  status: number;
+  header(name: string): string | undefined;
+  body: Buffer;
+}
+
+const CONNECTIONS = 16;
+const MAX_ATTEMPTS = 4;
+/** A longer Retry-After goes to the caller instead of being slept through. */
+const MAX_PAUSE_MS = 2000;
+const MAX_RESPONSE_BYTES = 32 * MB;
+const LARGE_BODY_BYTES = 200_000;
+
+/**
+ * Kept-alive connections to one origin, with bounded retries inside one deadline.
+ * It follows no redirect, so a credential cannot reach another origin.
+ */
+export class HttpClient {
+  #dispatcher: Promise<Dispatcher> | undefined;
+  #inFlight = 0;
+  #busySince = 0;
+  #spentMs = 0;
+
+  constructor(
+    private readonly url: URL,
+    private readonly network: NetworkSettings,
+    private readonly unavailableCode: ErrorCode = "VAULT_UNAVAILABLE",
+  ) {}
+
+  /** The last answer, whatever its status. Throws only if there was none. */
+  async send(request: HttpRequest): Promise<HttpResponse> {
+    // Only time spent waiting for the network counts against the deadline.
+    if (this.#inFlight++ === 0) this.#busySince = performance.now();
+    try {
+      return await this.#sendWithRetries(request);
+    } finally {
+      if (--this.#inFlight === 0) this.#spentMs += performance.now() - this.#busySince;
+    }
+  }
+
+  unavailable(cause: string, retryAfter?: number): ColonyMemoryError {
+    const message = `${this.url.origin} is unavailable: ${cause}. Try again later.`;
+    return new ColonyMemoryError(this.unavailableCode, message, { retryAfter });
+  }
+
+  async close(): Promise<void> {
+    await this.#dispatcher?.then(
+      (dispatcher) => dispatcher.destroy(),
+      () => undefined,
+    );
+  }
+
+  get #remainingMs(): number {
+    return this.network.timeoutSeconds * 1000 - this.#spentMs - (performance.now() - this.#busySince);
+  }
+
+  async #sendWithRetries(request: HttpRequest): Promise<HttpResponse> {
+    const { retryOn = (status) => status === 429 || status >= 500 } = request;
+    this.#dispatcher ??= this.#connect();
+    const dispatcher = await this.#dispatcher;
+    for (let attempt = 1; ; attempt++) {
+      const outcome = await this.#exchange(dispatcher, request);
+      const failed = outcome instanceof Error;
+      if (!failed && !retryOn(outcome.status)) return outcome;
+      const pause = Math.max(backoffMilliseconds(attempt), failed ? 0 : (retryAfterSeconds(outcome) ?? 0) * 1000);
+      const abandoned = failed && systemCode(outcome) === "UND_ERR_DESTROYED";
+      if (abandoned || attempt === MAX_ATTEMPTS || pause > MAX_PAUSE_MS || pause >= this.#remainingMs) {
+        if (!failed) return outcome;
+        throw outcome instanceof ColonyMemoryError ? outcome : this.unavailable(systemCode(outcome) ?? outcome.name);
+      }
+      await sleep(pause);
+    }
+  }
+
+  async #connect(): Promise<Dispatcher> {
+    const { httpsProxy, noProxy = "" } = this.network;
+    const options = { connections: CONNECTIONS, maxResponseSize: MAX_RESPONSE_BYTES };
+    // Plain http never goes through a proxy, which would see the credential.
+    if (!httpsProxy || this.url.protocol !== "https:") return new Pool(this.url.origin, options);
+    const proxy = URL.parse(httpsProxy.includes("://") ? httpsProxy : `http://${httpsProxy}`);
+    if (!proxy || !/^https?:$/.test(proxy.protocol)) throw invalidSetting("httpsProxy", "must be an http or https URL");
+    const { EnvHttpProxyAgent } = (await import("undici")).default;
+    return new EnvHttpProxyAgent({ ...options, httpProxy: "", httpsProxy: proxy.href, noProxy });
+  }
+
+  #exchange(dispatcher: Dispatcher, { method, path, headers, body }: HttpRequest): Promise<HttpResponse | Error> {
+    const seconds = this.network.timeoutSeconds;
+    const timedOut = (): Error => this.unavailable(`no answer within ${seconds} s (COLONY_MEMORY_TIMEOUT)`);
+    if (this.#remainingMs <= 0) return Promise.resolve(timedOut());
+    // A silent server gets a third of the time, which leaves room to ask again. A slow upload gets it all.
+    const headersTimeout = (body?.length ?? 0) > LARGE_BODY_BYTES ? 0 : Math.ceil((seconds * 1000) / 3);
+    return new Promise((resolve) => {
+      let controller: Dispatcher.DispatchController | undefined;
+      let expired: Error | undefined;
+      let head: Omit<HttpResponse, "body"> = { status: 0, header: () => undefined };
+      const chunks: Buffer[] = [];
+      const timer = setTimeout(() => {
+        expired = timedOut();
+        resolve(expired);
+        controller?.abort(expired);
+      }, this.#remainingMs);
+      const finish = (outcome: HttpResponse | Error): void => {
+        clearTimeout(timer);
+        resolve(outcome);
+      };
+      dispatcher.dispatch(
+        { origin: this.url.origin, method, path, headers, body, headersTimeout },
+        {
+          onRequestStart: (started) => {
+            controller = started;
+            if (expired) started.abort(expired);
+          },
+          onResponseStart: (_, status, received) => {
+            head = { status, header: (name) => [received[name]].flat()[0] };
+          },
+          onResponseData: (_, chunk) => void chunks.push(chunk),
+          onResponseEnd: () => finish({ ...head, body: Buffer.concat(chunks) }),
+          onResponseError: (_, error) => finish(error),
+        },
+      );
+    });
+  }
+}
+
+export function retryAfterSeconds({ status, header }: HttpResponse): number | undefined {
+  const after = header("retry-after");
+  if (after && /^\d+(\.\d+)?$/.test(after)) return Math.ceil(Number(after));
+  const reset = status === 429 ? Number(header("x-ratelimit-reset")) * 1000 : Number.NaN;
+  const wait = Math.ceil(((after ? Date.parse(after) : reset) - Date.now()) / 1000);
+  return wait >= 0 ? wait : undefined;
+}

@@ -1,0 +1,91 @@
+import { asColonyMemoryError, ColonyMemoryError, hasCode, isBadData, quote } from "../../errors.js";
+import type { ListedFile, Vault } from "../../vault/port.js";
+import { expired, type Retention } from "../retention.js";
+import type { V1View } from "./view.js";
+
+const DAY_MS = 24 * 3600 * 1000;
+/** Few enough that the write limit, when it strikes, leaves few snapshots half deleted. */
+const PARALLEL_DELETES = 4;
+
+export interface PrunePlan {
+  /** Oldest first. */
+  ids: string[];
+  /** Parts that an interrupted backup left. */
+  orphans: ListedFile[];
+}
+
+/** `order` is newest first. */
+export async function planPrune(view: V1View, retention: Retention, order = view.ids): Promise<PrunePlan> {
+  const candidates = expired(order, retention);
+  const underWay = await Promise.all(candidates.map((id) => mayBeUnderWay(view, id)));
+  const vaultNow = view.listing.reduce((latest, file) => Math.max(latest, file.modifiedAt || 0), 0);
+  const orphans = [...view.files]
+    .filter(([id, files]) => !view.ids.includes(id) && files.every((file) => vaultNow - file.modifiedAt >= DAY_MS))
+    .flatMap(([, files]) => files);
+  return { ids: candidates.filter((_, index) => !underWay[index]).reverse(), orphans };
+}
+
+/** Throws unless a snapshot that the plan keeps restores. `provenId` is known to. */
+export async function checkSurvivor(view: V1View, plan: PrunePlan, provenId?: string): Promise<void> {
+  const kept = view.ids.filter((id) => !plan.ids.includes(id));
+  if (plan.ids.length === 0 || kept.some((id) => id === provenId)) return;
+  let firstFault: ColonyMemoryError | undefined;
+  for (const id of kept) {
+    try {
+      await view.snapshot(id, { verify: true });
+      return;
+    } catch (error) {
+      if (!isBadData(error) && !hasCode(error, "SnapshotNotFound")) throw error;
+      firstFault ??= error;
+    }
+  }
+  const problem = `Nothing was pruned, as no snapshot of ${quote(view.label)} that would be kept restores.`;
+  const code = isBadData(firstFault) ? firstFault.code : "INTEGRITY_FAILED";
+  throw new ColonyMemoryError(code, `${problem} ${firstFault?.message ?? ""}`);
+}
+
+/** Counts what is gone, and reports the rest. Throws if it could delete nothing at all. */
+export async function carryOut(view: V1View, { ids, orphans }: PrunePlan): Promise<number> {
+  const { vault, warn } = view.repository;
+  let gone = 0;
+  try {
+    for (let start = 0; start < ids.length; start += PARALLEL_DELETES) {
+      await allFinished(
+        ids.slice(start, start + PARALLEL_DELETES).map(async (id) => {
+          const files = view.files.get(id) ?? [];
+          await removeInOrder(vault, files.slice(0, 1));
+          gone++;
+          await removeInOrder(vault, files.slice(1));
+        }),
+      );
+    }
+    await removeInOrder(vault, orphans);
+  } catch (error) {
+    const failure = asColonyMemoryError(error);
+    const progress = `${gone} of ${ids.length} snapshots were deleted, and some files remain.`;
+    if (gone === 0) throw failure.retold(`${progress} ${failure.message}`);
+    warn("PRUNE_INCOMPLETE", `${progress} ${failure.message}`);
+  }
+  return gone;
+}
+
+export async function removeInOrder(vault: Vault, files: readonly { name: string }[]): Promise<void> {
+  for (const file of files) await vault.remove(file.name);
+}
+
+/** Like Promise.all, but nothing is still running when it throws. */
+export async function allFinished(work: Promise<unknown>[]): Promise<void> {
+  const failed = (await Promise.allSettled(work)).find((outcome) => outcome.status === "rejected");
+  if (failed) throw failed.reason;
+}
+
+/** A backup that has written its manifest on top of the current pointer may be about to move that pointer. */
+async function mayBeUnderWay(view: V1View, id: string): Promise<boolean> {
+  if (view.pointedId !== undefined && id < view.pointedId) return false;
+  try {
+    return (await view.manifest(id))?.parent === (view.pointedId ?? null);
+  } catch (error) {
+    if (isBadData(error)) return false;
+    throw error;
+  }
+}

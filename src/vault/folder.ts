@@ -1,0 +1,96 @@
+import { readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { sha256Hex } from "../crypto/hash.js";
+import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
+import { MAX_FILE_BYTES } from "../limits.js";
+import { bestEffort, makePrivateFolder, syncFolder } from "../local/private-file.js";
+import { sweepStaging, withStagedFile } from "./folder-lock.js";
+import { type Condition, type ListedFile, type StoredFile, type Usage, unmeteredUsage, type Vault } from "./port.js";
+
+/** One plain file per vault file, so that `cp` and `rsync` copy a vault. */
+export class FolderVault implements Vault {
+  readonly id: string;
+  readonly metered = false;
+  #prepared = false;
+
+  constructor(readonly location: string) {
+    this.id = `folder:${location}`;
+  }
+
+  async get(name: string): Promise<StoredFile | null> {
+    const bytes = this.#read(name);
+    return bytes && { content: bytes.toString(), etag: sha256Hex(bytes) };
+  }
+
+  put(name: string, content: string, condition?: Condition): Promise<boolean> {
+    return this.#change(name, content, (staged, path) => {
+      if (condition) {
+        const current = this.#read(name);
+        const holds = "ifMatch" in condition ? current && sha256Hex(current) === condition.ifMatch : !current;
+        if (!holds) return false;
+      }
+      renameSync(staged, path);
+      return true;
+    });
+  }
+
+  async remove(name: string): Promise<void> {
+    // An empty staged file needs no free block, so a full disk can still be pruned.
+    await this.#change(name, "", (_, path) => rmSync(path, { force: true }));
+  }
+
+  async list(prefix: string): Promise<ListedFile[]> {
+    try {
+      return readdirSync(this.location)
+        .filter((name) => name.startsWith(prefix) && !name.startsWith("."))
+        .flatMap((name) => {
+          const stats = statSync(join(this.location, name), { throwIfNoEntry: false });
+          return stats?.isFile() ? [{ name, size: stats.size, modifiedAt: stats.mtimeMs }] : [];
+        });
+    } catch (error) {
+      if (systemCode(error) === "ENOENT") return [];
+      throw fileError("list the vault folder", this.location, error);
+    }
+  }
+
+  async usage(): Promise<Usage> {
+    return unmeteredUsage(await this.list(""));
+  }
+
+  #path(name: string): string {
+    if (/^\w[\w.-]*$/.test(name)) return join(this.location, name);
+    throw new ColonyMemoryError("INVALID_ARGS", `${quote(name)} cannot name a file in a folder vault.`);
+  }
+
+  #read(name: string): Buffer | null {
+    const path = this.#path(name);
+    try {
+      if (statSync(path).size <= 16 * MAX_FILE_BYTES) return readFileSync(path);
+    } catch (error) {
+      if (systemCode(error) === "ENOENT") return null;
+      throw fileError("read", path, error);
+    }
+    throw new ColonyMemoryError(
+      "INTEGRITY_FAILED",
+      `${quote(name)} is far larger than any file of ours. Move it away.`,
+    );
+  }
+
+  async #change<T>(name: string, content: string, commit: (staged: string, path: string) => T): Promise<T> {
+    const path = this.#path(name);
+    try {
+      if (!this.#prepared) {
+        makePrivateFolder(this.location);
+        // The parent may not be ours to open.
+        bestEffort(() => syncFolder(dirname(this.location)));
+        sweepStaging(this.location);
+        this.#prepared = true;
+      }
+      const result = await withStagedFile(this.location, content, (staged) => commit(staged, path));
+      syncFolder(this.location);
+      return result;
+    } catch (error) {
+      throw fileError("write", path, error);
+    }
+  }
+}

@@ -1,0 +1,20 @@
+import type { Settings } from "../config.js";
+import { ColonyMemoryError } from "../errors.js";
+import type { Vault } from "./port.js";
+
+/** Loads only the back end in use. */
+export async function openVault({ vault, network, cacheDir }: Settings): Promise<Vault> {
+  if (vault.kind === "folder") {
+    const { FolderVault } = await import("./folder.js");
+    return new FolderVault(vault.path);
+  }
+  if (!vault.apiKey) {
+    throw new ColonyMemoryError(
+      "MISSING_API_KEY",
+      "No Colony key is set. Set COLONY_MEMORY_API_KEY (or COLONY_API_KEY), " +
+        "or keep backups on this machine with COLONY_MEMORY_VAULT=local.",
+    );
+  }
+  const { ColonyVault } = await import("./colony.js");
+  return new ColonyVault({ base: vault.base, apiKey: vault.apiKey, network, cacheDir });
+}
