@@ -14,6 +14,13 @@ await build({
   target: "node20",
   minify: true,
   // undici is CommonJS, and requires Node's own modules.
-  banner: { js: 'import{createRequire as $r}from"node:module";const require=$r(import.meta.url);' },
+  banner: { js: 'import{createRequire}from"node:module";const require=createRequire(import.meta.url);' },
+  plugins: [
+    {
+      // Bundling all of undici for the proxy's sake would swell the chunk that every request loads.
+      name: "whole-undici-as-installed",
+      setup: (bundler) => bundler.onResolve({ filter: /^undici$/ }, () => ({ external: true })),
+    },
+  ],
   logLevel: "warning",
 });

@@ -49,6 +49,7 @@ test("bad requests are refused by cause, echo no text and store nothing", async 
     [backup("C:\\Users"), "INVALID_JSON", /escape/],
     [backup("").slice(0, -3), "INVALID_JSON", /ends too early/],
     [`${backup("")}{}`, "INVALID_JSON", /one action/],
+    [`\`\`\`json\n${backup("")}\n\`\`\``, "INVALID_JSON", /code fence/],
     ["private text", "INVALID_JSON", /syntax/],
     [backup("\\ud83e"), "INVALID_ARGS", /document "a" holds a lone surrogate/],
     ["[]", "INVALID_REQUEST", /object/],

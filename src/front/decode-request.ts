@@ -53,6 +53,7 @@ function firstBadByte(bytes: Buffer): number {
 function syntaxProblem(text: string, message: string): string {
   const position = /^[^"]* at position (\d+)/.exec(message)?.[1];
   const where = position === undefined ? "" : ` at character ${position}`;
+  if (/^\s*```/.test(text)) return "It is wrapped in a Markdown code fence. Send the JSON alone.";
   if (message.startsWith("Bad control character")) {
     const what = /[\r\n]/.test(text.charAt(Number(position))) ? "newline" : "control character";
     return `A string holds a raw ${what}${where}. A shell's echo turns \\n into one; use printf '%s' or a JSON library.`;
@@ -62,7 +63,7 @@ function syntaxProblem(text: string, message: string): string {
     return "It ends too early. Was it cut short?";
   }
   if (message.startsWith("Unexpected non-whitespace")) return `More follows the first value${where}. Send one action.`;
-  return `There is a syntax error${where}. Keys and strings need straight double quotes, and no comma may trail.`;
+  return `There is a syntax error${where}. Keys and strings need straight double quotes, and JSON has no trailing commas or comments.`;
 }
 
 function invalidJson(problem: string): ColonyMemoryError {

@@ -96,7 +96,7 @@ export class HttpClient {
     if (!httpsProxy || this.url.protocol !== "https:") return new Pool(this.url.origin, options);
     const proxy = URL.parse(httpsProxy.includes("://") ? httpsProxy : `http://${httpsProxy}`);
     if (!proxy || !/^https?:$/.test(proxy.protocol)) throw invalidSetting("httpsProxy", "must be an http or https URL");
-    const { EnvHttpProxyAgent } = (await import("undici")).default;
+    const { EnvHttpProxyAgent } = await import("undici");
     return new EnvHttpProxyAgent({ ...options, httpProxy: "", httpsProxy: proxy.href, noProxy });
   }
 
