@@ -1,10 +1,10 @@
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
 
 await build({
-  entryPoints: { main: "src/front/main.ts" },
+  entryPoints: readdirSync("src/front/entries").map((name) => `src/front/entries/${name}`),
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,
@@ -13,6 +13,8 @@ await build({
   platform: "node",
   target: "node20",
   minify: true,
+  // Native, optional or far from the hot path.
+  external: ["libsql", "algosdk", "@huggingface/transformers", "@modelcontextprotocol/sdk"],
   // undici is CommonJS, and requires Node's own modules.
   banner: { js: 'import{createRequire}from"node:module";const require=createRequire(import.meta.url);' },
   plugins: [

@@ -1,7 +1,8 @@
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { ColonyMemoryError } from "./errors.js";
+import { ColonyMemoryError, systemCode } from "./errors.js";
 
 /** Settings as a caller gives them. Each has a variable of the same meaning in `VARIABLES`. */
 export interface Options {
@@ -10,9 +11,18 @@ export interface Options {
   vault?: string;
   home?: string;
   label?: string;
+  format?: string | number;
+  memoryDir?: string;
   signingSeed?: string;
+  secret?: string;
+  secretFile?: string;
+  recipients?: string | string[];
   trust?: string | string[];
   timeout?: string | number;
+  mode?: string;
+  model?: string;
+  maxFactBytes?: string | number;
+  maxFactsPerHour?: string | number;
   httpsProxy?: string;
   noProxy?: string;
 }
@@ -33,6 +43,20 @@ export const VARIABLES: Record<keyof Options, { names: string[]; meaning: string
     meaning: "One folder for all local state. Default: the platform's data and cache folders.",
   },
   label: { names: ["COLONY_MEMORY_LABEL"], meaning: "The default for `label`." },
+  format: { names: ["COLONY_MEMORY_FORMAT"], meaning: "The default for `format`: 1 or 2." },
+  memoryDir: {
+    names: ["COLONY_MEMORY_DIR"],
+    meaning: "The agent's memory folder. When set, `from` and `to` in a request must lie within it.",
+  },
+  secret: {
+    names: ["COLONY_MEMORY_SECRET"],
+    meaning: "An age identity from `colony-memory keygen`: encrypt and sign.",
+  },
+  secretFile: { names: ["COLONY_MEMORY_SECRET_FILE"], meaning: "A file that holds that identity." },
+  recipients: {
+    names: ["COLONY_MEMORY_RECIPIENTS"],
+    meaning: "Further age recipients, comma-separated, such as the owner's recovery key.",
+  },
   signingSeed: {
     names: ["COLONY_MEMORY_SIGNING_SEED"],
     meaning: "32 bytes, in hex or base64url. Snapshots are signed with it.",
@@ -42,6 +66,16 @@ export const VARIABLES: Record<keyof Options, { names: string[]; meaning: string
     meaning: "did:keys, comma-separated. Only snapshots signed by them, or by our own key, restore.",
   },
   timeout: { names: ["COLONY_MEMORY_TIMEOUT"], meaning: "Seconds for a whole action's network work. Default: 25." },
+  mode: {
+    names: ["COLONY_MEMORY_MODE", "AGENT_FORGE_MEMORY_MODE"],
+    meaning: "Facts: `off`, `light` (default) or `full`. Anything else means `off`.",
+  },
+  model: { names: ["COLONY_MEMORY_MODEL"], meaning: "A local folder that holds the embedding model." },
+  maxFactBytes: { names: ["COLONY_MEMORY_MAX_FACT_BYTES"], meaning: "The largest value of a fact. Default: 65536." },
+  maxFactsPerHour: {
+    names: ["COLONY_MEMORY_MAX_FACTS_PER_HOUR"],
+    meaning: "Facts written in an hour. Default: 10000.",
+  },
   httpsProxy: { names: ["https_proxy", "HTTPS_PROXY"], meaning: "A proxy for `https` requests." },
   noProxy: { names: ["no_proxy", "NO_PROXY"], meaning: "Hosts that are reached without the proxy." },
 };
@@ -54,6 +88,13 @@ export interface NetworkSettings {
   noProxy: string | undefined;
 }
 
+export interface FactSettings {
+  mode: "off" | "light" | "full";
+  modelDir: string | undefined;
+  maxValueBytes: number;
+  maxPerHour: number;
+}
+
 export interface Settings {
   vault: VaultTarget;
   network: NetworkSettings;
@@ -62,7 +103,12 @@ export interface Settings {
   /** State that may be deleted at any time. */
   cacheDir: string;
   label: string;
+  format: 1 | 2 | undefined;
+  memoryDir: string | undefined;
+  facts: FactSettings;
   signingSeed: Buffer | undefined;
+  secret: string | undefined;
+  recipients: string[];
   trust: string[];
 }
 
@@ -87,6 +133,16 @@ export function resolveSettings(options: Options): Settings {
     label: options.label ?? "default",
     signingSeed: options.signingSeed ? seed(options.signingSeed) : undefined,
     trust: trustedKeys(options.trust),
+    secret: secret(options),
+    recipients: listed(options.recipients),
+    format: format(options.format),
+    memoryDir: options.memoryDir ? expandPath(options.memoryDir) : undefined,
+    facts: {
+      mode: (["light", "full"] as const).find((mode) => mode === (options.mode || "light").toLowerCase()) ?? "off",
+      modelDir: options.model ? expandPath(options.model) : undefined,
+      maxValueBytes: wholeNumber("maxFactBytes", options.maxFactBytes ?? 65_536),
+      maxPerHour: wholeNumber("maxFactsPerHour", options.maxFactsPerHour ?? 10_000),
+    },
   };
 }
 
@@ -149,6 +205,43 @@ function timeout(given: string | number | undefined): number {
   const seconds = Number(given ?? DEFAULT_TIMEOUT_SECONDS);
   if (seconds > 0 && seconds <= MAX_TIMEOUT_SECONDS) return seconds;
   throw invalidSetting("timeout", `must be a number of seconds, above 0 and at most ${MAX_TIMEOUT_SECONDS}`);
+}
+
+function wholeNumber(option: keyof Options, given: string | number): number {
+  if (Number.isSafeInteger(Number(given)) && Number(given) > 0) return Number(given);
+  throw invalidSetting(option, "must be a whole number above 0");
+}
+
+function format(given: Options["format"]): Settings["format"] {
+  const known = ([1, 2] as const).find((version) => version === Number(given));
+  if (given !== undefined && !known) throw invalidSetting("format", "must be 1 or 2");
+  return known;
+}
+
+function secret({ secret: text, secretFile }: Options): string | undefined {
+  const direct = text ? identityIn(text, VARIABLES.secret.names.join()) : undefined;
+  const filed = secretFile ? readIdentity(secretFile, VARIABLES.secretFile.names.join()) : undefined;
+  if (direct && filed && direct !== filed) throw invalidSetting("secret", "and its _FILE differ; set only one");
+  return direct ?? filed;
+}
+
+/** The age identity in a key file. `source` names the setting; the path is left out, as it may be a pasted secret. */
+export function readIdentity(path: string, source: string): string {
+  let text: string;
+  try {
+    // An identity is ASCII, so dropping zero bytes reads PowerShell's UTF-16 too.
+    text = readFileSync(expandPath(path), "latin1").replaceAll("\0", "");
+  } catch (error) {
+    throw new ColonyMemoryError("INVALID_CONFIG", `${source} names a file that cannot be read (${systemCode(error)}).`);
+  }
+  return identityIn(text, source);
+}
+
+function identityIn(text: string, source: string): string {
+  const [identity, another] = new Set(text.replace(/#.*/g, "").match(/AGE-SECRET-KEY-[A-Z0-9-]+/g));
+  if (identity && !another) return identity;
+  const problem = `${source} must hold one age identity, as \`colony-memory keygen\` prints it.`;
+  throw new ColonyMemoryError("INVALID_CONFIG", problem);
 }
 
 function seed(given: string): Buffer {

@@ -10,6 +10,8 @@ export interface ContextOptions {
   origin?: Origin;
   /** Takes the place of the vault that the settings name. The caller closes it. */
   vault?: Vault;
+  /** The command line's --accept-rollback. */
+  acceptRollback?: boolean;
   /** Hears what long work is doing. */
   progress?: (step: string) => void;
 }
@@ -17,6 +19,7 @@ export interface ContextOptions {
 /** Everything that one run of one action may touch. */
 export class Context {
   readonly origin: Origin;
+  readonly acceptRollback: boolean;
   readonly warnings: Warning[] = [];
   readonly progress: (step: string) => void;
   readonly #given: Vault | undefined;
@@ -24,9 +27,10 @@ export class Context {
 
   constructor(
     readonly settings: Settings,
-    { origin = "request", vault, progress = () => undefined }: ContextOptions = {},
+    { origin = "request", acceptRollback = false, vault, progress = () => undefined }: ContextOptions = {},
   ) {
     this.origin = origin;
+    this.acceptRollback = acceptRollback;
     this.progress = progress;
     this.#given = vault;
   }

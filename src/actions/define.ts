@@ -21,3 +21,11 @@ export interface Action<
 
 export type ArgumentsOf<A extends Pick<Action, "args">> = z.output<ReturnType<A["args"]>>;
 export type ResultOf<A extends Pick<Action, "result">> = z.output<ReturnType<A["result"]>>;
+
+/** Joins a declaration to its code, and has the compiler check that they agree. */
+export function action<Arguments extends z.ZodMiniObject, Result extends z.ZodMiniType>(
+  declaration: Omit<Action<Arguments, Result>, "load">,
+  load: NoInfer<Action<Arguments, Result>["load"]>,
+): Action<Arguments, Result> {
+  return { ...declaration, load };
+}

@@ -1,7 +1,7 @@
 import type { Info } from "../snapshot/store.js";
 import type { Context } from "./context.js";
 import type { ArgumentsOf, ResultOf } from "./define.js";
-import type { listSnapshots } from "./snapshot-table.js";
+import type { listSnapshots } from "./document-table.js";
 import { storesFor } from "./stores.js";
 
 export async function run(

@@ -1,6 +1,6 @@
 import type { Context } from "./context.js";
 import type { ArgumentsOf, ResultOf } from "./define.js";
-import type { restore } from "./snapshot-table.js";
+import type { restore } from "./document-table.js";
 import { checkMayLowerTrust, storeFor } from "./stores.js";
 
 export async function run(args: ArgumentsOf<typeof restore>, context: Context): Promise<ResultOf<typeof restore>> {

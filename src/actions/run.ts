@@ -12,14 +12,25 @@ export type Answer<Result = unknown> =
 
 /** Runs `{action, ...arguments}`. Never throws. */
 export async function answer(request: unknown, options: Options, contextOptions?: ContextOptions): Promise<Answer> {
+  return envelope(options, contextOptions, async (context) => {
+    const { name, action, given } = route(request);
+    const args = parseArguments(name, action, given);
+    const { run } = await action.load();
+    return run(args, context);
+  });
+}
+
+/** Gives `work` a context, and wraps its result or its failure, with the warnings. Never throws. */
+export async function envelope<Result>(
+  options: Options,
+  contextOptions: ContextOptions | undefined,
+  work: (context: Context) => Promise<Result>,
+): Promise<Answer<Result>> {
   let context: Context | undefined;
   const warnings = (): { warnings?: Warning[] } => (context?.warnings.length ? { warnings: context.warnings } : {});
   try {
-    const { name, action, given } = route(request);
-    const args = parseArguments(name, action, given);
     context = new Context(resolveSettings(options), contextOptions);
-    const { run } = await action.load();
-    return { status: "ok", result: await run(args, context), ...warnings() };
+    return { status: "ok", result: await work(context), ...warnings() };
   } catch (error) {
     return { ...failure(error), ...warnings() };
   } finally {

@@ -36,4 +36,11 @@ export const info = () =>
     plaintext_sha256: z.string(),
     signed: z.boolean(),
     issuer: z.nullable(z.string()),
+    format: z.literal([1, 2]),
+    encrypted: z.boolean(),
+    message: z.nullable(z.string()),
+    pinned: z.boolean(),
   });
+
+export const changes = () =>
+  z.object({ added: z.array(z.string()), modified: z.array(z.string()), removed: z.array(z.string()) });

@@ -1,39 +1,6 @@
 import * as z from "zod/mini";
+import { action } from "./define.js";
 import { atLeast, described, documentMap, info, label, option } from "./schemas.js";
-
-export const backup = {
-  summary: "Store documents as a new snapshot.",
-  effect: "write" as const,
-  args: () =>
-    z.strictObject({
-      documents: described(documentMap(), "The memory, as {name: text}."),
-      label: label(),
-      prune_keep: option(atLeast(1), "Afterwards, keep only this many snapshots."),
-    }),
-  result: info,
-  example: { documents: { "MEMORY.md": "- Prefers metric units.\n" } },
-};
-
-export const restore = {
-  summary: "Return the documents of a snapshot, after checking them.",
-  effect: "read" as const,
-  args: () =>
-    z.strictObject({
-      label: label(),
-      snapshot_id: option(z.string(), "Which snapshot. Default: the newest."),
-      verify: option(z.boolean(), "Check signatures. Hashes are always checked. Default: true."),
-    }),
-  result: documentMap,
-  example: {},
-};
-
-export const listSnapshots = {
-  summary: "List snapshots, newest first.",
-  effect: "read" as const,
-  args: () => z.strictObject({ label: option(z.string(), "Which memory. Default: all.") }),
-  result: () => z.array(info()),
-  example: {},
-};
 
 export const latest = {
   summary: "Describe the newest snapshot, or answer null if there is none.",
@@ -88,4 +55,13 @@ export const toProgenlyExport = {
     }),
   result: () => z.object({ memory: documentMap(), memory_format: z.string() }),
   example: {},
+};
+
+/** Actions that look after the snapshots themselves. */
+export const SNAPSHOT_ACTIONS = {
+  latest: action(latest, () => import("./latest.js")),
+  prune: action(prune, () => import("./prune.js")),
+  delete_snapshot: action(deleteSnapshot, () => import("./delete-snapshot.js")),
+  status: action(status, () => import("./status.js")),
+  to_progenly_export: action(toProgenlyExport, () => import("./to-progenly-export.js")),
 };

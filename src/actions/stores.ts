@@ -1,12 +1,14 @@
 import { ColonyMemoryError } from "../errors.js";
-import { Keys } from "../snapshot/keys.js";
+import { enforcesTrust, Keys } from "../snapshot/keys.js";
 import { type Access, storedLabel } from "../snapshot/label.js";
 import { openAllStores, openStore } from "../snapshot/open.js";
 import type { Repository, SnapshotStore } from "../snapshot/store.js";
 import type { Context } from "./context.js";
 
 export async function repositoryOf(context: Context): Promise<Repository> {
-  return { vault: await context.vault(), keys: new Keys(context.settings), warn: context.warn, now: context.now };
+  const { settings, warn, now, progress, acceptRollback } = context;
+  const [vault, keys] = await Promise.all([context.vault(), Keys.load(settings)]);
+  return { vault, keys, warn, now, progress, acceptRollback, dataDir: settings.dataDir, cacheDir: settings.cacheDir };
 }
 
 /** The store of the label given, or of the default label. */
@@ -22,7 +24,7 @@ export async function storesFor(context: Context, label: string | undefined, acc
 
 /** Text that a model has read can steer it, so where trust is enforced a request cannot lower it. */
 export function checkMayLowerTrust(context: Context, argument: string, flag: string): void {
-  if (context.origin === "command" || context.settings.trust.length === 0) return;
+  if (context.origin === "command" || !enforcesTrust(context.settings)) return;
   const message = `${argument} is refused in a request while trust is enforced. On the command line, pass ${flag}.`;
   throw new ColonyMemoryError("INVALID_ARGS", message);
 }

@@ -92,3 +92,22 @@ export function loneSurrogate(where: string): ColonyMemoryError {
 function tooLarge(problem: string): ColonyMemoryError {
   return new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Split the memory over several labels.`);
 }
+
+/** Names, each list sorted. */
+export interface Changes {
+  added: string[];
+  modified: string[];
+  removed: string[];
+}
+
+/** Works on texts, or on anything that stands for a version of each. */
+export function changesBetween<T>(before: ReadonlyMap<string, T>, after: ReadonlyMap<string, T>): Changes {
+  const changes: Changes = { added: [], modified: [], removed: [] };
+  for (const [name, version] of after) {
+    if (!before.has(name)) changes.added.push(name);
+    else if (before.get(name) !== version) changes.modified.push(name);
+  }
+  for (const name of before.keys()) if (!after.has(name)) changes.removed.push(name);
+  for (const names of Object.values(changes)) names.sort(byCodePoint);
+  return changes;
+}

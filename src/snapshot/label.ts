@@ -23,3 +23,6 @@ export function storedLabel(given: string, access: Access, warn: Warn): string {
   }
   return label || "default";
 }
+
+/** Where facts are synced. No given label can reduce to it, since none starts with a hyphen. */
+export const FACTS_LABEL = "-facts";

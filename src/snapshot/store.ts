@@ -1,5 +1,5 @@
-import { ColonyMemoryError, quote, type Warn } from "../errors.js";
-import type { Documents } from "../format/documents.js";
+import { ColonyMemoryError, isBadData, quote, type Warn } from "../errors.js";
+import type { Changes, Documents } from "../format/documents.js";
 import type { Vault } from "../vault/port.js";
 import type { Keys } from "./keys.js";
 import type { Retention } from "./retention.js";
@@ -14,6 +14,10 @@ export interface Info {
   plaintext_sha256: string;
   signed: boolean;
   issuer: string | null;
+  format: 1 | 2;
+  encrypted: boolean;
+  message: string | null;
+  pinned: boolean;
 }
 
 export interface Snapshot {
@@ -21,30 +25,97 @@ export interface Snapshot {
   documents: Documents;
 }
 
-export interface BackupRequest {
-  documents: Documents;
-  retention?: Retention;
+export interface Listed extends Info {
+  /** Since the listed snapshot before it. Null where only the documents could tell, and `exact` was not asked. */
+  changes: Changes | null;
 }
 
-/** One label's history. Order is the order of commits; no clock decides which snapshot is the newest. */
+export interface BackupRequest {
+  /** Already checked with `checkDocuments`. */
+  documents: Documents;
+  /** Lay `documents` over the newest snapshot, and take `removals` out of it. */
+  merge?: boolean;
+  removals?: string[];
+  message?: string;
+  /** The id of the newest snapshot, or null for none. Otherwise `CONFLICT`. */
+  expectLatest?: string | null;
+  /** Afterwards keep so many, and the pinned ones. */
+  keep?: number;
+  format?: 1 | 2;
+  skipUnchanged?: boolean;
+  dryRun?: boolean;
+  /** Default: true. */
+  wipeGuard?: boolean;
+}
+
+export interface BackupResult extends Info {
+  /** Nothing was stored, and this describes the newest snapshot. */
+  unchanged: boolean;
+  changes: Changes;
+}
+
+export interface VerifyReport {
+  /** How many restore. */
+  snapshots: number;
+  problems: string[];
+  /** What a repair did, and what it could not save. */
+  repaired: string[];
+  lost: string[];
+}
+
+export interface LabelSummary {
+  label: string;
+  format: 1 | 2;
+  encrypted: boolean;
+  snapshots: number;
+  bytes: number;
+  last_backup_at: string | null;
+}
+
+/**
+ * One label's history. Order is the order of commits; no clock decides which snapshot is the newest.
+ * Reads see the label as it was at the first of them, until the next write.
+ */
 export interface SnapshotStore {
+  readonly label: string;
   /** Newest first. */
-  list(): Promise<Info[]>;
+  list(options?: { limit?: number; exact?: boolean }): Promise<Listed[]>;
   latest(): Promise<Info | null>;
   /** The newest, without an id. Hashes are always checked; `verify` adds signatures and trust. */
   read(snapshotId: string | undefined, options: { verify: boolean }): Promise<Snapshot>;
-  backup(request: BackupRequest): Promise<Info>;
-  /** How many snapshots are gone. */
-  prune(retention: Retention): Promise<number>;
+  /** Every snapshot that restores, oldest first, with a warning for the others. */
+  walk(): AsyncIterable<Snapshot>;
+  summary(): Promise<LabelSummary>;
+  backup(request: BackupRequest): Promise<BackupResult>;
+  /** How many snapshots are gone, or would be. */
+  prune(retention: Retention, options?: { dryRun?: boolean }): Promise<number>;
   remove(snapshotId: string): Promise<void>;
+  pin(snapshotId: string | undefined, pinned: boolean): Promise<Info>;
+  verify(options: { repair: boolean }): Promise<VerifyReport>;
 }
 
 /** What every store works with. */
 export interface Repository {
   vault: Vault;
   keys: Keys;
+  dataDir: string;
+  cacheDir: string;
+  acceptRollback: boolean;
   warn: Warn;
+  progress(step: string): void;
   now(): Date;
+}
+
+/** For work over many snapshots, which one bad snapshot must not stop. Any other failure does. */
+export function passOver(error: unknown, warn: Warn): null {
+  if (!isBadData(error)) throw error;
+  warn("DAMAGED_SNAPSHOT", `Left out: ${error.message}`);
+  return null;
+}
+
+export function tooManyWriters(label: string): ColonyMemoryError {
+  const message = `Other writers keep changing ${quote(label)}. Try again.`;
+  return new ColonyMemoryError("CONFLICT", message, { retryable: true });
 }
 
 export function snapshotNotFound(vault: Vault, label: string, snapshotId?: string): ColonyMemoryError {

@@ -85,9 +85,9 @@ export function crashingAt(vault, step, lands) {
 }
 
 /** Runs requests in this process, from one machine. */
-export function machine(options = {}, origin = "request") {
+export function machine(options = {}, context = {}) {
   const home = options.home ?? temporaryFolder();
-  const ask = (vault, request) => answer(request, { vault: "local", ...options, home }, { vault, origin });
+  const ask = (vault, request) => answer(request, { vault: "local", ...options, home }, { vault, ...context });
   const ok = async (vault, request) => {
     const reply = await ask(vault, request);
     if (reply.status !== "ok") throw new Error(`${request.action}: ${reply.error.code}: ${reply.error.message}`);

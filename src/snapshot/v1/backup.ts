@@ -1,77 +1,138 @@
-import { asColonyMemoryError, ColonyMemoryError } from "../../errors.js";
-import { digestOf } from "../../format/documents.js";
+import { asColonyMemoryError, ColonyMemoryError, hasCode, isBadData } from "../../errors.js";
+import { sortedNames } from "../../format/documents.js";
 import { newSnapshotId, timestamp } from "../../format/names.js";
-import { encodePointer } from "../../format/v1/manifest.js";
-import { manifestName, pointerName } from "../../format/v1/names.js";
+import { manifestName } from "../../format/v1/names.js";
 import { decodeSnapshot, type EncodedSnapshot, encodeSnapshot } from "../../format/v1/snapshot.js";
-import { roomLeft, sizeOf, type Usage, unchangedSince } from "../../vault/port.js";
-import type { Retention } from "../retention.js";
-import type { BackupRequest, Info } from "../store.js";
-import { allFinished, carryOut, checkSurvivor, planPrune, removeInOrder } from "./prune.js";
-import { tooManyWriters, V1View } from "./view.js";
+import { backoffMilliseconds, sleep } from "../../local/process.js";
+import { allFinished, removeInOrder } from "../../vault/batch.js";
+import { roomLeft, sizeOf, type Usage } from "../../vault/port.js";
+import { type Draft, draftBackup, type Newest } from "../draft.js";
+import { type BackupRequest, type BackupResult, tooManyWriters } from "../store.js";
+import { guardPinsToRelease, shrinkMessage, warnOfReleasedPins, withGuardPin } from "../wipe-guard.js";
+import { carryOut, checkSurvivor, planPrune } from "./prune.js";
+import { V1View } from "./view.js";
 
-const MAX_ATTEMPTS = 5;
+const MAX_ATTEMPTS = 12;
+/** Covers a new pointer and one more pin. */
+const SIDE_FILE_BYTES = 600;
 
 /** Parts, then the manifest, then the pointer: whatever a crash leaves, the pointer names a whole snapshot. */
-export async function backupV1(first: V1View, request: BackupRequest, usage: Usage | null): Promise<Info> {
+export async function backupV1(first: V1View, request: BackupRequest, usage: Usage | null): Promise<BackupResult> {
   const { repository, label } = first;
-  const { vault, keys, now } = repository;
-  let view = first;
-  for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
-    const time = now();
-    const id = newSnapshotId(time, view.ids.toSorted().at(-1));
-    const header = { label, snapshot_id: id, created_at: timestamp(time), parent: view.pointedId ?? null };
-    const encoded = encodeSnapshot(request.documents, { ...header, ...digestOf(request.documents) }, keys.signer);
-    decodeSnapshot(
-      encoded.manifest,
-      encoded.parts.map((part) => part.content),
-    );
-    const pointer = encodePointer(label, id, header.created_at);
-    if (attempt === 1) await makeRoom(view, encoded, pointer, roomLeft(usage), request.retention);
-    await upload(view, encoded);
-
-    if (!(await vault.put(pointerName(label), pointer, unchangedSince(view.pointer)))) {
-      const before = view;
-      view = await V1View.read(repository, label);
-      // Either our own write landed, or a backup beside ours did, and ours counts as the one before it.
-      const overtaken = view.pointedId !== undefined && !before.ids.includes(view.pointedId);
-      if (!overtaken) {
-        await removeInOrder(vault, view.files.get(id) ?? []);
-        view = await V1View.read(repository, label);
-        continue;
-      }
+  const { keep, dryRun = false } = request;
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    if (attempt > 0) await sleep(backoffMilliseconds(attempt));
+    const view = attempt === 0 ? first : await V1View.read(repository, label);
+    const newest = await newestOf(view);
+    if (newest === "gone") continue;
+    // Skipping would leave a dangling pointer unmended.
+    const skipUnchanged = request.skipUnchanged && view.pointedId !== undefined;
+    const draft = draftBackup({ ...request, skipUnchanged }, newest, repository.keys);
+    const { same, changes, loss } = draft;
+    const encoded = same ? undefined : encode(view, draft, request.message);
+    const id = encoded?.manifest.snapshot_id ?? same?.info.snapshot_id ?? "";
+    if (encoded && !dryRun) {
+      if (attempt === 0) await makeRoom(view, encoded, roomLeft(usage), keep);
+      if (loss && newest && view.pins && !(await view.savePins(withGuardPin(view.pins, newest.id, loss)))) continue;
+      if (!(await commit(view, encoded, request.merge === true || request.expectLatest !== undefined))) continue;
     }
-    if (request.retention) await pruneAfterBackup(view, id, request.retention);
-    return view.info(id, encoded.manifest);
+    if (loss && newest) {
+      const advice = "Format 1 has room for few versions; migrate this label to keep them all.";
+      repository.warn("SHRINK", `${shrinkMessage(loss, newest.id, dryRun)} ${advice}`);
+    }
+    if (keep !== undefined && !dryRun) await pruneAfterBackup(view, id, keep);
+    if (same) return { ...same.info, unchanged: true, changes };
+    if (encoded) return { ...view.info(id, encoded.manifest), unchanged: false, changes };
   }
   throw tooManyWriters(label);
 }
 
+async function newestOf(view: V1View): Promise<Newest | undefined | "gone"> {
+  const [id] = view.ids;
+  if (id === undefined) return undefined;
+  try {
+    return { id, snapshot: await view.snapshot(id, { verify: true, quiet: true }) };
+  } catch (error) {
+    if (hasCode(error, "SnapshotNotFound")) return "gone";
+    if (isBadData(error)) return { id, snapshot: error };
+    throw error;
+  }
+}
+
+function encode(view: V1View, { documents, digest, changes }: Draft, message: string | undefined): EncodedSnapshot {
+  const { keys, now } = view.repository;
+  const time = now();
+  const header = {
+    label: view.label,
+    snapshot_id: newSnapshotId(time, view.ids.toSorted().at(-1)),
+    created_at: timestamp(time),
+    ...digest,
+    parent: view.pointedId ?? null,
+    message,
+    // Positions in doc_names. All being new, the parent could not be read, and there is nothing to tell.
+    modified:
+      changes.added.length === documents.size ? undefined : positionsOf(changes.modified, sortedNames(documents)),
+  };
+  const encoded = encodeSnapshot(documents, header, keys.signer);
+  decodeSnapshot(
+    encoded.manifest,
+    encoded.parts.map((part) => part.content),
+  );
+  return encoded;
+}
+
+function positionsOf(some: string[], all: string[]): number[] {
+  const wanted = new Set(some);
+  return all.flatMap((name, position) => (wanted.has(name) ? [position] : []));
+}
+
+/** False if the backup must start again. `buildsOnNewest` says that its content depends on what it read. */
+async function commit(view: V1View, encoded: EncodedSnapshot, buildsOnNewest: boolean): Promise<boolean> {
+  const id = encoded.manifest.snapshot_id;
+  await upload(view, encoded);
+  if (await view.movePointer(id)) return true;
+  const after = await V1View.read(view.repository, view.label);
+  if (await descendsFrom(after, id)) return true;
+  // A backup beside ours won, and ours counts as the one before it.
+  if (!buildsOnNewest && after.pointedId !== undefined && !view.ids.includes(after.pointedId)) return true;
+  await removeInOrder(view.repository.vault, after.files.get(id) ?? []);
+  return false;
+}
+
+/** Whether the pointer named `id` at some time, as it did if only the reply to our write was lost. */
+async function descendsFrom(view: V1View, id: string): Promise<boolean> {
+  let current: unknown = view.pointedId;
+  while (typeof current === "string" && current > id) {
+    const parent: unknown = (await view.readableManifest(current))?.parent;
+    current = typeof parent === "string" && parent < current ? parent : undefined;
+  }
+  return current === id;
+}
+
 /** Prunes ahead of the backup if it must, never the newest, and only if that frees enough. */
-async function makeRoom(
-  view: V1View,
-  { parts, manifestContent }: EncodedSnapshot,
-  pointer: string,
-  room: number,
-  retention: Retention | undefined,
-): Promise<void> {
-  const contents = [...parts.map((part) => part.content), manifestContent, pointer];
-  const replaced = Buffer.byteLength(view.pointer?.content ?? "");
-  const needed = contents.reduce((total, content) => total + Buffer.byteLength(content), -replaced);
+async function makeRoom(view: V1View, encoded: EncodedSnapshot, room: number, keep: number | undefined): Promise<void> {
+  const contents = [...encoded.parts.map((part) => part.content), encoded.manifestContent];
+  const needed = contents.reduce((total, content) => total + Buffer.byteLength(content), SIDE_FILE_BYTES);
   if (needed <= room) return;
-  if (retention) {
-    const plan = await planPrune(view, { ...retention, keep: retention.keep - 1 });
-    const freed = sizeOf([...plan.ids.flatMap((id) => view.files.get(id) ?? []), ...plan.orphans]);
-    if (needed <= room + freed) {
+  if (keep !== undefined) {
+    const plan = await planPrune(view, { keep: keep - 1, sparesGuardPins: true });
+    const enough = (): boolean =>
+      needed <= room + sizeOf([...plan.ids.flatMap((id) => view.files.get(id) ?? []), ...plan.orphans]);
+    const { ids: expendable } = await planPrune(view, { keep: keep - 1 });
+    for (const id of guardPinsToRelease(view.knownPins())) {
+      if (!enough() && expendable.includes(id)) plan.ids.push(id);
+    }
+    if (enough()) {
       await checkSurvivor(view, plan);
       await carryOut(view, plan);
+      warnOfReleasedPins(view.repository.warn, plan.ids.filter((id) => view.pins?.has(id)).length);
       return;
     }
   }
   throw new ColonyMemoryError(
     "QuotaExceeded",
     `The snapshot needs ${needed} bytes and the vault has ${room} left. Nothing was changed. ` +
-      `Prune old snapshots, or pass ${retention ? "a lower " : ""}prune_keep.`,
+      `Prune old snapshots, or pass ${keep === undefined ? "" : "a lower "}prune_keep; migrate then makes far more fit.`,
   );
 }
 
@@ -90,13 +151,13 @@ async function upload({ repository: { vault }, label }: V1View, encoded: Encoded
 }
 
 /** The backup is safe by now, so a failure here is a warning. */
-async function pruneAfterBackup(before: V1View, id: string, retention: Retention): Promise<void> {
+async function pruneAfterBackup(before: V1View, id: string, keep: number): Promise<void> {
   const { repository, label } = before;
   try {
     const view = await V1View.read(repository, label);
     // What the pointer named until now is second, whatever its id says.
     const recent = [view.ids[0], id, before.pointedId].flatMap((one) => view.ids.filter((other) => other === one));
-    const plan = await planPrune(view, retention, [...new Set([...recent, ...view.ids])]);
+    const plan = await planPrune(view, { keep, sparesGuardPins: true }, [...new Set([...recent, ...view.ids])]);
     await checkSurvivor(view, plan, id);
     await carryOut(view, plan);
   } catch (error) {

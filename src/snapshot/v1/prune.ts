@@ -1,6 +1,7 @@
 import { asColonyMemoryError, ColonyMemoryError, hasCode, isBadData, quote } from "../../errors.js";
-import type { ListedFile, Vault } from "../../vault/port.js";
-import { expired, type Retention } from "../retention.js";
+import { allFinished, removeInOrder } from "../../vault/batch.js";
+import type { ListedFile } from "../../vault/port.js";
+import { byCalendar, expired, type Retention } from "../retention.js";
 import type { V1View } from "./view.js";
 
 const DAY_MS = 24 * 3600 * 1000;
@@ -16,7 +17,15 @@ export interface PrunePlan {
 
 /** `order` is newest first. */
 export async function planPrune(view: V1View, retention: Retention, order = view.ids): Promise<PrunePlan> {
-  const candidates = expired(order, retention);
+  const pins = view.knownPins();
+  const entries = await Promise.all(
+    order.map(async (id) => ({
+      id,
+      pin: pins.get(id),
+      createdAt: byCalendar(retention) ? (await view.readableManifest(id))?.created_at : undefined,
+    })),
+  );
+  const candidates = expired(entries, retention).map(({ id }) => id);
   const underWay = await Promise.all(candidates.map((id) => mayBeUnderWay(view, id)));
   const vaultNow = view.listing.reduce((latest, file) => Math.max(latest, file.modifiedAt || 0), 0);
   const orphans = [...view.files]
@@ -69,23 +78,8 @@ export async function carryOut(view: V1View, { ids, orphans }: PrunePlan): Promi
   return gone;
 }
 
-export async function removeInOrder(vault: Vault, files: readonly { name: string }[]): Promise<void> {
-  for (const file of files) await vault.remove(file.name);
-}
-
-/** Like Promise.all, but nothing is still running when it throws. */
-export async function allFinished(work: Promise<unknown>[]): Promise<void> {
-  const failed = (await Promise.allSettled(work)).find((outcome) => outcome.status === "rejected");
-  if (failed) throw failed.reason;
-}
-
 /** A backup that has written its manifest on top of the current pointer may be about to move that pointer. */
 async function mayBeUnderWay(view: V1View, id: string): Promise<boolean> {
   if (view.pointedId !== undefined && id < view.pointedId) return false;
-  try {
-    return (await view.manifest(id))?.parent === (view.pointedId ?? null);
-  } catch (error) {
-    if (isBadData(error)) return false;
-    throw error;
-  }
+  return (await view.readableManifest(id))?.parent === (view.pointedId ?? null);
 }

@@ -1,53 +1,45 @@
-import { hasCode, isBadData } from "../../errors.js";
-import { timestamp } from "../../format/names.js";
-import { encodePointer } from "../../format/v1/manifest.js";
-import { pointerName } from "../../format/v1/names.js";
-import { type ListedFile, unchangedSince } from "../../vault/port.js";
+import { hasCode } from "../../errors.js";
+import { parseV1Name } from "../../format/v1/names.js";
+import { removeInOrder } from "../../vault/batch.js";
+import { type ListedFile, sizeOf } from "../../vault/port.js";
 import type { Retention } from "../retention.js";
 import {
   type BackupRequest,
+  type BackupResult,
   type Info,
+  type LabelSummary,
+  type Listed,
   type Repository,
   type Snapshot,
   type SnapshotStore,
   snapshotNotFound,
+  tooManyWriters,
+  type VerifyReport,
 } from "../store.js";
 import { backupV1 } from "./backup.js";
-import { carryOut, checkSurvivor, planPrune, removeInOrder } from "./prune.js";
-import { tooManyWriters, V1View } from "./view.js";
+import { listV1, walkV1 } from "./list.js";
+import { carryOut, checkSurvivor, planPrune } from "./prune.js";
+import { verifyV1 } from "./verify.js";
+import { V1View } from "./view.js";
 
 const MAX_ATTEMPTS = 5;
 
 export class V1Store implements SnapshotStore {
+  #current: Promise<V1View> | undefined;
+
   constructor(
     private readonly repository: Repository,
-    private readonly label: string,
+    readonly label: string,
     private listing?: ListedFile[],
   ) {}
 
-  async list(): Promise<Info[]> {
+  async list(options?: { limit?: number; exact?: boolean }): Promise<Listed[]> {
     const view = await this.#view();
-    const infos = await Promise.all(
-      view.ids.map(async (id) => {
-        try {
-          const manifest = await view.manifest(id);
-          return manifest ? [view.info(id, manifest)] : [];
-        } catch (error) {
-          if (!isBadData(error)) throw error;
-          this.repository.warn("DAMAGED_SNAPSHOT", `Left out of the list: ${error.message}`);
-          return [];
-        }
-      }),
-    );
-    return infos.flat();
+    return listV1(view, view.ids, options);
   }
 
   latest(): Promise<Info | null> {
-    return this.#withNewest(async (view, id) => {
-      const manifest = await view.manifest(id);
-      if (!manifest) throw snapshotNotFound(this.repository.vault, this.label, id);
-      return view.info(id, manifest);
-    });
+    return this.#withNewest((view, id) => this.#info(view, id));
   }
 
   async read(snapshotId: string | undefined, options: { verify: boolean }): Promise<Snapshot> {
@@ -57,55 +49,94 @@ export class V1Store implements SnapshotStore {
     return newest;
   }
 
-  async backup(request: BackupRequest): Promise<Info> {
+  async *walk(): AsyncGenerator<Snapshot> {
+    const view = await this.#view();
+    yield* walkV1(view, view.ids);
+  }
+
+  async summary(): Promise<LabelSummary> {
+    const view = await this.#view();
+    const [newest] = view.ids;
+    return {
+      label: this.label,
+      format: 1,
+      encrypted: false,
+      snapshots: view.ids.length,
+      bytes: sizeOf(view.listing.filter((file) => parseV1Name(file.name)?.label === this.label)),
+      last_backup_at: (newest && (await view.readableManifest(newest))?.created_at) ?? null,
+    };
+  }
+
+  async backup(request: BackupRequest): Promise<BackupResult> {
     const { vault, keys } = this.repository;
     keys.checkCanWrite();
-    const [view, usage] = await Promise.all([this.#view(), vault.metered ? vault.usage() : null]);
+    const [view, usage] = await Promise.all([this.#takeView(), vault.metered ? vault.usage() : null]);
     return backupV1(view, request, usage);
   }
 
-  async prune(retention: Retention): Promise<number> {
-    const view = await this.#view();
+  async prune(retention: Retention, { dryRun = false } = {}): Promise<number> {
+    const view = await this.#takeView();
     const plan = await planPrune(view, retention);
     await checkSurvivor(view, plan);
-    return carryOut(view, plan);
+    return dryRun ? plan.ids.length : carryOut(view, plan);
   }
 
   async remove(snapshotId: string): Promise<void> {
-    const { vault, now } = this.repository;
-    for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
-      const view = await this.#view();
-      if (view.pointedId === snapshotId) {
-        // The pointer moves first, so that it never dangles.
-        const [, next] = view.ids;
-        const name = pointerName(this.label);
-        if (next === undefined) await vault.remove(name);
-        else if (
-          !(await vault.put(name, encodePointer(this.label, next, timestamp(now())), unchangedSince(view.pointer)))
-        ) {
-          continue;
-        }
-      }
-      return removeInOrder(vault, view.files.get(snapshotId) ?? []);
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      const view = await this.#takeView();
+      // The pointer moves first, so that it never dangles.
+      if (view.pointedId === snapshotId && !(await view.movePointer(view.ids[1]))) continue;
+      return removeInOrder(this.repository.vault, view.files.get(snapshotId) ?? []);
     }
     throw tooManyWriters(this.label);
   }
 
+  async pin(snapshotId: string | undefined, pinned: boolean): Promise<Info> {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      const view = await this.#takeView();
+      const info = await this.#info(view, snapshotId ?? view.newestId());
+      const pins = new Map(view.knownPins());
+      if (pinned) pins.set(info.snapshot_id, "user");
+      else pins.delete(info.snapshot_id);
+      if ((!pinned && !info.pinned) || (await view.savePins(pins))) return { ...info, pinned };
+    }
+    throw tooManyWriters(this.label);
+  }
+
+  async verify({ repair }: { repair: boolean }): Promise<VerifyReport> {
+    const view = await this.#takeView();
+    return verifyV1(view, view.ids, repair);
+  }
+
   #view(): Promise<V1View> {
-    const { listing } = this;
+    this.#current ??= V1View.read(this.repository, this.label, this.listing);
     this.listing = undefined;
-    return V1View.read(this.repository, this.label, listing);
+    return this.#current;
+  }
+
+  /** The view, for a write that will outdate it. */
+  #takeView(): Promise<V1View> {
+    const view = this.#view();
+    this.#current = undefined;
+    return view;
+  }
+
+  async #info(view: V1View, id: string | undefined): Promise<Info> {
+    const manifest = id !== undefined && view.ids.includes(id) ? await view.manifest(id) : null;
+    if (id === undefined || !manifest) throw snapshotNotFound(this.repository.vault, this.label, id);
+    return view.info(id, manifest);
   }
 
   /** If the newest is pruned while we read it, a newer one exists: that is not absence. */
   async #withNewest<T>(use: (view: V1View, id: string) => Promise<T>): Promise<T | null> {
-    for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const view = await this.#view();
       const id = view.newestId();
       try {
         return id === undefined ? null : await use(view, id);
       } catch (error) {
         if (!hasCode(error, "SnapshotNotFound")) throw error;
+        this.#current = undefined;
       }
     }
     throw tooManyWriters(this.label);

@@ -1,10 +1,20 @@
 import { ColonyMemoryError, quote } from "../../errors.js";
-import { damagedSnapshot, decodeManifest, decodePointer, type Manifest, signedText } from "../../format/v1/manifest.js";
-import { manifestName, parseV1Name, pointerName, v1Prefix } from "../../format/v1/names.js";
+import { timestamp } from "../../format/names.js";
+import type { Pin } from "../../format/pins.js";
+import {
+  damagedSnapshot,
+  decodeManifest,
+  decodePointer,
+  encodePointer,
+  type Manifest,
+  signedText,
+} from "../../format/v1/manifest.js";
+import { manifestName, parseV1Name, pinsName, pointerName, v1Prefix } from "../../format/v1/names.js";
+import { decodePins, encodePins } from "../../format/v1/pins.js";
 import { decodeSnapshot, partsOf } from "../../format/v1/snapshot.js";
-import type { ListedFile, StoredFile } from "../../vault/port.js";
+import { type ListedFile, type StoredFile, unchangedSince } from "../../vault/port.js";
 import type { Claim } from "../keys.js";
-import { type Info, type Repository, type Snapshot, snapshotNotFound } from "../store.js";
+import { type Info, passOver, type Repository, type Snapshot, snapshotNotFound } from "../store.js";
 
 /** A format 1 label as it was at one moment, worked out from file names and the pointer. */
 export class V1View {
@@ -14,6 +24,9 @@ export class V1View {
   readonly ids: string[];
   /** The files of each snapshot id, the manifest first if there is one. */
   readonly files = new Map<string, ListedFile[]>();
+  pinsFile: StoredFile | null = null;
+  /** Null if the file of pins is damaged. */
+  pins: ReadonlyMap<string, Pin> | null = new Map();
   readonly #manifests = new Map<string, Promise<Manifest | null>>();
 
   /** `listing`, if the caller has just made one, saves a request. */
@@ -23,10 +36,14 @@ export class V1View {
       vault.get(pointerName(label)),
       listing ?? vault.list(v1Prefix(label)),
     ]);
-    const view = new V1View(repository, label, pointer, listed);
-    if (!pointer || view.pointedId) return view;
+    let view = new V1View(repository, label, pointer, listed);
     // The listing may be older than the pointer.
-    return new V1View(repository, label, pointer, await vault.list(v1Prefix(label)));
+    if (pointer && !view.pointedId) view = new V1View(repository, label, pointer, await vault.list(v1Prefix(label)));
+    if (view.listing.some((file) => file.name === pinsName(label))) {
+      view.pinsFile = await vault.get(pinsName(label));
+      if (view.pinsFile) view.pins = decodePins(view.pinsFile.content);
+    }
+    return view;
   }
 
   constructor(
@@ -38,7 +55,7 @@ export class V1View {
     const ids: string[] = [];
     for (const file of listing) {
       const parsed = parseV1Name(file.name);
-      if (parsed?.label !== label || parsed.kind === "pointer") continue;
+      if (parsed?.label !== label || !("snapshotId" in parsed)) continue;
       const others = this.files.get(parsed.snapshotId) ?? [];
       this.files.set(parsed.snapshotId, parsed.kind === "manifest" ? [file, ...others] : [...others, file]);
       if (parsed.kind === "manifest") ids.push(parsed.snapshotId);
@@ -60,6 +77,29 @@ export class V1View {
     return id;
   }
 
+  /** The pins, for work that must not overlook one. */
+  knownPins(): ReadonlyMap<string, Pin> {
+    if (this.pins) return this.pins;
+    const problem = `The list of pinned snapshots of ${quote(this.label)} is damaged.`;
+    throw new ColonyMemoryError("INTEGRITY_FAILED", `${problem} Run verify with repair, and pin them again.`);
+  }
+
+  /** False if another writer changed them first. */
+  async savePins(pins: ReadonlyMap<string, Pin>): Promise<boolean> {
+    const content = encodePins([...pins].filter(([id]) => this.ids.includes(id)));
+    return this.repository.vault.put(pinsName(this.label), content, unchangedSince(this.pinsFile));
+  }
+
+  /** False if another writer moved it first. */
+  async movePointer(id: string | undefined): Promise<boolean> {
+    const { vault, now } = this.repository;
+    const name = pointerName(this.label);
+    if (id !== undefined)
+      return vault.put(name, encodePointer(this.label, id, timestamp(now())), unchangedSince(this.pointer));
+    await vault.remove(name);
+    return true;
+  }
+
   /** Null if it was deleted since the listing. */
   manifest(id: string): Promise<Manifest | null> {
     const fetched =
@@ -69,11 +109,16 @@ export class V1View {
     return fetched;
   }
 
-  async snapshot(id: string, { verify }: { verify: boolean }): Promise<Snapshot> {
+  /** Null too, with a warning, if it cannot be read. */
+  async readableManifest(id: string): Promise<Manifest | null> {
+    return this.manifest(id).catch((error: unknown) => passOver(error, this.repository.warn));
+  }
+
+  async snapshot(id: string, { verify, quiet }: { verify: boolean; quiet?: boolean }): Promise<Snapshot> {
     const { vault, keys, warn } = this.repository;
     const manifest = this.ids.includes(id) ? await this.manifest(id) : null;
     if (!manifest) throw snapshotNotFound(vault, this.label, id);
-    if (verify) await keys.check(manifestClaim(id, manifest), warn);
+    if (verify) await keys.check(manifestClaim(id, manifest), quiet ? () => undefined : warn);
     const parts = await Promise.all(partsOf(manifest, this.label, id).map((name) => vault.get(name)));
     const contents = parts.flatMap((part) => part?.content ?? []);
     if (contents.length < parts.length) {
@@ -96,15 +141,14 @@ export class V1View {
       plaintext_sha256: manifest.plaintext_sha256,
       signed: Boolean(manifest.signature),
       issuer: manifest.signature?.key_id ?? null,
+      format: 1,
+      encrypted: false,
+      message: typeof manifest.message === "string" ? manifest.message : null,
+      pinned: this.pins?.has(id) ?? false,
     };
   }
 }
 
 export function manifestClaim(id: string, manifest: Manifest): Claim {
   return { subject: `Snapshot ${id}`, signature: manifest.signature, text: () => signedText(manifest) };
-}
-
-export function tooManyWriters(label: string): ColonyMemoryError {
-  const message = `Other writers keep changing ${quote(label)}. Try again.`;
-  return new ColonyMemoryError("CONFLICT", message, { retryable: true });
 }

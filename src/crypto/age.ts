@@ -1,0 +1,58 @@
+import { Decrypter, Encrypter, generateX25519Identity, identityToRecipient } from "age-encryption";
+import { ColonyMemoryError } from "../errors.js";
+
+export const generateSecret: () => Promise<string> = generateX25519Identity;
+
+/** Age files for one secret. The library's own errors may quote a key, so none is passed on. */
+export class Cipher {
+  /** The first secret is ours; any others only decrypt. */
+  static async open(secrets: string[], further: string[] = []): Promise<Cipher> {
+    const decrypter = new Decrypter();
+    let recipient: string;
+    try {
+      for (const secret of secrets) decrypter.addIdentity(secret);
+      recipient = await identityToRecipient(secrets[0] ?? "");
+    } catch {
+      throw new ColonyMemoryError(
+        "INVALID_CONFIG",
+        "The secret is not a whole age identity. Was it mistyped or cut short?",
+      );
+    }
+    encrypterFor(further);
+    return new Cipher(recipient, [...new Set([recipient, ...further])], decrypter);
+  }
+
+  private constructor(
+    /** The public side of our secret. */
+    readonly recipient: string,
+    /** Ours first, then the further ones. */
+    readonly recipients: string[],
+    private readonly decrypter: Decrypter,
+  ) {}
+
+  async encrypt(bytes: Uint8Array, recipients = this.recipients): Promise<Buffer> {
+    return asBuffer(await encrypterFor(recipients).encrypt(bytes));
+  }
+
+  /** Null if the file is for another secret, or damaged. */
+  decrypt(file: Uint8Array): Promise<Buffer | null> {
+    return this.decrypter.decrypt(file).then(asBuffer, () => null);
+  }
+}
+
+function encrypterFor(recipients: string[]): Encrypter {
+  const encrypter = new Encrypter();
+  for (const [index, recipient] of recipients.entries()) {
+    try {
+      encrypter.addRecipient(recipient);
+    } catch {
+      const problem = `Recipient ${index + 1} (COLONY_MEMORY_RECIPIENTS or --recipient) is not a public age key, age1….`;
+      throw new ColonyMemoryError("INVALID_CONFIG", problem);
+    }
+  }
+  return encrypter;
+}
+
+function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}

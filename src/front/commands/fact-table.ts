@@ -1,0 +1,3 @@
+import type { Command } from "./define.js";
+
+export const FACT_COMMANDS: Record<string, Command> = {};

@@ -1,0 +1,68 @@
+import { ColonyMemoryError, quote } from "../errors.js";
+import {
+  type Changes,
+  changesBetween,
+  checkDocuments,
+  type Digest,
+  type Documents,
+  digestOf,
+} from "../format/documents.js";
+import type { Keys } from "./keys.js";
+import type { BackupRequest, Snapshot } from "./store.js";
+import { findLoss, type Loss } from "./wipe-guard.js";
+
+/** What a backup would store on top of the newest snapshot. Made again whenever another writer gets in first. */
+export interface Draft {
+  documents: Documents;
+  digest: Digest;
+  changes: Changes;
+  /** The newest snapshot, if nothing is to be written because that one will do. */
+  same: Snapshot | undefined;
+  loss: Loss | undefined;
+}
+
+/** The newest snapshot, or the reason why it cannot be built on. */
+export interface Newest {
+  id: string;
+  snapshot: Snapshot | ColonyMemoryError;
+}
+
+export function draftBackup(request: BackupRequest, newest: Newest | undefined, keys: Keys): Draft {
+  const { expectLatest } = request;
+  if (expectLatest !== undefined && expectLatest !== (newest?.id ?? null)) {
+    const expected = expectLatest === null ? "none" : quote(expectLatest);
+    const problem = `expect_latest expects ${expected}, but the newest snapshot is ${newest?.id ?? "none"}.`;
+    throw new ColonyMemoryError(
+      "CONFLICT",
+      `${problem} Nothing was stored. Restore it, redo your change, and try again.`,
+    );
+  }
+  if (newest?.snapshot instanceof ColonyMemoryError && request.merge) throw newest.snapshot;
+  const previous = newest?.snapshot instanceof ColonyMemoryError ? undefined : newest?.snapshot;
+  const before = previous?.documents ?? new Map<string, string>();
+  const documents = request.merge ? merged(before, request) : request.documents;
+  const changes = changesBetween(before, documents);
+  const identical = previous !== undefined && Object.values(changes).every((names) => names.length === 0);
+  const signedAlike = previous?.info.issuer === (keys.signer?.did ?? null);
+  const same = request.skipUnchanged && identical && signedAlike ? previous : undefined;
+  return {
+    documents,
+    digest: same ? same.info : digestOf(documents),
+    changes,
+    same,
+    loss: request.wipeGuard === false ? undefined : findLoss(before, documents, changes),
+  };
+}
+
+function merged(before: Documents, { documents, removals = [] }: BackupRequest): Documents {
+  const result = new Map([...before, ...documents]);
+  for (const name of removals) result.delete(name);
+  if (result.size === 0) {
+    throw new ColonyMemoryError(
+      "INVALID_ARGS",
+      "documents would leave the memory empty. A snapshot needs one document.",
+    );
+  }
+  checkDocuments(result);
+  return result;
+}

@@ -1,0 +1,62 @@
+import { hasCode } from "../../errors.js";
+import { type Changes, changesBetween, type Documents } from "../../format/documents.js";
+import type { Manifest } from "../../format/v1/manifest.js";
+import { type Listed, passOver, type Snapshot } from "../store.js";
+import type { V1View } from "./view.js";
+
+/** `ids` is newest first. */
+export async function listV1(view: V1View, ids: string[], { limit = Infinity, exact = false } = {}): Promise<Listed[]> {
+  // One more than asked for, to compare the last with.
+  const fetched = await Promise.all(
+    ids.slice(0, limit + 1).map(async (id) => ({ id, manifest: await view.readableManifest(id) })),
+  );
+  const readable = fetched.flatMap(({ id, manifest }) => (manifest ? [{ id, manifest }] : []));
+  const listed: Listed[] = [];
+  const documentsOf = rememberingLast(async (id) => (await restorable(view, id))?.documents);
+  for (const [index, { id, manifest }] of readable.slice(0, limit).entries()) {
+    const previous = readable[index + 1];
+    let changes = statedChanges(manifest, previous?.manifest);
+    if (!changes && exact && previous) {
+      const [after, before] = [await documentsOf(id), await documentsOf(previous.id)];
+      if (before && after) changes = changesBetween(before, after);
+    }
+    listed.push({ ...view.info(id, manifest), changes });
+  }
+  return listed;
+}
+
+/** `ids` is newest first; the walk is oldest first. */
+export async function* walkV1(view: V1View, ids: string[]): AsyncGenerator<Snapshot> {
+  const AT_ONCE = 4;
+  const oldestFirst = ids.toReversed();
+  for (let start = 0; start < ids.length; start += AT_ONCE) {
+    const batch = await Promise.all(oldestFirst.slice(start, start + AT_ONCE).map((id) => restorable(view, id)));
+    yield* batch.filter((snapshot) => snapshot !== null);
+  }
+}
+
+function restorable(view: V1View, id: string): Promise<Snapshot | null> {
+  return view
+    .snapshot(id, { verify: true })
+    .catch((error: unknown) => (hasCode(error, "SnapshotNotFound") ? null : passOver(error, view.repository.warn)));
+}
+
+/** What two manifests alone can tell. */
+function statedChanges(manifest: Manifest, previous: Manifest | undefined): Changes | null {
+  const names = (of: Manifest | undefined): Map<string, true> => new Map(of?.doc_names.map((name) => [name, true]));
+  const changes = changesBetween(names(previous), names(manifest));
+  const nothingShared = changes.added.length === manifest.doc_names.length;
+  if (nothingShared || manifest.plaintext_sha256 === previous?.plaintext_sha256) return changes;
+  if (manifest.parent !== previous?.snapshot_id || !Array.isArray(manifest.modified)) return null;
+  return { ...changes, modified: manifest.modified.flatMap((position) => manifest.doc_names[Number(position)] ?? []) };
+}
+
+type Fetch = (id: string) => Promise<Documents | undefined>;
+
+function rememberingLast(fetch: Fetch): Fetch {
+  let last: { id: string; documents: ReturnType<Fetch> } | undefined;
+  return (id) => {
+    if (last?.id !== id) last = { id, documents: fetch(id) };
+    return last.documents;
+  };
+}
