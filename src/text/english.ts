@@ -1,0 +1,31 @@
+const words = (text: string): string[] => text.trim().split(/\s+/);
+
+/** Words that say nothing of what a query is about. The single letters and stubs are what contractions leave. */
+export const STOP_WORDS = new Set(
+  words(`
+    a about above after again all also am an and any are as at be because been before being below between both but by
+    can could did do does doing done down during each ever for from had has have having he her here hers herself him
+    himself his how i if in into is it its itself just me might more most must my myself no nor not of off on once only
+    or other our ours ourselves out over own same shall she should so some such than that the their theirs them
+    themselves then there these they this those through to too under until up us very was we were what when where which
+    while who whom whose why will with would you your yours yourself yourselves
+    d ll m re s t ve aren couldn didn doesn don hadn hasn haven isn shouldn wasn weren wouldn`),
+);
+
+/** Forms that a stemmer cannot lead back to their word. Those with a common second meaning (left, rose) are omitted. */
+export const IRREGULAR_FORMS = new Map(
+  words(`
+    become:became begin:began,begun break:broke,broken bring:brought build:built buy:bought catch:caught
+    child:children choose:chose,chosen come:came deal:dealt dig:dug draw:drew,drawn drink:drank,drunk
+    drive:drove,driven eat:ate,eaten fall:fell,fallen feed:fed feel:felt fight:fought find:found fly:flew,flown,flies
+    foot:feet forget:forgot,forgotten freeze:froze,frozen get:got,gotten give:gave,given go:went,gone,goes
+    grow:grew,grown hang:hung hear:heard hide:hid,hidden hold:held keep:kept know:knew,known learn:learnt lend:lent
+    lose:lost make:made man:men mean:meant meet:met mouse:mice pay:paid ride:rode,ridden run:ran say:said see:saw,seen
+    seek:sought sell:sold send:sent shoot:shot show:shown sing:sang,sung sit:sat sleep:slept speak:spoke,spoken
+    spend:spent stand:stood steal:stole,stolen swim:swam,swum take:took,taken teach:taught tell:told think:thought
+    throw:threw,thrown tooth:teeth understand:understood wake:woke,woken wear:wore,worn wife:wives win:won woman:women
+    write:wrote,written`).flatMap((entry) => {
+    const [word = "", ...forms] = entry.split(/[:,]/);
+    return forms.map((form): [string, string] => [form, word]);
+  }),
+);
