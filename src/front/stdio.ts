@@ -1,4 +1,4 @@
-import { readSync, writeSync } from "node:fs";
+import { fstatSync, readSync, writeSync } from "node:fs";
 import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
 import { MAX_INPUT_BYTES, MB } from "../limits.js";
 
@@ -6,6 +6,10 @@ import { MAX_INPUT_BYTES, MB } from "../limits.js";
 
 export const STDOUT = 1;
 export const STDERR = 2;
+
+export async function stdinIsTerminal(): Promise<boolean> {
+  return fstatSync(0).isCharacterDevice() && (await import("node:tty")).isatty(0);
+}
 
 export function readStdin(): Buffer {
   let buffer = Buffer.allocUnsafe(64 * 1024);

@@ -5,6 +5,8 @@ import type { Options } from "../../config.js";
 export interface Flag {
   type: "string" | "boolean";
   multiple?: boolean;
+  /** What help shows for the value, such as `N`. */
+  value?: string;
   description: string;
 }
 
@@ -22,6 +24,8 @@ export interface Command {
   summary: string;
   /** What follows the command's name, if it takes words as well as flags. */
   positionals?: string;
+  /** The flag that those words stand for. Once it is given, they continue the list before them instead. */
+  positionalFlag?: string;
   flags: Record<string, Flag>;
   /** Whole command lines, without the program's name. */
   examples: string[];

@@ -1,0 +1,51 @@
+import { type Options, optionsFromEnvironment, VARIABLES } from "../../config.js";
+import type { Flag } from "../commands/define.js";
+import type { Flags } from "./flags.js";
+
+/** Secrets have no flag: any user of the machine can read a process's command line. */
+const SETTINGS: Record<string, [option: keyof Options, value: string]> = {
+  vault: ["vault", "WHERE"],
+  home: ["home", "FOLDER"],
+  label: ["label", "NAME"],
+  format: ["format", "1|2"],
+  "api-base": ["apiBase", "URL"],
+  "memory-dir": ["memoryDir", "FOLDER"],
+  "secret-file": ["secretFile", "FILE"],
+  recipients: ["recipients", "KEYS"],
+  trust: ["trust", "KEYS"],
+  timeout: ["timeout", "SECONDS"],
+  mode: ["mode", "MODE"],
+  model: ["model", "FOLDER"],
+};
+
+export const GLOBAL_FLAGS: Record<string, Flag> = {
+  json: { type: "boolean", description: "Print JSON, also on a terminal." },
+  "accept-rollback": { type: "boolean", description: "Accept a vault that is older than what this machine has seen." },
+  ...Object.fromEntries(
+    Object.entries(SETTINGS).map(([flag, [option, value]]) => [
+      flag,
+      { type: "string", value, description: `In place of ${VARIABLES[option].names[0]}.` },
+    ]),
+  ),
+  help: { type: "boolean", description: "Show help." },
+  version: { type: "boolean", description: "Show the version." },
+};
+
+/** The environment's settings, with those that flags give laid over them. */
+export function optionsWith(flags: Flags): Options {
+  const options = optionsFromEnvironment();
+  for (const [flag, [option]] of Object.entries(SETTINGS)) {
+    const value = flags[flag];
+    if (typeof value === "string" && value.trim() !== "") options[option] = value.trim();
+  }
+  if (flags["secret-file"]) options.secret = undefined;
+  return options;
+}
+
+/** A message about a setting names its variable. Where a flag gave the value, this names the flag. */
+export function namingFlags(message: string, flags: Flags): string {
+  const given = Object.entries(SETTINGS).find(
+    ([flag, [option]]) => flags[flag] && message.startsWith(`${VARIABLES[option].names[0]} `),
+  );
+  return given ? message.replace(/^\w+/, `--${given[0]}`) : message;
+}
