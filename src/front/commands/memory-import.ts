@@ -1,0 +1,97 @@
+import { readFileSync } from "node:fs";
+import * as z from "zod/mini";
+import { invalidArguments, parseArguments } from "../../actions/arguments.js";
+import { factItem } from "../../actions/fact-table.js";
+import { draftOf } from "../../actions/memory-draft.js";
+import { addVectors } from "../../actions/memory-vectors.js";
+import { type Answer, envelope } from "../../actions/run.js";
+import { ACTIONS } from "../../actions/table.js";
+import { asColonyMemoryError, ColonyMemoryError, fileError } from "../../errors.js";
+import { parseObject } from "../../format/json.js";
+import { TIERS } from "../../memory/fact.js";
+import { checkEnabled, openFacts } from "../../memory/open.js";
+import { type Incoming, importFacts } from "../../memory/transfer.js";
+import { decodeText } from "../decode-request.js";
+import { readStdin, stdinIsTerminal } from "../stdio.js";
+import type { Invocation } from "./define.js";
+import { namedFile } from "./memory-file.js";
+
+const time = z.iso.datetime({ offset: true, error: "must be an ISO time with its zone, such as 2026-06-01T09:30:00Z" });
+
+const LINE = z.extend(factItem(), {
+  created_at: z.optional(time),
+  updated_at: z.optional(time),
+  expires_at: z.optional(time),
+  history: z.optional(
+    z.array(
+      z.strictObject({
+        value: z.string(),
+        tier: z.optional(z.enum(TIERS)),
+        source: z.optional(z.string()),
+        private: z.optional(z.boolean()),
+        updated_at: time,
+        superseded_at: time,
+      }),
+    ),
+  ),
+});
+
+export async function run(invocation: Invocation): Promise<Answer> {
+  return envelope(invocation.options, invocation.contextOptions, async (context) => {
+    checkEnabled(context.settings);
+    const incoming = parseLines(decodeText(await readInput(namedFile(invocation))));
+    const store = await openFacts(context);
+    const report = importFacts(store, incoming);
+    await addVectors(store, context);
+    return report;
+  });
+}
+
+async function readInput(path: string | undefined): Promise<Buffer> {
+  if (path === undefined && (await stdinIsTerminal())) throw invalidArguments("Name a file, or pipe one in.");
+  if (path === undefined) return readStdin();
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw fileError("read", path, error);
+  }
+}
+
+function parseLines(text: string): Incoming[] {
+  const incoming = text.split(/\r\n?|\n/).flatMap((line, index) => {
+    try {
+      return line.trim() === "" ? [] : parseLine(line.trim(), index + 1);
+    } catch (error) {
+      const failure = asColonyMemoryError(error);
+      throw failure.retold(`Line ${index + 1}: ${failure.message} Nothing was imported.`);
+    }
+  });
+  if (incoming.length === 0) throw new ColonyMemoryError("EMPTY_INPUT", "The input holds no facts.");
+  return incoming;
+}
+
+function parseLine(text: string, line: number): Incoming {
+  const object = parseObject(text);
+  if (!object) {
+    const advice = "Each line is one fact; `jq -c '.[]'` turns a JSON list into that.";
+    throw new ColonyMemoryError("INVALID_JSON", `This is not a whole JSON object. ${advice}`);
+  }
+  // The first check words the errors as a request's, and the second gives the type.
+  const checked = parseArguments("A fact", { ...ACTIONS.memory_write, args: () => LINE }, object);
+  const { created_at, updated_at, expires_at, history = [], ...item } = LINE.parse(checked);
+  const [createdAt, updatedAt, expiresAt] = [created_at, updated_at, expires_at].map((given) =>
+    given === undefined ? undefined : Date.parse(given),
+  );
+  const draft = draftOf(item, expires_at ? { tier: "ephemeral" } : {});
+  if (expires_at && draft.tier !== "ephemeral") throw invalidArguments("expires_at is for the ephemeral tier.");
+  return {
+    line,
+    draft: { ...draft, createdAt, updatedAt, expiresAt },
+    history: history.map(({ updated_at: written, superseded_at: superseded, ...earlier }) => ({
+      source: undefined,
+      ...earlier,
+      updatedAt: Date.parse(written),
+      supersededAt: Date.parse(superseded),
+    })),
+  };
+}

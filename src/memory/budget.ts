@@ -1,0 +1,39 @@
+import { ColonyMemoryError } from "../errors.js";
+import type { FactStore } from "./store.js";
+
+const MINUTE_MS = 60_000;
+const WINDOW_MINUTES = 60;
+
+/** `subject` is how a message calls the value. */
+export function checkSize({ settings }: FactStore, value: string, subject: string): void {
+  const bytes = Buffer.byteLength(value);
+  if (bytes <= settings.maxValueBytes) return;
+  const problem = `${subject} has ${bytes} bytes, and a fact may have ${settings.maxValueBytes}.`;
+  const advice = "Split it, back it up as a document, or raise COLONY_MEMORY_MAX_FACT_BYTES.";
+  throw new ColonyMemoryError("BUDGET_EXCEEDED", `${problem} ${advice}`);
+}
+
+/** Counts writes against the last hour's budget. Call it while writing, so that a failed write costs nothing. */
+export function spend(store: FactStore, writes: number): void {
+  const { database, settings } = store;
+  const now = store.now();
+  const minute = Math.floor(now / MINUTE_MS);
+  // Minutes still to come are from a clock that has since been put back.
+  database.run("DELETE FROM budget WHERE minute <= ? OR minute > ?", minute - WINDOW_MINUTES, minute);
+  const spent = database.rows<[number, number]>("SELECT minute, writes FROM budget ORDER BY minute");
+  let excess = spent.reduce((total, [, count]) => total + count, writes) - settings.maxPerHour;
+  if (excess <= 0) {
+    const sql = "INSERT INTO budget VALUES (?, ?) ON CONFLICT DO UPDATE SET writes = writes + excluded.writes";
+    database.run(sql, minute, writes);
+    return;
+  }
+  const problem = `This would pass ${settings.maxPerHour} facts in an hour, so nothing was written.`;
+  const raise = "or raise COLONY_MEMORY_MAX_FACTS_PER_HOUR.";
+  for (const [when, count] of spent) {
+    excess -= count;
+    if (excess > 0) continue;
+    const retryAfter = Math.ceil(((when + WINDOW_MINUTES) * MINUTE_MS - now) / 1000);
+    throw new ColonyMemoryError("BUDGET_EXCEEDED", `${problem} Wait, ${raise}`, { retryable: true, retryAfter });
+  }
+  throw new ColonyMemoryError("BUDGET_EXCEEDED", `${problem} Send fewer items, ${raise}`);
+}

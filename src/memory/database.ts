@@ -1,0 +1,147 @@
+import { closeSync, openSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import type Libsql from "libsql";
+import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
+import { makePrivateFolder } from "../local/private-file.js";
+
+/** libsql cuts a string at its first NUL, so users' text goes in only sealed or hashed. */
+export type Parameter = string | number | Buffer | null;
+
+/** Under Hermes's 30 seconds for a tool. */
+const BUSY_TIMEOUT_MS = 25_000;
+const MAX_KEPT_CONNECTIONS = 8;
+
+/*
+ * The journal is SQLite's default, not a write-ahead log. libsql closes a connection only once its statements are
+ * collected, so a short process would never fold the log back in, and erased rows would linger there.
+ */
+const PRAGMAS =
+  "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -65536";
+
+const connections = new Map<string, Database>();
+
+/** One SQLite file. Transactions are synchronous, so all of a process's actions can share a connection. */
+export class Database {
+  readonly #statements = new Map<string, Libsql.Statement>();
+
+  static open(path: string): Database {
+    try {
+      const inode = ensureFile(path);
+      const kept = connections.get(path);
+      if (kept?.inode === inode) return kept;
+      const database = new Database(path, inode, new (loadDriver())(path, { timeout: BUSY_TIMEOUT_MS }));
+      database.exec(PRAGMAS);
+      if (connections.size >= MAX_KEPT_CONNECTIONS) connections.clear();
+      connections.set(path, database);
+      return database;
+    } catch (error) {
+      throw fileError("open", path, error);
+    }
+  }
+
+  private constructor(
+    readonly path: string,
+    private readonly inode: bigint,
+    private readonly connection: Libsql.Database,
+  ) {}
+
+  exec(sql: string): void {
+    this.#guarded(() => this.connection.exec(sql));
+  }
+
+  /** How many rows changed. */
+  run(sql: string, ...parameters: Parameter[]): number {
+    return this.#guarded(() => this.#prepared(sql).run(parameters).changes);
+  }
+
+  rows<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row[] {
+    return this.#guarded(() => this.#prepared(sql).raw().all(parameters) as Row[]);
+  }
+
+  row<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row | undefined {
+    return this.#guarded(() => this.#prepared(sql).raw().get(parameters) as Row | undefined);
+  }
+
+  value<Value>(sql: string, ...parameters: Parameter[]): Value | undefined {
+    return this.row<[Value | null]>(sql, ...parameters)?.[0] ?? undefined;
+  }
+
+  /** All of `work` sees one state of the file. */
+  reading<T>(work: () => T): T {
+    return this.#transaction("DEFERRED", work);
+  }
+
+  /** All of `work` is on the disk when this returns, or none of it. It may be nested in another `writing`. */
+  writing<T>(work: () => T): T {
+    return this.#transaction("IMMEDIATE", work);
+  }
+
+  #transaction<T>(kind: string, work: () => T): T {
+    if (this.connection.inTransaction) return work();
+    this.exec(`BEGIN ${kind}`);
+    try {
+      const result = work();
+      this.exec("COMMIT");
+      return result;
+    } finally {
+      if (this.connection.inTransaction) this.exec("ROLLBACK");
+    }
+  }
+
+  #prepared(sql: string): Libsql.Statement {
+    const statement = this.#statements.get(sql) ?? this.connection.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  #guarded<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      // A statement that failed may not have been reset.
+      this.#statements.clear();
+      throw explained(error, this.path);
+    }
+  }
+}
+
+function explained(error: unknown, path: string): unknown {
+  const code = systemCode(error) ?? "";
+  const file = JSON.stringify(path);
+  if (/^SQLITE_(BUSY|LOCKED)/.test(code)) {
+    return new ColonyMemoryError("CONFLICT", `Another process keeps ${file} locked. Try again.`, { retryable: true });
+  }
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
+    const advice = "It was left as it is. Restore it, or move its folder aside and run memory_sync.";
+    return new ColonyMemoryError("INTEGRITY_FAILED", `The facts database ${file} is damaged. ${advice}`);
+  }
+  if (code === "SQLITE_FULL") return new ColonyMemoryError("FILE_ERROR", `Cannot write ${file}. Free some disk space.`);
+  return /^SQLITE_(IOERR|CANTOPEN|READONLY|PERM)/.test(code) ? fileError("use", path, error) : error;
+}
+
+/** Makes the file private from the start. One that exists is not opened: closing it would drop SQLite's locks. */
+function ensureFile(path: string): bigint {
+  const found = statSync(path, { bigint: true, throwIfNoEntry: false });
+  if (found) return found.ino;
+  makePrivateFolder(dirname(path));
+  closeSync(openSync(path, "a", 0o600));
+  return statSync(path, { bigint: true }).ino;
+}
+
+function loadDriver(): typeof Libsql {
+  // libsql finds its C library through a process report, which would otherwise look up the name of every open socket.
+  const excluded: unknown = Reflect.get(process.report, "excludeNetwork");
+  Reflect.set(process.report, "excludeNetwork", true);
+  try {
+    return createRequire(import.meta.url)("libsql");
+  } catch (error) {
+    const problem = `Facts need the libsql package, which cannot be loaded (${systemCode(error) ?? "unknown cause"}).`;
+    throw new ColonyMemoryError(
+      "INVALID_CONFIG",
+      `${problem} Install colony-memory again, with optional dependencies.`,
+    );
+  } finally {
+    Reflect.set(process.report, "excludeNetwork", excluded);
+  }
+}

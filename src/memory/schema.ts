@@ -1,0 +1,64 @@
+import { ColonyMemoryError } from "../errors.js";
+import type { Database } from "./database.js";
+
+/**
+ * Step n takes a database from version n to n + 1. Add steps; never change one.
+ * `slot` (scope and key), `name` (key), `scope`, `source` and `term` are keyed hashes. `sealed` holds the whole fact,
+ * and the readable columns repeat only what a query filters on.
+ */
+const STEPS = [
+  `CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+   CREATE TABLE facts (
+     id INTEGER PRIMARY KEY, slot TEXT NOT NULL UNIQUE, name TEXT NOT NULL, scope TEXT NOT NULL, source TEXT,
+     tier TEXT NOT NULL, kind TEXT NOT NULL, private INTEGER NOT NULL, stamp INTEGER NOT NULL,
+     updated_at INTEGER NOT NULL, expires_at INTEGER, sealed BLOB NOT NULL);
+   CREATE INDEX facts_by_name ON facts (name);
+   CREATE INDEX facts_by_source ON facts (source) WHERE source IS NOT NULL;
+   CREATE INDEX facts_by_time ON facts (updated_at);
+   CREATE INDEX facts_by_expiry ON facts (expires_at) WHERE expires_at IS NOT NULL;
+   CREATE TABLE ledger (
+     entry INTEGER PRIMARY KEY, slot TEXT NOT NULL, private INTEGER NOT NULL, stamp INTEGER NOT NULL,
+     superseded_at INTEGER NOT NULL, sealed BLOB NOT NULL);
+   CREATE INDEX ledger_by_slot ON ledger (slot);
+   CREATE TABLE postings (term INTEGER NOT NULL, id INTEGER NOT NULL, PRIMARY KEY (term, id)) WITHOUT ROWID;
+   CREATE TABLE vectors (id INTEGER PRIMARY KEY, sealed BLOB NOT NULL);
+   CREATE TABLE tombstones (slot TEXT PRIMARY KEY, stamp INTEGER NOT NULL, sealed BLOB NOT NULL) WITHOUT ROWID;
+   CREATE TABLE journal (at INTEGER NOT NULL, event TEXT NOT NULL);
+   CREATE TABLE budget (minute INTEGER PRIMARY KEY, writes INTEGER NOT NULL);`,
+];
+
+export const SCHEMA_VERSION = STEPS.length;
+
+/** 0 for a new file. */
+export function schemaVersion(database: Database): number {
+  const version = database.value<number>("PRAGMA user_version") ?? 0;
+  if (version <= SCHEMA_VERSION) return version;
+  const problem = `${JSON.stringify(database.path)} was written by a newer colony-memory. Upgrade to open it.`;
+  throw new ColonyMemoryError("UNSUPPORTED_FORMAT", problem);
+}
+
+export function upgradeSchema(database: Database): void {
+  database.writing(() => {
+    for (const step of STEPS.slice(schemaVersion(database))) database.exec(step);
+    database.exec(`PRAGMA user_version = ${SCHEMA_VERSION}`);
+  });
+}
+
+export function readMeta(database: Database, name: string): string | undefined {
+  return database.value<string>("SELECT value FROM meta WHERE name = ?", name);
+}
+
+/** Stored readable, so not for users' text. */
+export function writeMeta(database: Database, name: string, value: string): void {
+  database.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, value);
+}
+
+/** Notes work that must be finished even if this process dies. */
+export function notePending(database: Database, name: string): void {
+  database.run("INSERT OR REPLACE INTO meta VALUES (?, hex(randomblob(8)))", name);
+}
+
+/** `note` is what `readMeta` gave before the work began. A later note stays, since the work may have missed it. */
+export function clearPending(database: Database, name: string, note: string): void {
+  database.run("DELETE FROM meta WHERE name = ? AND value = ?", name, note);
+}

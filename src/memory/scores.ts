@@ -1,0 +1,74 @@
+import { hasSource } from "./ids.js";
+
+/** Scores of facts, by ascending id. Two arrays merge in a fraction of the time that a Map of large ids takes. */
+export interface Scores {
+  ids: number[];
+  values: number[];
+}
+
+export type Hit = [id: number, score: number];
+
+/** The share of a term's weight for the facts from two before its holder to two after: an answer follows its question. */
+const CREDITS = [0.3, 0.5, 1, 0.8, 0.5];
+const REACH = 2;
+const FIRST_BATCH = 128;
+
+/** The holders of a term at 1, and their neighbours in a source at their credit. Some of those ids are vacant. */
+export function withNeighbours(holders: number[]): Scores {
+  const scores: Scores = { ids: [], values: [] };
+  const { ids, values } = scores;
+  for (const holder of holders) {
+    const reach = hasSource(holder) ? REACH : 0;
+    for (let offset = -reach; offset <= reach; offset++) {
+      const credit = CREDITS[offset + REACH] ?? 0;
+      const behind = (ids[ids.length - 1] ?? -1) - (holder + offset);
+      if (behind < 0) {
+        ids.push(holder + offset);
+        values.push(credit);
+      } else {
+        const index = ids.length - 1 - behind;
+        values[index] = Math.max(values[index] ?? 0, credit);
+      }
+    }
+  }
+  return scores;
+}
+
+export function scaled({ ids, values }: Scores, factor: number): Scores {
+  return { ids, values: values.map((value) => value * factor) };
+}
+
+/** Adds by halves, so that a query of very many terms stays quick. */
+export function sum(all: Scores[]): Scores {
+  if (all.length <= 1) return all[0] ?? { ids: [], values: [] };
+  const [left, right] = [sum(all.slice(0, all.length >> 1)), sum(all.slice(all.length >> 1))];
+  const total: Scores = { ids: [], values: [] };
+  for (let l = 0, r = 0; l < left.ids.length || r < right.ids.length; ) {
+    const leftId = left.ids[l] ?? Number.POSITIVE_INFINITY;
+    const rightId = right.ids[r] ?? Number.POSITIVE_INFINITY;
+    const id = Math.min(leftId, rightId);
+    total.ids.push(id);
+    total.values.push((leftId === id ? (left.values[l++] ?? 0) : 0) + (rightId === id ? (right.values[r++] ?? 0) : 0));
+  }
+  return total;
+}
+
+/** Ever larger batches, best first, and the later fact first among equals. Most recalls need only the first. */
+export function* bestFirst({ ids, values }: Scores): Generator<Hit[]> {
+  const ascending = new Float64Array(values).sort();
+  let ceiling = Number.POSITIVE_INFINITY;
+  let size = FIRST_BATCH;
+  for (let taken = 0; taken < ids.length; ) {
+    const floor = ascending[Math.max(ids.length - taken - size, 0)] ?? 0;
+    const band: Hit[] = [];
+    for (let index = ids.length - 1; index >= 0; index--) {
+      const value = values[index] ?? 0;
+      if (value >= floor && value < ceiling) band.push([ids[index] ?? 0, value]);
+    }
+    band.sort((a, b) => b[1] - a[1]);
+    for (let start = 0; start < band.length; start += size, size *= 2) yield band.slice(start, start + size);
+    if (band.length === 0) return;
+    taken += band.length;
+    ceiling = floor;
+  }
+}

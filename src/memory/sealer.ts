@@ -1,0 +1,69 @@
+import { createCipheriv, createDecipheriv, createHash, createHmac, hkdfSync, randomBytes } from "node:crypto";
+import type { Address } from "./fact.js";
+
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+/** Encryption and keyed hashes under one key. Its labels are part of the stored format. */
+export class Sealer {
+  readonly #cipherKey: Buffer;
+  readonly #hashKey: Buffer;
+
+  constructor(key: Buffer | string) {
+    const keys = Buffer.from(hkdfSync("sha256", key, "", "colony-memory facts/1", 64));
+    this.#cipherKey = keys.subarray(0, 32);
+    this.#hashKey = keys.subarray(32);
+  }
+
+  /** Nonce, ChaCha20-Poly1305 ciphertext, tag. It opens only with the same `binding`. */
+  seal(plain: Uint8Array | string, binding: string): Buffer {
+    const bytes = typeof plain === "string" ? Buffer.from(plain) : plain;
+    const nonce = randomBytes(NONCE_BYTES);
+    const cipher = createCipheriv("chacha20-poly1305", this.#cipherKey, nonce, { authTagLength: TAG_BYTES });
+    cipher.setAAD(Buffer.from(binding), { plaintextLength: bytes.length });
+    return Buffer.concat([nonce, cipher.update(bytes), cipher.final(), cipher.getAuthTag()]);
+  }
+
+  /** Null if it was damaged, or sealed for something else. */
+  open(sealed: Buffer, binding: string): Buffer | null {
+    try {
+      const nonce = sealed.subarray(0, NONCE_BYTES);
+      const body = sealed.subarray(NONCE_BYTES, -TAG_BYTES);
+      const decipher = createDecipheriv("chacha20-poly1305", this.#cipherKey, nonce, { authTagLength: TAG_BYTES });
+      decipher.setAAD(Buffer.from(binding), { plaintextLength: body.length });
+      decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
+      const plain = decipher.update(body);
+      decipher.final();
+      return plain;
+    } catch {
+      return null;
+    }
+  }
+
+  hash(purpose: "slot" | "name" | "scope" | "source" | "check", text: string): string {
+    return this.#mac(purpose, text).toString("base64url", 0, 16);
+  }
+
+  /** 48 bits, which SQLite stores in six bytes. */
+  number(purpose: "term" | "tag", text: string): number {
+    return this.#mac(purpose, text).readIntBE(0, 6);
+  }
+
+  #mac(purpose: string, text: string): Buffer {
+    return createHmac("sha256", this.#hashKey).update(`${purpose}\0${text}`).digest();
+  }
+}
+
+/** Names a fact on every machine, without spelling out its key. */
+export function addressId({ scope, key }: Address): string {
+  return digest(JSON.stringify([scope, key]), 32);
+}
+
+/** The same on every machine, so that syncing makes no duplicate either. Short enough for an asset's name. */
+export function derivedKey(value: string): string {
+  return `fact-${digest(value, 20)}`;
+}
+
+function digest(text: string, digits: number): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, digits);
+}
