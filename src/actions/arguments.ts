@@ -24,7 +24,18 @@ export function parseArguments(name: string, action: Action, given: JsonObject):
     throw invalidArguments(`${name} has no argument ${quote(stranger)}.${didYouMean(stranger, known)} ${takes}`);
   }
   const present = Object.entries(given).filter(([key, value]) => value !== null || action.nullable?.includes(key));
-  const parsed = schema.safeParse(Object.fromEntries(present), { reportInput: true });
+  const values = Object.fromEntries(present);
+  let parsed = schema.safeParse(values, { reportInput: true });
+  // One string where a list is due can only mean a list of one.
+  const singles = (parsed.error?.issues ?? []).filter(
+    (issue) =>
+      issue.code === "invalid_type" &&
+      issue.expected === "array" &&
+      issue.path.length === 1 &&
+      typeof issue.input === "string",
+  );
+  for (const { path, input } of singles) values[String(path[0])] = [input];
+  if (singles.length > 0) parsed = schema.safeParse(values, { reportInput: true });
   if (!parsed.success) throw invalidArguments(parsed.error.issues.slice(0, 3).map(explain).join(" "));
   // Documents get a check of their own, which names the document.
   for (const [key, value] of Object.entries(parsed.data)) if (key !== "documents") checkWellFormed(key, value);

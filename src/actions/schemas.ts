@@ -22,6 +22,13 @@ export function documentMap(): z.ZodMiniCustom<Record<string, string>, Record<st
   return schema;
 }
 
+/** The same, where null removes a document. */
+export function documentEdits(): z.ZodMiniCustom<Record<string, string | null>, Record<string, string | null>> {
+  const schema = z.custom<Record<string, string | null>>(isObject, "must be an object of {name: text}");
+  z.globalRegistry.add(schema, { type: "object", additionalProperties: { type: ["string", "null"] } });
+  return schema;
+}
+
 export const label = (): z.ZodMiniOptional<z.ZodMiniString<string>> =>
   option(z.string(), "Which memory. Default: COLONY_MEMORY_LABEL, else default.");
 

@@ -6,7 +6,11 @@ const FILE_TYPES = [".md", ".txt", ".json", ".yaml", ".yml", ".toml", ".xml", ".
 export function runOldCommandLine(words: string[]): Promise<number> {
   return runCommandLine(words, {
     name: "colony-memory-hermes",
-    defaults: { backup: { extensions: FILE_TYPES }, diff: { extensions: FILE_TYPES }, restore: { overwrite: true } },
+    defaults: (command, { documents, from, to }) => ({
+      extensions: from || (command === "backup" && !documents) ? FILE_TYPES : undefined,
+      "skip-empty": true,
+      overwrite: to !== undefined,
+    }),
     abbreviated: ["from", "label", "prune-keep", "to", "snapshot-id", "no-verify", "list"],
     indentedJson: true,
   });

@@ -17,8 +17,8 @@ import { ProgressLine } from "./progress.js";
 /** What differs between the names that the executable goes by. */
 export interface Program {
   name: string;
-  /** Flags by command. */
-  defaults?: Record<string, Flags>;
+  /** The flags that those given imply. */
+  defaults?(command: string, given: Flags): Flags;
   abbreviated?: string[];
   /** Whether or not the output is a terminal. */
   indentedJson?: boolean;
@@ -35,7 +35,7 @@ export async function runCommandLine(words: string[], program: Program = { name:
     const command = findCommand(name);
     const known = { ...GLOBAL_FLAGS, ...command.flags };
     const parsed = parseFlags(rest, { ...command, flags: known, abbreviated: program.abbreviated });
-    const flags = { ...program.defaults?.[name], ...parsed.flags };
+    const flags = { ...program.defaults?.(name, parsed.flags), ...parsed.flags };
     view = { command: name, flags };
     if (flags.help) return show(commandHelp(program.name, name, command));
     if (flags.version) return show(`${program.name} ${VERSION}\n`);
