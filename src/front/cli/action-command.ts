@@ -17,6 +17,7 @@ const POSITIONALS: Record<string, string[]> = {
   memory_recall: ["query"],
   memory_forget: ["key"],
   memory_promote: ["key", "tier"],
+  memory_enable: ["operation"],
 };
 
 /** Beside the example that each action declares. */
