@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -11,7 +11,7 @@ import { commandHelp } from "../src/front/cli/help.ts";
 import { renderAny } from "../src/front/cli/render-any.ts";
 import { allCommands } from "../src/front/commands/table.ts";
 import { VERSION } from "../src/version.ts";
-import { EXECUTABLE, localAgent, ROOT, temporaryFolder } from "./support/agent.js";
+import { colonyAgent, EXECUTABLE, finished, localAgent, ROOT, temporaryFolder } from "./support/agent.js";
 import { contentOf, folderOf } from "./support/folders.js";
 
 const commands = allCommands();
@@ -24,14 +24,21 @@ async function result(agent, words, input) {
   return JSON.parse(stdout);
 }
 
+const NO_INPUT = ["ignore", "pipe", "pipe"];
+
+/** `script` gives a command a terminal. */
+function scriptArguments(words) {
+  const command = [process.execPath, EXECUTABLE, ...words];
+  return process.platform === "darwin"
+    ? ["-q", "/dev/null", ...command]
+    : ["-qec", `'${command.join("' '")}'`, "/dev/null"];
+}
+
 /** What a person sees, with stdout and stderr on a terminal. */
 function onTerminal(agent, words, env = {}) {
-  const command = [process.execPath, EXECUTABLE, ...words];
-  const args =
-    process.platform === "darwin" ? ["-q", "/dev/null", ...command] : ["-qec", `'${command.join("' '")}'`, "/dev/null"];
-  const options = { env: { ...agent.env, TERM: "xterm-256color", ...env }, stdio: ["ignore", "pipe", "pipe"] };
+  const options = { env: { ...agent.env, TERM: "xterm-256color", ...env }, stdio: NO_INPUT };
   // Progress shows only when the machine is slow, and is erased.
-  return String(spawnSync("script", args, options).stdout)
+  return String(spawnSync("script", scriptArguments(words), options).stdout)
     .replaceAll("\r\n", "\n")
     .split("\r\x1b[K")
     .at(-1);
@@ -146,6 +153,16 @@ test("a terminal gets tables and colours, and none of the user's control charact
     assert.match(shown, expected);
     assert.doesNotMatch(shown.replaceAll("\n", ""), /[\p{Cc}\u202e]/u);
   }
+});
+
+test("slow work shows progress on a terminal, and erases it", async (t) => {
+  const { agent } = await colonyAgent(t, {}, { delay: 150 });
+  const words = ["backup", folderOf({ a: "" })];
+  const { stdout } = await finished(spawn("script", scriptArguments(words), { env: agent.env, stdio: NO_INPUT }));
+  const [, progress, ...later] = stdout.split("\r\x1b[K");
+  assert.match(progress, /^[A-Z].+$/);
+  assert.match(later.at(-1), /^Stored /);
+  assert.equal((await agent.command(words)).stderr, "");
 });
 
 test("a result of unknown shape is laid out by its shape", () => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
@@ -138,6 +138,13 @@ test("an unreadable file is an error, and stores nothing", async (t) => {
   }
   await fails("backup", { from: [source] }, "FILE_ERROR", /locked.md.*EACCES/);
   assert.equal(vault.files.size, 0);
+});
+
+test("a file that is deleted during the backup is warned of", async () => {
+  const source = folderOf({ "a.md": "a", "b.tmp": "b" });
+  const progress = () => rmSync(join(source, "b.tmp"), { force: true });
+  const reply = await memory({}, { progress }).ask("backup", { from: [source] });
+  assert.deepEqual([reply.result.doc_names, skipped(reply)], [["a.md"], ["b.tmp"]]);
 });
 
 test("a request stays within COLONY_MEMORY_DIR, and a command need not", async () => {

@@ -28,13 +28,14 @@ inBothFormats("a file that differs is a conflict, unless overwrite is set", asyn
 
 test("a replaced file keeps its mode, and a link stays a link", async () => {
   const { ok, store } = memory();
-  await store({ "run.sh": "new", "link.md": "new", "dangling.md": "new" });
+  await store({ "run.sh": "new", "link.md": "new", "dangling.md": "new", ".env": "" });
   const [to, elsewhere] = [folderOf({ "run.sh": "old" }), folderOf({ real: "old" })];
   chmodSync(join(to, "run.sh"), 0o750);
   symlinkSync(join(elsewhere, "real"), join(to, "link.md"));
   symlinkSync(join(elsewhere, "absent"), join(to, "dangling.md"));
   await ok("restore", { to, overwrite: true });
   assert.equal(statSync(join(to, "run.sh")).mode & 0o777, 0o750);
+  assert.equal(statSync(join(to, ".env")).mode & 0o777, 0o600);
   assert.ok(["link.md", "dangling.md"].every((name) => lstatSync(join(to, name)).isSymbolicLink()));
   assert.deepEqual(contentOf(elsewhere), { real: "new", absent: "new" });
 });

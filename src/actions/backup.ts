@@ -12,7 +12,7 @@ type Content = Pick<BackupRequest, "documents" | "removals"> & { excluded?: stri
 export async function run(args: Arguments, context: Context): Promise<ResultOf<typeof backup>> {
   const { documents, removals, excluded } = await contentOf(args, context);
   const store = await storeFor(context, args.label, "write");
-  context.progress(`Storing ${documents.size} documents`);
+  context.progress("Storing the snapshot");
   const result = await store.backup({
     documents,
     removals,

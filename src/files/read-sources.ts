@@ -1,5 +1,5 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
-import { ColonyMemoryError, fileError, quote, type Warn } from "../errors.js";
+import { ColonyMemoryError, fileError, quote, systemCode, type Warn } from "../errors.js";
 import { checkDocuments, type Documents } from "../format/documents.js";
 import { MAX_DOCUMENTS_BYTES, MB } from "../limits.js";
 import { bestEffort } from "../local/private-file.js";
@@ -59,11 +59,16 @@ export async function readSources(sources: Sources, options: ReadOptions): Promi
       excluded.push(name);
       continue;
     }
-    let { bytes, steady }: { bytes: Buffer | undefined; steady: boolean } = readSteadily(path, room);
+    const reading = readSteadily(path, room);
+    if (!reading) {
+      search.skipped(name, "it was deleted during the backup");
+      continue;
+    }
+    let bytes: Buffer | undefined = reading.bytes;
     if (isDatabase(bytes)) {
       databases.add(path);
-      if (!steady || hasJournal(path)) bytes = await consistentCopy(path, options.cacheDir);
-    } else if (!steady) {
+      if (!reading.steady || hasJournal(path)) bytes = await consistentCopy(path, options.cacheDir);
+    } else if (!reading.steady) {
       options.warn("FILE_CHANGED", `${quote(name)} kept changing while it was read. Back up again once it is at rest.`);
     }
     const document = bytes && documentOf(bytes);
@@ -101,7 +106,7 @@ function distinctFiles(from: string[], search: Search): FoundFile[] {
 }
 
 /** Reads again if a writer got in meanwhile, since half of one version and half of another is neither. */
-function readSteadily(path: string, room: number): { bytes: Buffer; steady: boolean } {
+function readSteadily(path: string, room: number): { bytes: Buffer; steady: boolean } | undefined {
   for (let attempt = 1; ; attempt++) {
     let descriptor: number | undefined;
     try {
@@ -120,6 +125,7 @@ function readSteadily(path: string, room: number): { bytes: Buffer; steady: bool
       const steady = after.mtimeMs === before.mtimeMs && after.size === before.size;
       if (steady || attempt === MAX_READS) return { bytes, steady };
     } catch (error) {
+      if (systemCode(error) === "ENOENT") return undefined;
       throw fileError("read", path, error);
     } finally {
       if (descriptor !== undefined) closeSync(descriptor);

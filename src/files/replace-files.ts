@@ -10,11 +10,11 @@ import {
   type Stats,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { randomHex } from "../crypto/hash.js";
 import { fileError } from "../errors.js";
 import { bestEffort, syncFolder } from "../local/private-file.js";
-import { STAGED_SUFFIX } from "./filter.js";
+import { defaultVerdict, STAGED_SUFFIX } from "./filter.js";
 
 export interface Replacement {
   /** With every link resolved. */
@@ -51,9 +51,10 @@ export function replaceFiles(replacements: Replacement[], progress: (step: strin
   for (const folder of new Set(files.map(({ path }) => dirname(path)))) bestEffort(() => syncFolder(folder));
 }
 
-function stage(staged: string, { bytes, existing }: Replacement): void {
+function stage(staged: string, { path, bytes, existing }: Replacement): void {
   mkdirSync(dirname(staged), { recursive: true });
-  const descriptor = openSync(staged, "wx", existing ? 0o600 : 0o666);
+  const secret = defaultVerdict(basename(path)) === "secret";
+  const descriptor = openSync(staged, "wx", existing || secret ? 0o600 : 0o666);
   try {
     writeFileSync(descriptor, bytes);
     if (existing) {

@@ -4,12 +4,23 @@ import { foldText, queryTerms, terms } from "./terms.js";
 /** From this length, the query as typed is found inside longer words too: the start of a token, say. */
 const MIN_FRAGMENT_LENGTH = 8;
 const NOT_ASCII = /[^\0-\x7f]/;
+/** Dashes, curly quotes, arrows and box drawing end a word, as ASCII punctuation does. */
+const OTHER_SCRIPT = /[^\0-\x7f\u2010-\u205e\u2190-\u21ff\u2500-\u257f]/;
 
-export interface LineMatch {
+export interface MatchingLine {
+  /** Trimmed. */
+  text: string;
+  offset: number;
   /** The query's terms that the line has. */
   terms: string[];
   /** The line holds the query as typed, punctuation and all. */
   exact: boolean;
+}
+
+interface Probe {
+  term: string;
+  pattern: RegExp;
+  isIn(foldedLine: string): boolean;
 }
 
 const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
@@ -19,7 +30,7 @@ export class LineQuery {
   readonly terms: string[];
   readonly #phrase: RegExp;
   readonly #phraseSuffices: boolean;
-  readonly #probes: { term: string; pattern: RegExp; certain: boolean }[];
+  readonly #probes: Probe[];
   /** Finds every line that may match. One beyond ASCII may do so once it is folded. */
   readonly #candidates: RegExp;
 
@@ -27,13 +38,8 @@ export class LineQuery {
     const phrase = (foldText(query).trim() || query.trim()).split(/\s+/).map(literal).join("[^\\S\\n]+");
     this.terms = queryTerms(query);
     this.#phrase = new RegExp(phrase, "i");
-    this.#phraseSuffices = this.terms.length === 0 || query.trim().length >= MIN_FRAGMENT_LENGTH;
-    this.#probes = this.terms.map((term) => ({
-      term,
-      pattern: new RegExp(patternFor(term), "i"),
-      // In a script without spaces, a term counts wherever it stands.
-      certain: NOT_ASCII.test(term) && terms(term + term).includes(term),
-    }));
+    this.#phraseSuffices = query.trim().length >= (this.terms.length === 0 ? 1 : MIN_FRAGMENT_LENGTH);
+    this.#probes = this.terms.map(probeFor);
     const sources = this.#probes.map(({ pattern }) => pattern.source).filter((source) => !NOT_ASCII.test(source));
     this.#candidates = new RegExp(
       [...sources, ...(this.#phraseSuffices ? [phrase] : []), NOT_ASCII.source].join("|"),
@@ -41,30 +47,30 @@ export class LineQuery {
     );
   }
 
-  /** The matching lines of a text, each with its offset. */
-  *linesIn(text: string): Generator<LineMatch & { text: string; offset: number }> {
-    for (let from = 0; from < text.length; ) {
-      this.#candidates.lastIndex = from;
-      const found = this.#candidates.exec(text);
-      if (!found) return;
+  linesIn(text: string): MatchingLine[] {
+    const lines: MatchingLine[] = [];
+    const candidates = this.#candidates;
+    candidates.lastIndex = 0;
+    for (let found = candidates.exec(text); found; found = candidates.exec(text)) {
       const offset = text.lastIndexOf("\n", found.index) + 1;
-      const lineFeed = text.indexOf("\n", found.index);
-      const end = lineFeed === -1 ? text.length : lineFeed;
-      const line = text.slice(offset, end);
-      const match = this.match(line);
-      if (match) yield { terms: match.terms, exact: match.exact, text: line, offset };
-      from = end + 1;
+      candidates.lastIndex = text.indexOf("\n", found.index) + 1 || text.length;
+      const line = text.slice(offset, candidates.lastIndex).trim();
+      const folded = foldText(line);
+      const held = this.#termsInFolded(folded);
+      const exact = (held.length > 0 || this.#phraseSuffices) && this.#phrase.test(folded);
+      if (exact || held.length > 0) lines.push({ text: line, offset, terms: held, exact });
     }
+    return lines;
   }
 
-  match(line: string): LineMatch | undefined {
-    const folded = foldText(line);
-    const held = this.#probes.filter(({ term, pattern, certain }) =>
-      certain ? folded.includes(term) : holdsWord(folded, term, pattern),
-    );
-    if (held.length === 0 && !this.#phraseSuffices) return undefined;
-    const exact = this.#phrase.test(folded);
-    return exact || held.length > 0 ? { terms: held.map(({ term }) => term), exact } : undefined;
+  termsIn(text: string): string[] {
+    return this.#termsInFolded(foldText(text));
+  }
+
+  #termsInFolded(folded: string): string[] {
+    const held: string[] = [];
+    for (const probe of this.#probes) if (probe.isIn(folded)) held.push(probe.term);
+    return held;
   }
 
   /** Roughly where in the line the query stands, or else `term`. */
@@ -78,11 +84,25 @@ export class LineQuery {
   }
 }
 
-function holdsWord(folded: string, term: string, pattern: RegExp): boolean {
-  if (!pattern.test(folded)) return false;
-  // Stemming only the words that begin right is most of the speed of a search for a common word.
-  const words = NOT_ASCII.test(folded) ? folded : folded.match(new RegExp(pattern, "g"))?.join(" ");
-  return terms(words ?? "").includes(term);
+function probeFor(term: string): Probe {
+  const pattern = new RegExp(patternFor(term), "g");
+  if (NOT_ASCII.test(term)) {
+    // In a script without spaces, a term counts wherever it stands.
+    const unspaced = terms(term + term).includes(term);
+    return { term, pattern, isIn: (folded) => folded.includes(term) && (unspaced || terms(folded).includes(term)) };
+  }
+  const verdicts = new Map<string, boolean>();
+  const hasTerm = (word: string): boolean => {
+    const verdict = verdicts.get(word) ?? terms(word).includes(term);
+    verdicts.set(word, verdict);
+    return verdict;
+  };
+  // Only the words that begin right are stemmed, unless a letter beyond ASCII may be part of one.
+  const isIn = (folded: string): boolean => {
+    const words = folded.match(pattern);
+    return words !== null && (OTHER_SCRIPT.test(folded) ? terms(folded).includes(term) : words.some(hasTerm));
+  };
+  return { term, pattern, isIn };
 }
 
 /** Matches every word that has this term, and a few more. */

@@ -1,5 +1,6 @@
 import { isatty } from "node:tty";
 import type { Answer } from "../../actions/run.js";
+import { type ErrorBody, fileError } from "../../errors.js";
 import { STDERR, STDOUT, writeAll } from "../stdio.js";
 import type { Flags } from "./flags.js";
 import { render } from "./render.js";
@@ -11,16 +12,27 @@ export interface View {
   indentedJson?: boolean;
 }
 
-/** The result goes to stdout, and nothing else does, so that a failure is never taken for one. */
-export function printAnswer(reply: Answer, view: View): void {
-  if (reply.status === "ok") writeAll(STDOUT, `${resultText(reply.result ?? null, view)}\n`);
+/** The result goes to stdout, and nothing else does, so that a failure is never taken for one. Returns the exit code. */
+export function printAnswer(reply: Answer, view: View): number {
+  const error = reply.status === "ok" ? printResult(reply.result ?? null, view) : reply.error;
   const report = (kind: "warning" | "error", note: { code: string; message: string }): void => {
     const title = paint(kind === "error" ? "red" : "yellow", `${kind} ${inertLine(note.code)}:`, STDERR);
     const line = view.flags.json ? inertText(JSON.stringify({ [kind]: note })) : `${title} ${inertLine(note.message)}`;
     writeAll(STDERR, `${line}\n`);
   };
   for (const warning of reply.warnings ?? []) report("warning", warning);
-  if (reply.status === "error") report("error", reply.error);
+  if (error) report("error", error);
+  return error ? 1 : 0;
+}
+
+function printResult(result: unknown, view: View): ErrorBody | undefined {
+  const text = resultText(result, view);
+  try {
+    writeAll(STDOUT, `${text}\n`);
+    return undefined;
+  } catch (error) {
+    return fileError("write", "stdout", error).toJSON();
+  }
 }
 
 function resultText(result: unknown, { command, flags, indentedJson }: View): string {

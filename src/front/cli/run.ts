@@ -42,7 +42,7 @@ export async function runCommandLine(words: string[], program: Program = { name:
     if (parsed.positionals.length > 0 && !command.positionals) throw strayWords();
     // A command's own flag takes the place of a global one of that name.
     const globals = Object.fromEntries(Object.entries(flags).filter(([flag]) => !Object.hasOwn(command.flags, flag)));
-    checkApplies(name, globals);
+    if (globals.format === "json") throw invalidArguments("--format is the storage format. For JSON, use --json.");
     outcome = await (await command.load()).run({
       flags,
       positionals: parsed.positionals,
@@ -56,8 +56,7 @@ export async function runCommandLine(words: string[], program: Program = { name:
   }
   if (typeof outcome === "number") return outcome;
   if (outcome.status === "error") outcome.error.message = namingFlags(outcome.error.message, view.flags);
-  printAnswer(outcome, { ...view, indentedJson: program.indentedJson });
-  return outcome.status === "ok" ? 0 : 1;
+  return printAnswer(outcome, { ...view, indentedJson: program.indentedJson });
 }
 
 function splitCommand(words: string[]): { name: string | undefined; rest: string[] } {
@@ -75,11 +74,6 @@ function findCommand(name: string): Command {
   if (name.trimStart().startsWith("{")) throw invalidArguments("A JSON request goes to stdin, not in an argument.");
   const nearest = hyphenated(didYouMean(name, [...commands.keys()].map(underscored)));
   throw new ColonyMemoryError("UNKNOWN_ACTION", `There is no command ${quote(name)}.${nearest} --help lists them.`);
-}
-
-/** Someone who writes `--format json` wants another flag, not a lesson on storage formats. */
-function checkApplies(name: string, globals: Flags): void {
-  if (globals.format === "json") throw invalidArguments(`--format is the storage format. Try ${name} --json.`);
 }
 
 /** With settings alone, the request is on stdin as ever. */
