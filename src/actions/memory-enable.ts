@@ -19,7 +19,7 @@ export async function run(
     facts: { mode },
   } = settings;
   const store = await openFacts(context);
-  if (args.operation === "decline") writeChoice(dataDir, { consent: "declined", disabled: true });
+  if (args.operation === "decline") writeChoice(dataDir, { ...readChoice(dataDir), consent: "declined" });
   if (args.operation === "disable") writeChoice(dataDir, { ...readChoice(dataDir), disabled: true });
   if (args.operation === "download") {
     writeChoice(dataDir, { consent: "granted", disabled: false });

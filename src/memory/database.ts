@@ -1,9 +1,9 @@
 import { closeSync, openSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import type Libsql from "libsql";
 import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
 import { makePrivateFolder } from "../local/private-file.js";
+import { loadDriver } from "./driver.js";
 
 /** libsql cuts a string at its first NUL, so users' text goes in only sealed or hashed. */
 export type Parameter = string | number | Buffer | null;
@@ -127,21 +127,4 @@ function ensureFile(path: string): bigint {
   makePrivateFolder(dirname(path));
   closeSync(openSync(path, "a", 0o600));
   return statSync(path, { bigint: true }).ino;
-}
-
-function loadDriver(): typeof Libsql {
-  // libsql finds its C library through a process report, which would otherwise look up the name of every open socket.
-  const excluded: unknown = Reflect.get(process.report, "excludeNetwork");
-  Reflect.set(process.report, "excludeNetwork", true);
-  try {
-    return createRequire(import.meta.url)("libsql");
-  } catch (error) {
-    const problem = `Facts need the libsql package, which cannot be loaded (${systemCode(error) ?? "unknown cause"}).`;
-    throw new ColonyMemoryError(
-      "INVALID_CONFIG",
-      `${problem} Install colony-memory again, with optional dependencies.`,
-    );
-  } finally {
-    Reflect.set(process.report, "excludeNetwork", excluded);
-  }
 }

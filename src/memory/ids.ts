@@ -12,10 +12,15 @@ export function hasSource(id: number): boolean {
   return id >= RANGE;
 }
 
+/** The same number for all facts of a source. */
+export function sourceOf(id: number): number {
+  return Math.floor(id / RANGE);
+}
+
 export function nextId(database: Database, sourceHash: string | null): number {
   if (sourceHash === null) return (database.value<number>("SELECT max(id) FROM facts WHERE id < ?", RANGE) ?? 0) + 1;
   const last = database.value<number>("SELECT max(id) FROM facts WHERE source = ?", sourceHash);
   if (last !== undefined) return last + 1;
   const highest = database.value<number>("SELECT max(id) FROM facts") ?? 0;
-  return (Math.floor(highest / RANGE) + 1) * RANGE + MARGIN;
+  return (sourceOf(highest) + 1) * RANGE + MARGIN;
 }

@@ -1,9 +1,8 @@
-import { idf } from "../text/rank.js";
-import { queryTerms } from "../text/terms.js";
 import { type Fact, GLOBAL_SCOPE } from "./fact.js";
 import { conditionOf, type Filter } from "./filter.js";
-import { bestFirst, type Hit, type Scores, scaled, sum, withNeighbours } from "./scores.js";
+import { bestFirst, type Hit, type Scores, sum } from "./scores.js";
 import type { FactStore } from "./store.js";
+import { wordScores } from "./word-scores.js";
 
 export interface Recalled {
   fact: Fact;
@@ -28,16 +27,6 @@ export function recall(
       store.readable(store.select("WHERE id = ?", id)).map((fact) => ({ fact, score })),
     );
   });
-}
-
-/** The share of the query that each fact covers, from 0 to 1, with each term weighed by its rarity. */
-function wordScores(store: FactStore, query: string): Scores {
-  const total = store.count();
-  const found = queryTerms(query)
-    .map((term) => store.index.holders(term))
-    .filter((holders) => holders.length > 0);
-  const whole = found.reduce((weight, holders) => weight + idf(holders.length, total), 0);
-  return sum(found.map((holders) => scaled(withNeighbours(holders), idf(holders.length, total) / whole)));
 }
 
 function best(store: FactStore, scores: Scores, filter: Filter, limit: number): Hit[] {

@@ -1,5 +1,3 @@
-import { hasSource } from "./ids.js";
-
 /** Scores of facts, by ascending id. Two arrays merge in a fraction of the time that a Map of large ids takes. */
 export interface Scores {
   ids: number[];
@@ -8,35 +6,7 @@ export interface Scores {
 
 export type Hit = [id: number, score: number];
 
-/** The share of a term's weight for the facts from two before its holder to two after: an answer follows its question. */
-const CREDITS = [0.3, 0.5, 1, 0.8, 0.5];
-const REACH = 2;
 const FIRST_BATCH = 128;
-
-/** The holders of a term at 1, and their neighbours in a source at their credit. Some of those ids are vacant. */
-export function withNeighbours(holders: number[]): Scores {
-  const scores: Scores = { ids: [], values: [] };
-  const { ids, values } = scores;
-  for (const holder of holders) {
-    const reach = hasSource(holder) ? REACH : 0;
-    for (let offset = -reach; offset <= reach; offset++) {
-      const credit = CREDITS[offset + REACH] ?? 0;
-      const behind = (ids[ids.length - 1] ?? -1) - (holder + offset);
-      if (behind < 0) {
-        ids.push(holder + offset);
-        values.push(credit);
-      } else {
-        const index = ids.length - 1 - behind;
-        values[index] = Math.max(values[index] ?? 0, credit);
-      }
-    }
-  }
-  return scores;
-}
-
-export function scaled({ ids, values }: Scores, factor: number): Scores {
-  return { ids, values: values.map((value) => value * factor) };
-}
 
 /** Adds by halves, so that a query of very many terms stays quick. */
 export function sum(all: Scores[]): Scores {

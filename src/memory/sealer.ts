@@ -45,7 +45,7 @@ export class Sealer {
   }
 
   /** 48 bits, which SQLite stores in six bytes. */
-  number(purpose: "term" | "tag", text: string): number {
+  number(purpose: "term" | "family" | "tag", text: string): number {
     return this.#mac(purpose, text).readIntBE(0, 6);
   }
 

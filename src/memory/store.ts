@@ -63,6 +63,10 @@ export class FactStore {
     return this.database.value<number>("SELECT count(*) FROM facts") ?? 0;
   }
 
+  sourceCount(): number {
+    return this.database.value<number>("SELECT count(DISTINCT source) FROM facts WHERE source IS NOT NULL") ?? 0;
+  }
+
   /** The facts of these rows, with a warning if one is damaged. */
   readable(rows: Pick<Row, "fact">[]): Fact[] {
     const facts = rows.flatMap((row) => row.fact ?? []);

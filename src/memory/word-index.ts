@@ -3,6 +3,9 @@ import type { Database } from "./database.js";
 import type { Fact } from "./fact.js";
 import { derivedKey, type Sealer } from "./sealer.js";
 
+/** A term's low bits come from all of it and the rest from its first four letters, so its kin lie in one range. */
+const KIN = 2 ** 20;
+
 /** Which facts hold which terms and tags, each known only by a keyed hash. */
 export class WordIndex {
   readonly #numbers = new Map<string, number>();
@@ -27,10 +30,22 @@ export class WordIndex {
     this.database.run("DELETE FROM postings WHERE id IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
   }
 
-  /** The ids of the facts that hold a term, ascending. One string crosses from SQLite far faster than many rows. */
+  /** The ids of the facts that hold a term, ascending. */
   holders(term: string): number[] {
-    const sql = "SELECT json_group_array(id) FROM (SELECT id FROM postings WHERE term = ? ORDER BY id)";
-    return JSON.parse(this.database.value<string>(sql, this.#number(term)) ?? "[]");
+    return this.#ids("term = ?", this.#number(term));
+  }
+
+  /** The same for other terms that begin as this one does, such as "photograph" for "photo". */
+  holdersOfKin(term: string): number[] {
+    const number = this.#number(term);
+    const first = Math.floor(number / KIN) * KIN;
+    return this.#ids("term BETWEEN ? AND ? AND term != ?", first, first + KIN - 1, number);
+  }
+
+  /** One string crosses from SQLite far faster than many rows. */
+  #ids(condition: string, ...parameters: number[]): number[] {
+    const sql = `SELECT json_group_array(id) FROM (SELECT id FROM postings WHERE ${condition} ORDER BY id)`;
+    return JSON.parse(this.database.value<string>(sql, ...parameters) ?? "[]");
   }
 
   #entries(fact: Fact): string {
@@ -40,8 +55,12 @@ export class WordIndex {
   }
 
   #number(term: string): number {
-    const number = this.#numbers.get(term) ?? this.sealer.number("term", term);
-    this.#numbers.set(term, number);
+    let number = this.#numbers.get(term);
+    if (number === undefined) {
+      const family = this.sealer.number("family", /^\D{4}(?=\D*$)/.exec(term)?.[0] ?? term);
+      number = Math.floor(family / KIN) * KIN + (Math.abs(this.sealer.number("term", term)) % KIN);
+      this.#numbers.set(term, number);
+    }
     return number;
   }
 }

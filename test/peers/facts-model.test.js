@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { cpSync, existsSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Agent, filesUnder, finished, temporaryFolder, warningCodes } from "../support/agent.js";
+import { keysOf } from "../support/facts.js";
+import { packed, projectWith, run } from "./support/tools.js";
+
+// Its install script would fetch GPU libraries from outside the registry.
+process.env.ONNXRUNTIME_NODE_INSTALL = "skip";
+
+const NETWORK = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => /^(NODE_EXTRA_CA_CERTS|HTTPS_PROXY|NO_PROXY)$/i.test(name)),
+);
+const DOWNLOAD = { action: "memory_enable", operation: "download" };
+const FACTS = {
+  1: "Ann owns a labrador.",
+  2: "Invoices go out on the first of the month.",
+  3: "The server runs Debian.",
+};
+
+test("full, with the real model", async (t) => {
+  const project = await projectWith(await packed());
+  const installed = (env) => {
+    const agent = new Agent({ ...NETWORK, COLONY_MEMORY_VAULT: "local", COLONY_MEMORY_MODE: "full", ...env });
+    agent.start = () => spawn(join(project, "node_modules/.bin/colony-memory"), { env: agent.env, cwd: agent.home });
+    return agent;
+  };
+  const agent = installed();
+  const models = join(agent.home, "cache/models");
+  const folder = join(models, "Xenova/all-MiniLM-L6-v2");
+  const recall = async (query, who = agent) => {
+    const reply = await who.ask({ action: "memory_recall", query, limit: 1 });
+    return [...keysOf(reply.result), ...warningCodes(reply)];
+  };
+  const items = Object.entries(FACTS).map(([key, value]) => ({ key, value }));
+  await agent.ok({ action: "memory_write", items });
+
+  await t.test("without the optional package, download says how to install it", async () => {
+    await installed().fails(DOWNLOAD, "INVALID_CONFIG", /npm install @huggingface\/transformers/);
+  });
+
+  await run("npm", ["install", "--prefer-offline", "@huggingface/transformers@4"], { cwd: project });
+
+  await t.test("nothing is downloaded before consent", async () => {
+    assert.deepEqual(await recall("Who has a dog?"), ["CONSENT_NEEDED"]);
+    assert.ok(!existsSync(models));
+  });
+
+  await t.test("a download that was killed finishes, and existing facts get their vectors", async () => {
+    const child = agent.start();
+    const ended = finished(child);
+    child.stdin.end(JSON.stringify(DOWNLOAD));
+    const partial = () => (existsSync(folder) ? filesUnder(folder).filter((path) => path.includes(".tmp.")) : []);
+    while (!partial().some((path) => path.includes(".onnx")) && child.exitCode === null) await sleep(1);
+    child.kill("SIGKILL");
+    assert.equal((await ended).stdout, "");
+    const { consent, vector } = await agent.ok(DOWNLOAD);
+    assert.deepEqual([consent, vector, partial()], ["granted", true, []]);
+    assert.deepEqual(await recall("Who has a dog?"), ["1"]);
+    assert.deepEqual(await recall("When do we bill customers?"), ["2"]);
+  });
+
+  await t.test("a new fact is found by meaning, until that is disabled", async () => {
+    await agent.ok({ action: "memory_write", key: "4", value: "Bob cannot eat peanuts." });
+    assert.deepEqual(await recall("food allergy"), ["4"]);
+    assert.equal((await agent.ok({ action: "memory_enable", operation: "disable" })).vector, false);
+    assert.deepEqual(await recall("food allergy"), []);
+    await agent.ok(DOWNLOAD);
+  });
+
+  await t.test("a local folder works without a download", async () => {
+    const copy = join(temporaryFolder(), "my model é");
+    cpSync(folder, copy, { recursive: true });
+    const other = installed({ COLONY_MEMORY_MODEL: copy });
+    await other.ok({ action: "memory_write", items });
+    assert.deepEqual(await recall("operating system", other), ["3"]);
+    assert.ok(!existsSync(join(other.home, "cache/models")));
+  });
+
+  await t.test("a damaged model gives words and a warning, until it is downloaded again", async () => {
+    truncateSync(join(folder, "onnx/model_quantized.onnx"), 1_000_000);
+    assert.deepEqual(await recall("labrador"), ["1", "MODEL_UNAVAILABLE"]);
+    await agent.ok(DOWNLOAD);
+    assert.deepEqual(await recall("Who has a dog?"), ["1"]);
+  });
+});
