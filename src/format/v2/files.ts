@@ -1,0 +1,99 @@
+import { gzipSync } from "node:zlib";
+import { sha256Hex } from "../../crypto/hash.js";
+import type { Signer } from "../../crypto/signing.js";
+import { ColonyMemoryError, quote } from "../../errors.js";
+import { MAX_FILE_BYTES, MB } from "../../limits.js";
+import { type Encryption, seal, unseal } from "./envelope.js";
+import { newPackName } from "./names.js";
+import { compressRun, decodePack } from "./pack.js";
+import { decodeRoot, encodeRoot, type Root, type SignedRoot } from "./root.js";
+import { isRun, type Loose, type Run, type Section } from "./section.js";
+
+/** As stored. A larger tail makes every backup slower; a smaller one makes more packs, and each is a write. */
+export const TAIL_BYTES = 96 * 1024;
+const MAX_INFLATED_TAIL_BYTES = 1 * MB;
+/** What the index leaves of itself, at most, once compressed and in base64. */
+const INDEX_RATIO = 0.6;
+
+export interface File {
+  name: string;
+  content: string;
+}
+
+/** In its root, every section but the tail is now a run. */
+export interface EncodedRoot extends SignedRoot {
+  content: string;
+  packs: File[];
+}
+
+/** The files of one commit: a pack or more for each loose section, except a last one that fits in the root. */
+export async function encodeFiles(
+  given: Root,
+  signer: Signer | undefined,
+  encryption: Encryption | undefined,
+  setAside: Loose[] = [],
+): Promise<EncodedRoot> {
+  const root = { ...given, aside: [...given.aside] };
+  const packs: File[] = [];
+  const sections: Section[] = [];
+  const pack = async (section: Loose): Promise<Run> => {
+    const { run, files } = await encodeRun(root, section, encryption);
+    packs.push(...files);
+    return run;
+  };
+  for (const section of setAside) root.aside.push(...(await pack(section)).packs.map(({ name }) => name));
+  for (const section of root.sections) {
+    const stays = isRun(section) || (section === root.sections.at(-1) && section.size <= MAX_INFLATED_TAIL_BYTES);
+    sections.push(stays ? section : await pack(section));
+  }
+  let bytes = encodeRoot({ ...root, sections }, signer);
+  let compressed = gzipSync(bytes);
+  const tail = sections.at(-1);
+  if (tail && !isRun(tail) && (compressed.length * 4) / 3 - (bytes.length - tail.size) * INDEX_RATIO > TAIL_BYTES) {
+    sections[sections.length - 1] = await pack(tail);
+    bytes = encodeRoot({ ...root, sections }, signer);
+    compressed = gzipSync(bytes);
+  }
+  const content = await seal(compressed, encryption);
+  if (content.length > MAX_FILE_BYTES - TAIL_BYTES) {
+    const problem = `${quote(root.label)} has more packs than one root can list.`;
+    throw new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Prune it, or go on under another label.`);
+  }
+  const decoded = decodeRoot(await reopened(content, bytes, encryption), root.label);
+  return { ...decoded, root: { ...root, sections }, content, packs };
+}
+
+/** Stands for a set of recipients, so that a run says whom it is encrypted for. */
+export function readersTag(recipients: string[] | undefined): string | undefined {
+  return recipients && sha256Hex(recipients.toSorted().join()).slice(0, 16);
+}
+
+async function encodeRun(
+  { label, epoch, generation }: Root,
+  { records, ...span }: Loose,
+  encryption: Encryption | undefined,
+): Promise<{ run: Run; files: File[] }> {
+  const [only, second] = records;
+  const bytes = only && !second ? only.bytes : Buffer.concat(records.map((record) => record.bytes));
+  const files: File[] = [];
+  let checked = 0;
+  for (const stream of compressRun(label, bytes)) {
+    const content = await seal(stream, encryption);
+    const [, slice] = decodePack((await unseal(content, "A new pack", encryption?.cipher)).bytes, label, "A new pack");
+    if (bytes.compare(slice, 0, slice.length, checked, checked + slice.length) === 0) checked += slice.length;
+    files.push({ name: newPackName(label, epoch, generation), content });
+  }
+  if (checked !== bytes.length) throw new Error("A new pack does not decode to its input.");
+  const ids = records.map((record) => record.description.meta.snapshot_id).sort();
+  const packs = files.map(({ name, content }) => ({ name, sha256: sha256Hex(content), size: content.length }));
+  return {
+    run: { ...span, ids: [ids[0] ?? "", ids.at(-1) ?? ""], readers: readersTag(encryption?.recipients), packs },
+    files,
+  };
+}
+
+async function reopened(content: string, expected: Buffer, encryption: Encryption | undefined): Promise<Buffer> {
+  const { bytes } = await unseal(content, "A new root", encryption?.cipher);
+  if (!bytes.equals(expected)) throw new Error("A new root does not decode to its input.");
+  return bytes;
+}

@@ -1,0 +1,141 @@
+import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
+import { changesBetween, type Documents, digestOf, sortedNames } from "../documents.js";
+import { applyEdit, findEdit } from "./delta.js";
+import { damaged } from "./framing.js";
+import {
+  type Description,
+  decodeRecords,
+  encodeRecord,
+  type Meta,
+  type Operation,
+  type StoredRecord,
+} from "./record.js";
+import { Text } from "./text.js";
+
+/** Shorter texts are not worth looking for under another name. */
+const MIN_COPIED_LENGTH = 256;
+
+/** The documents that a chain's records add up to, one record after another. */
+export class Replay {
+  #texts = new Map<string, Text>();
+  #size = 0;
+  #documents: Documents | undefined;
+
+  /** The bytes of all documents. */
+  get size(): number {
+    return this.#size;
+  }
+
+  clone(): Replay {
+    const copy = new Replay();
+    copy.#texts = new Map(this.#texts);
+    copy.#size = this.#size;
+    copy.#documents = this.#documents;
+    return copy;
+  }
+
+  names(): string[] {
+    return sortedNames(this.#texts);
+  }
+
+  /** A document that no record has touched is the identical object from one call to the next. */
+  texts(): ReadonlyMap<string, Text> {
+    return new Map(this.#texts);
+  }
+
+  documents(): Documents {
+    this.#documents ??= new Map(Array.from(this.#texts, ([name, text]) => [name, text.toString()]));
+    return this.#documents;
+  }
+
+  /** The documents, once they are shown to be those that `meta` describes. */
+  verified(meta: Meta): Documents {
+    const { plaintext_sha256, byte_size } = digestOf(this.documents());
+    if (plaintext_sha256 === meta.plaintext_sha256 && byte_size === meta.byte_size) return this.documents();
+    throw damaged(subjectOf(meta), "its content does not match its sha256");
+  }
+
+  apply({ base, operations, payload, description: { meta } }: StoredRecord): void {
+    if (base) {
+      this.#texts = new Map();
+      this.#size = 0;
+    }
+    this.#documents = undefined;
+    let offset = 0;
+    let made = 0;
+    const take = (length: number): Buffer => {
+      offset += length;
+      return payload.subarray(offset - length, offset);
+    };
+    // Every operation reads the documents as they were before this record.
+    const results = operations.map((operation): [string, Text | undefined] => {
+      const text = this.#outcome(operation, take);
+      if (text === null) throw damaged(subjectOf(meta), "its changes do not fit the snapshot before it");
+      made += text?.size ?? 0;
+      if (made > MAX_DOCUMENTS_BYTES) throw tooLarge(meta);
+      return [operation[0], text];
+    });
+    for (const [name, text] of results) {
+      this.#size += (text?.size ?? 0) - (this.#texts.get(name)?.size ?? 0);
+      if (text) this.#texts.set(name, text);
+      else this.#texts.delete(name);
+    }
+    if (this.#size > MAX_DOCUMENTS_BYTES) throw tooLarge(meta);
+  }
+
+  /** Encodes the next record, and applies it as decoded, to prove that it yields `documents`. */
+  extend(seq: number, description: Description, documents: Documents, base: boolean): StoredRecord {
+    const before: Documents = base ? new Map() : this.documents();
+    const { added, modified, removed } = changesBetween(before, documents);
+    const movable = new Map([...removed, ...modified].map((name) => [before.get(name), name]));
+    const operations: Operation[] = removed.map((name) => [name, "remove"]);
+    const payload: Buffer[] = [];
+    for (const name of [...modified, ...added]) {
+      const text = documents.get(name) ?? "";
+      const from = text.length >= MIN_COPIED_LENGTH ? movable.get(text) : undefined;
+      if (from !== undefined) {
+        operations.push([name, "copy", from]);
+        continue;
+      }
+      const bytes = Buffer.from(text);
+      const old = base ? undefined : this.#texts.get(name);
+      const edit = old && findEdit(old.bytes(), bytes);
+      payload.push(edit?.payload ?? bytes);
+      operations.push(
+        edit ? [name, edit.kind, edit.payload.length, edit.head, edit.tail] : [name, "put", bytes.length],
+      );
+    }
+    const [record] = decodeRecords(encodeRecord(seq, base, description, operations, payload), "A new record");
+    if (record) this.apply(record);
+    const differs = ([name]: Operation): boolean => this.#texts.get(name)?.toString() !== documents.get(name);
+    if (!record || this.#texts.size !== documents.size || operations.some(differs)) {
+      throw new Error("A new record does not decode to its input.");
+    }
+    return record;
+  }
+
+  /** Undefined for a removal; null if it does not fit. */
+  #outcome(operation: Operation, take: (length: number) => Buffer): Text | undefined | null {
+    const old = this.#texts.get(operation[0]);
+    switch (operation[1]) {
+      case "put":
+        return new Text([take(operation[2])]);
+      case "copy":
+        return this.#texts.get(operation[2]) ?? null;
+      case "remove":
+        return old ? undefined : null;
+      default: {
+        const [, kind, length, head, tail] = operation;
+        return old ? applyEdit(old, { kind, head, tail, payload: take(length) }) : null;
+      }
+    }
+  }
+}
+
+export function subjectOf(meta: Meta): string {
+  return `Snapshot ${meta.snapshot_id.slice(0, 40).replace(/[^\w-]/g, "?")}`;
+}
+
+function tooLarge(meta: Meta): Error {
+  return damaged(subjectOf(meta), `it would inflate past ${MAX_DOCUMENTS_BYTES / MB} MB`);
+}
