@@ -6,5 +6,7 @@ import { storeFor } from "./stores.js";
 const DEFAULT_KEEP = 5;
 
 export async function run(args: ArgumentsOf<typeof prune>, context: Context): Promise<ResultOf<typeof prune>> {
-  return (await storeFor(context, args.label, "write")).prune({ keep: args.keep ?? DEFAULT_KEEP });
+  const { keep = DEFAULT_KEEP, keep_daily: daily, keep_weekly: weekly, keep_monthly: monthly } = args;
+  const store = await storeFor(context, args.label, "write");
+  return store.prune({ keep, daily, weekly, monthly }, { dryRun: args.dry_run });
 }

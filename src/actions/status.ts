@@ -2,6 +2,10 @@ import type { Context } from "./context.js";
 import type { ArgumentsOf, ResultOf } from "./define.js";
 import type { status } from "./snapshot-table.js";
 
-export async function run(_: ArgumentsOf<typeof status>, context: Context): Promise<ResultOf<typeof status>> {
-  return (await context.vault()).usage();
+export async function run(args: ArgumentsOf<typeof status>, context: Context): Promise<ResultOf<typeof status>> {
+  const vault = await context.vault();
+  if (!args.detail) return vault.usage();
+  const { storesFor } = await import("./stores.js");
+  const [usage, stores] = await Promise.all([vault.usage(), storesFor(context, undefined, "read")]);
+  return { ...usage, labels: await Promise.all(stores.map((store) => store.summary())) };
 }

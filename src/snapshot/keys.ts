@@ -60,13 +60,13 @@ export class Keys {
     if (own ? own.verify(text(), signature) : await verifyForeign(text(), signature)) {
       return this.#trusted.has(signature.key_id) || (vouched?.includes(signature.key_id) ?? false);
     }
-    const advice = "It was changed after it was signed; restore an earlier snapshot.";
+    const advice = "It was changed after it was signed. Run verify, or restore an earlier snapshot.";
     throw new ColonyMemoryError("SIGNATURE_INVALID", `${subject} does not match its signature. ${advice}`);
   }
 
-  /** Refuses an untrusted claim where trust is enforced, and warns where we merely sign our own. */
-  async check(claim: Claim, warn: Warn): Promise<void> {
-    if (await this.isTrusted(claim)) return;
+  /** Refuses an untrusted claim where trust is enforced, and warns where we merely sign. True if trusted. */
+  async check(claim: Claim, warn: Warn): Promise<boolean> {
+    if (await this.isTrusted(claim)) return true;
     const { subject, signature } = claim;
     const problem = signature ? `${subject} is signed by ${signature.key_id}, not by us.` : `${subject} is not signed.`;
     if (this.enforced) {
@@ -76,6 +76,7 @@ export class Keys {
       throw new ColonyMemoryError("UNTRUSTED_SIGNER", `${problem} ${advice}`);
     }
     if (this.signer) warn("UNTRUSTED_SIGNER", `${problem} Set COLONY_MEMORY_TRUST to refuse such snapshots.`);
+    return false;
   }
 
   /** Writing what we would then refuse to restore would be a failure that looks like success. */

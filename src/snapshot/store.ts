@@ -94,6 +94,12 @@ export interface SnapshotStore {
   verify(options: { repair: boolean }): Promise<VerifyReport>;
 }
 
+export interface Migration {
+  migrated: number;
+  /** Snapshots still to import, or old files still to erase. */
+  remaining: number;
+}
+
 /** What every store works with. */
 export interface Repository {
   vault: Vault;

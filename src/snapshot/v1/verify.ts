@@ -21,7 +21,8 @@ export async function verifyV1(view: V1View, ids: string[], repair: boolean): Pr
     }
   }
   const newest = view.ids.find((id) => !damaged.has(id));
-  if (view.pointedId !== newest || (view.pointer && !view.pointedId)) {
+  // Beside a root, only some ids are given, and the pointer no longer matters.
+  if (ids === view.ids && (view.pointedId !== newest || (view.pointer && !view.pointedId))) {
     if (!repair) report.problems.push("The pointer is missing, or names no snapshot.");
     else if (await view.movePointer(newest)) report.repaired.push(`The pointer now names ${newest ?? "nothing"}.`);
     else throw tooManyWriters(view.label);

@@ -1,0 +1,17 @@
+import { Keys } from "../snapshot/keys.js";
+import type { Context } from "./context.js";
+import type { ArgumentsOf, ResultOf } from "./define.js";
+import type { identity } from "./snapshot-table.js";
+
+export async function run(_: ArgumentsOf<typeof identity>, { settings }: Context): Promise<ResultOf<typeof identity>> {
+  const { signer, cipher, enforced } = await Keys.load(settings);
+  return {
+    did_key: signer?.did ?? null,
+    encrypted: cipher !== undefined,
+    vault: settings.vault.kind === "folder" ? settings.vault.path : settings.vault.kind,
+    recipient: cipher?.recipient ?? null,
+    recipients: cipher?.recipients ?? [],
+    trust: settings.trust,
+    trust_enforced: enforced,
+  };
+}

@@ -1,0 +1,39 @@
+import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { systemCode } from "../errors.js";
+import { bestEffort, makePrivateFolder } from "./private-file.js";
+import { isRunning, sleep } from "./process.js";
+
+const PATIENCE_MS = 10_000;
+/** Its owner writes its process id right after making the file. */
+const BLANK_MS = 500;
+
+/** Lets writers on one machine take turns, to spare them retries. Nothing may rely on it: it gives up, or is broken. */
+export async function withCourtesyLock<T>(path: string, work: () => Promise<T>): Promise<T> {
+  const held = await acquire(path);
+  try {
+    return await work();
+  } finally {
+    if (held) bestEffort(() => rmSync(path));
+  }
+}
+
+async function acquire(path: string): Promise<boolean> {
+  const start = performance.now();
+  for (;;) {
+    try {
+      makePrivateFolder(dirname(path));
+      writeFileSync(path, String(process.pid), { flag: "wx", mode: 0o600 });
+      return true;
+    } catch (error) {
+      if (systemCode(error) !== "EEXIST" || !bestEffort(() => statSync(dirname(path)).isDirectory())) return false;
+    }
+    const waited = performance.now() - start;
+    const owner = bestEffort(() => readFileSync(path, "utf8"));
+    if (waited > PATIENCE_MS || (owner ? !isRunning(Number(owner)) : owner === "" && waited > BLANK_MS)) {
+      bestEffort(() => rmSync(path));
+      if (waited > PATIENCE_MS) return false;
+    }
+    await sleep(5 + Math.random() * 20);
+  }
+}

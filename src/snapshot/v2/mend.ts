@@ -1,0 +1,112 @@
+import { quote } from "../../errors.js";
+import { sortedNames } from "../../format/documents.js";
+import { parseV2Name } from "../../format/v2/names.js";
+import { emptyRoot, type Root } from "../../format/v2/root.js";
+import { isRun, type Loose, packsOf, type Section } from "../../format/v2/section.js";
+import type { VerifyReport } from "../store.js";
+import { Appender } from "./appender.js";
+import { collect, unusedFiles } from "./collect.js";
+import { commit } from "./commit.js";
+import type { History } from "./history.js";
+import { checkWritable, prepare } from "./prepare.js";
+import { distrust, tailOf } from "./rebuild-root.js";
+import { withChains } from "./rewrite.js";
+import { vaultFull } from "./room.js";
+import { idOf, inOrder, readPacks, reassemble, withDocuments } from "./salvage.js";
+import type { Session } from "./session.js";
+import { without } from "./trim.js";
+
+// Repairs under a sound root, which is kept: they are ordinary commits.
+
+type Account = Pick<VerifyReport, "repaired" | "lost">;
+
+/** Writes a damaged chain anew from what the vault and the cache still hold. `first` is the seq of its base. */
+export async function mendChain(session: Session, first: number): Promise<Account> {
+  return mend(session, async (history) => {
+    const { root } = history;
+    const chain = history.chains.find(([section]) => section?.first === first);
+    if (!chain) return undefined;
+    const names = packsOf(chain).map(({ name }) => name);
+    const { found } = await readPacks(session, names);
+    const tail = chain === history.chains.at(-1) ? [tailOf(root)] : [];
+    const { saved, unproven } = reassemble([...found, ...tail], session.repository.progress);
+    const wanted = new Set(root.live.filter((seq) => holds(chain, seq)));
+    const appender = new Appender(history, undefined, emptyRoot(root.label, root.epoch));
+    for (const [{ record }, documents] of withDocuments(inOrder(saved))) {
+      if (wanted.delete(record.seq)) appender.add(record.description, documents, "auto", record.seq);
+    }
+    const { sections, live } = appender.root;
+    const next = without(withChains(root, [{ before: chain, after: sections, revised: 0 }]), [...wanted]);
+    const repaired = [`A damaged chain was written anew, with ${live.length} snapshots.`];
+    if (wanted.size === 0) return { root: next, repaired, lost: [] };
+    const some = unproven.length > 0 ? `, among them ${unproven.slice(0, 3).map(quote).join(", ")}` : "";
+    const lost = `${wanted.size} snapshots could not be saved${some}. What is left of them is set aside until the next prune; a repair on a machine that has the packs cached can still bring them back.`;
+    // The tail is about to be overwritten, so it goes into a pack of its own.
+    const setAside = chain.flatMap((section) => (isRun(section) ? [] : [section]));
+    return { root: { ...next, aside: [...root.aside, ...names], incomplete: true }, repaired, lost: [lost], setAside };
+  });
+}
+
+/** Takes in what packs of other epochs, and those that a repair set aside, hold and the root does not. */
+export function reviveStrays(session: Session): Promise<Account> {
+  return mend(session, async (history) => {
+    const { root } = history;
+    const foreign = unusedFiles(history).foreign.map(({ name }) => name);
+    const { found, whole } = await readPacks(session, [...foreign, ...root.aside]);
+    const { saved, unproven } = reassemble(found, session.repository.progress);
+    const records = await history.recordsOf(root.sections);
+    const present = new Set(
+      records.filter(({ seq }) => history.live.has(seq)).map(({ description }) => description.meta.snapshot_id),
+    );
+    const absent = inOrder(saved).filter((snapshot) => !present.has(idOf(snapshot)));
+    const head = history.newest === undefined ? undefined : await history.at(history.newest);
+    const appender = new Appender(history, head);
+    const lost = unproven.filter((id) => !present.has(id)).map((id) => `Snapshot ${quote(id)} could not be saved.`);
+    let last: string | undefined;
+    let revived = 0;
+    for (const [snapshot, documents] of withDocuments(absent)) {
+      const refusal = await distrust(history, snapshot, sortedNames(documents));
+      if (refusal) {
+        lost.push(`Left out: ${refusal}`);
+        continue;
+      }
+      appender.add(snapshot.record.description, documents);
+      last = idOf(snapshot);
+      revived++;
+    }
+    if (revived === 0 && foreign.length === 0) return undefined;
+    if (head && last !== undefined && last < head.record.description.meta.snapshot_id) appender.moveToEnd(head);
+    const epochs = foreign.map(parseV2Name).flatMap((pack) => (pack?.kind === "pack" ? [pack.epoch] : []));
+    const incomplete = !whole || lost.length > 0;
+    const aside = incomplete ? [...root.aside, ...foreign] : [];
+    const next = { ...appender.root, replaces: [...new Set([...root.replaces, ...epochs])], aside, incomplete };
+    return {
+      root: next,
+      repaired: [`${revived} snapshots were taken in from stray packs. Pruned ones may be among them.`],
+      lost,
+    };
+  });
+}
+
+function holds(chain: Section[], seq: number): boolean {
+  return chain.some(({ first, last }) => first <= seq && seq <= last);
+}
+
+type Mended = Account & { root: Root; setAside?: Loose[] };
+
+async function mend(session: Session, plan: (history: History) => Promise<Mended | undefined>): Promise<Account> {
+  const { vault } = session.repository;
+  const account = await commit<Account>(session, async (history) => {
+    checkWritable(history);
+    const mended = await plan(history);
+    if (!mended) return { result: { repaired: [], lost: [] } };
+    const { repaired, lost, setAside } = mended;
+    const prepared = await prepare(history, mended.root, { setAside });
+    const room = await session.room();
+    if (prepared.needed > room)
+      throw vaultFull(history.label, prepared.needed, room, `delete other files in ${vault.location}`);
+    return { prepared, result: { repaired, lost } };
+  });
+  await collect(session);
+  return account;
+}

@@ -1,0 +1,55 @@
+import { randomHex } from "../../crypto/hash.js";
+import { type EncodedRoot, encodeFiles } from "../../format/v2/files.js";
+import type { Root } from "../../format/v2/root.js";
+import type { Loose } from "../../format/v2/section.js";
+import type { History } from "./history.js";
+import { needsEncrypting } from "./refusals.js";
+
+const REMEMBERED_COMMITS = 64;
+/** Spaces after a backup's root. A later root gives them up, so that pruning a full vault needs no free byte. */
+const RESERVE = " ".repeat(512);
+
+export interface Prepared extends EncodedRoot {
+  /** The free bytes that the vault must have for this commit. */
+  needed: number;
+}
+
+export interface Preparation {
+  /** This commit adds data, rather than frees it. */
+  reserve?: boolean;
+  /** In place of those that the root lists. */
+  recipients?: string[];
+  /** Records to keep in a pack that the root sets aside. */
+  setAside?: Loose[];
+}
+
+/** The files that would make `next` the root after `history`'s. */
+export async function prepare(
+  history: History,
+  next: Root,
+  { reserve, recipients, setAside }: Preparation = {},
+): Promise<Prepared> {
+  const { signer, cipher } = history.repository.keys;
+  const { trusted, claim, file } = history.reading;
+  // What an untrusted root says of others is not passed on under our signature.
+  const known = trusted === true ? next : { signers: [], recipients: [] };
+  const earlier = trusted === true && claim.signature ? [claim.signature.key_id] : [];
+  const root = {
+    ...next,
+    generation: history.root.generation + 1,
+    commits: [...history.root.commits, randomHex(6)].slice(-REMEMBERED_COMMITS),
+    signers: [...new Set([...known.signers, ...earlier])].filter((key) => key !== signer?.did),
+    recipients: cipher ? (recipients ?? (known.recipients.length > 0 ? known.recipients : cipher.recipients)) : [],
+  };
+  const encoded = await encodeFiles(root, signer, cipher && { cipher, recipients: root.recipients }, setAside);
+  const content = encoded.content + (reserve ? RESERVE : "");
+  const growth = Math.max(content.length - (file?.content.length ?? 0), 0);
+  return { ...encoded, content, needed: encoded.packs.reduce((total, pack) => total + pack.content.length, growth) };
+}
+
+/** With a secret set, plaintext is never written; and a label is encrypted whole, or not at all. */
+export function checkWritable(history: History): void {
+  const { keys } = history.repository;
+  keys.checkCanWrite();
+  if (keys.cipher && !history.reading.encrypted) throw needsEncrypting(history.label);
+}

@@ -1,0 +1,113 @@
+import { ColonyMemoryError, quote } from "../../errors.js";
+import { TAIL_BYTES } from "../../format/v2/files.js";
+import type { Root } from "../../format/v2/root.js";
+import { chainsOf, packsOf } from "../../format/v2/section.js";
+import { sizeOf } from "../../vault/port.js";
+import { guardPinsToRelease, warnOfReleasedPins } from "../wipe-guard.js";
+import { storedRatio } from "./appender.js";
+import { collect, unusedFiles } from "./collect.js";
+import { commit } from "./commit.js";
+import type { History } from "./history.js";
+import { prepare } from "./prepare.js";
+import { holdsDead, rewriteChain, withChains } from "./rewrite.js";
+import type { Session } from "./session.js";
+import { beyond, without } from "./trim.js";
+
+/*
+ * Dead bytes in a chain can be freed only by writing a new base beside the old one. A vault that has no room for
+ * that is jammed for good, so each backup makes sure that it leaves the room, or uses it while it is there.
+ */
+
+/** Above this share of the quota, two bases and their changes do not fit. */
+const SAFE_SHARE = 0.45;
+
+/** What to keep free for a base of this stored size, with a margin for the estimate. */
+export function roomForBase(baseBytes: number, quota: number): number {
+  return baseBytes * 1.04 + Math.min(TAIL_BYTES, quota / 50);
+}
+
+export function fitsTwice(baseBytes: number, quota: number): boolean {
+  return baseBytes <= quota * SAFE_SHARE;
+}
+
+/** The stored bytes that rebasing the newest chain onto its oldest live snapshot would free, roughly. */
+export async function deadBytes(history: History, baseBytes: number): Promise<number> {
+  const chain = history.chains.at(-1) ?? [];
+  if (!holdsDead(history.root, chain)) return 0;
+  let liveBytes = baseBytes;
+  for (const section of chain) {
+    const changes = (await history.records(section)).filter(({ seq, base }) => !base && history.live.has(seq));
+    liveBytes += changes.reduce((total, { bytes }) => total + bytes.length, 0) * storedRatio(history, [section]);
+  }
+  return history.storedBytes(chain) - liveBytes;
+}
+
+/** Rewrites one chain that holds dead bytes, the newest first, if one fits. */
+export async function compactOne(session: Session): Promise<boolean> {
+  const compacted = await commit(session, async (history) => {
+    const { root } = history;
+    for (const chain of chainsOf(root.sections).reverse()) {
+      if (!holdsDead(root, chain)) continue;
+      await history.fetch(chain);
+      const next = withChains(root, [await rewriteChain(history, root, chain)]);
+      const prepared = await prepare(history, next);
+      if (prepared.needed <= (await session.room())) return { result: true, prepared };
+    }
+    return { result: false };
+  });
+  if (compacted) await collect(session);
+  return compacted;
+}
+
+/** Takes the mildest step that frees something for a commit of `needed` bytes. False if there is none. */
+export async function freeSomething(session: Session, needed: number, keep: number | undefined): Promise<boolean> {
+  if ((await collect(session)) > 0) return true;
+  const drop = async (choose: (history: History) => Promise<number[]> | number[]): Promise<boolean> => {
+    const outcome = await commit(session, async (history) => {
+      const dropped = await choose(history);
+      if (dropped.length === 0 && unusedFiles(history).pending.length === 0) return { result: undefined };
+      // The newest stays, but only what restores from the vault itself counts as kept.
+      if (dropped.length > 0 && history.newest !== undefined) await history.uncached().at(history.newest);
+      const result = dropped.filter((seq) => history.root.pins.has(seq)).length;
+      return { result, prepared: await prepare(history, without(history.root, dropped)) };
+    });
+    if (outcome === undefined) return false;
+    warnOfReleasedPins(session.repository.warn, outcome);
+    await collect(session);
+    return true;
+  };
+  if (await drop(({ root }) => beyond(root, keep))) return true;
+  if (await compactOne(session)) return true;
+  if (keep === undefined) return false;
+  // What this backup's own retention would drop, and then the guard's pins, but only if that is enough.
+  return drop(async (history) => {
+    const { root } = history;
+    const room = await session.room();
+    const expendable = beyond(root, keep - 1, false);
+    const dropped = beyond(root, keep - 1);
+    const enough = async (): Promise<boolean> =>
+      needed <= room + (await freedBy(history, without(root, dropped), room));
+    for (const seq of guardPinsToRelease(root.pins).filter((pinned) => expendable.includes(pinned))) {
+      if (await enough()) return dropped;
+      dropped.push(seq);
+    }
+    return (await enough()) ? dropped : [];
+  });
+}
+
+/** What going from the present root to `next` would free, with the rewriting that then fits. */
+async function freedBy(history: History, next: Root, room: number): Promise<number> {
+  const packBytes = (root: Root): number => sizeOf(packsOf(root.sections));
+  const atOnce = packBytes(history.root) - packBytes(next);
+  const dirty = chainsOf(next.sections).filter((chain) => holdsDead(next, chain));
+  const rewritten = await Promise.all(dirty.map((chain) => rewriteChain(history, next, chain)));
+  const { needed, root, content } = await prepare(history, withChains(next, rewritten));
+  const later =
+    packBytes(history.root) - packBytes(root) + (history.reading.file?.content.length ?? 0) - content.length;
+  return needed <= room + atOnce ? Math.max(atOnce, later) : atOnce;
+}
+
+export function vaultFull(label: string, needed: number, room: number, advice: string): ColonyMemoryError {
+  const problem = `Writing ${quote(label)} needs ${needed} bytes and the vault has ${room} left.`;
+  return new ColonyMemoryError("QuotaExceeded", `${problem} Free ${needed - room} bytes first: ${advice}.`);
+}
