@@ -45,7 +45,7 @@ test("ids sort in the order of commits under any clock", () => {
   fc.assert(property, { seed });
 });
 
-for (const format of [1]) {
+for (const format of [1, 2]) {
   test(`any history comes back exactly in format ${format}`, async () => {
     const property = fc.asyncProperty(fc.array(entries, { minLength: 1, maxLength: 4 }), async (versions) => {
       const vault = new MemoryVault();

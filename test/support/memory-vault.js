@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { answer } from "../../src/actions/run.ts";
 import { ColonyMemoryError } from "../../src/errors.ts";
 import { temporaryFolder } from "./agent.js";
@@ -93,5 +94,33 @@ export function machine(options = {}, context = {}) {
     if (reply.status !== "ok") throw new Error(`${request.action}: ${reply.error.code}: ${reply.error.message}`);
     return reply.result;
   };
-  return { home, ask, ok };
+  const fails = async (vault, request, code, message = /./) => {
+    const { error } = await ask(vault, request);
+    assert.equal(error?.code, code, error?.message);
+    assert.match(error.message, message);
+  };
+  const backup = (vault, documents, more) => ok(vault, { action: "backup", documents, ...more });
+  const restore = (vault, more) => ok(vault, { action: "restore", ...more });
+  const ids = async (vault) =>
+    (await ok(vault, { action: "list_snapshots", label: "default" })).map((info) => info.snapshot_id);
+  return { home, ask, ok, fails, backup, restore, ids };
+}
+
+/** The same vault, and a list of the requests made of it. */
+export function logged(vault) {
+  const log = [];
+  const spy = intercepted(vault, (request, perform) => log.push(request) && perform());
+  return { vault: spy, log, writes: () => log.filter(({ method }) => method === "put" || method === "remove") };
+}
+
+/** The same vault, which runs `meanwhile` once, just before the first request that `matches`. */
+export function interrupted(vault, matches, meanwhile) {
+  let done = false;
+  return intercepted(vault, async (request, perform) => {
+    if (!done && matches(request)) {
+      done = true;
+      await meanwhile(perform);
+    }
+    return perform();
+  });
 }
