@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { ColonyMemoryError, systemCode } from "./errors.js";
 
 /** Settings as a caller gives them. Each has a variable of the same meaning in `VARIABLES`. */
-export interface Options {
+export interface Options extends ChainOptions {
   apiKey?: string;
   apiBase?: string;
   vault?: string;
@@ -25,6 +25,17 @@ export interface Options {
   maxFactsPerHour?: string | number;
   httpsProxy?: string;
   noProxy?: string;
+}
+
+/** The Algorand services behind the chain tiers. They are checked where they are used. */
+export interface ChainOptions {
+  algodUrl?: string;
+  algodToken?: string;
+  indexerUrl?: string;
+  indexerToken?: string;
+  kmdUrl?: string;
+  kmdToken?: string;
+  chainIdentity?: string;
 }
 
 /** The first variable that is set wins. */
@@ -76,6 +87,16 @@ export const VARIABLES: Record<keyof Options, { names: string[]; meaning: string
     names: ["COLONY_MEMORY_MAX_FACTS_PER_HOUR"],
     meaning: "Facts written in an hour. Default: 10000.",
   },
+  algodUrl: { names: ["ALGOD_URL"], meaning: "The Algorand node, for the chain tiers." },
+  algodToken: { names: ["ALGOD_TOKEN"], meaning: "Its token. Default: LocalNet's." },
+  indexerUrl: { names: ["INDEXER_URL"], meaning: "The Algorand indexer." },
+  indexerToken: { names: ["INDEXER_TOKEN"], meaning: "Its token. Default: LocalNet's." },
+  kmdUrl: { names: ["KMD_URL"], meaning: "The key daemon that funds a wallet on a local network." },
+  kmdToken: { names: ["KMD_TOKEN"], meaning: "Its token. Default: LocalNet's." },
+  chainIdentity: {
+    names: ["COLONY_MEMORY_CHAIN_IDENTITY"],
+    meaning: "The wallet's identity file, in fledge's form. Default: one in the data folder.",
+  },
   httpsProxy: { names: ["https_proxy", "HTTPS_PROXY"], meaning: "A proxy for `https` requests." },
   noProxy: { names: ["no_proxy", "NO_PROXY"], meaning: "Hosts that are reached without the proxy." },
 };
@@ -106,6 +127,7 @@ export interface Settings {
   format: 1 | 2 | undefined;
   memoryDir: string | undefined;
   facts: FactSettings;
+  chain: ChainOptions;
   signingSeed: Buffer | undefined;
   secret: string | undefined;
   recipients: string[];
@@ -126,6 +148,7 @@ export function optionsFromEnvironment(): Options {
 
 export function resolveSettings(options: Options): Settings {
   const folders = stateFolders(options.home);
+  const { algodUrl, algodToken, indexerUrl, indexerToken, kmdUrl, kmdToken, chainIdentity } = options;
   return {
     ...folders,
     vault: vaultTarget(options, folders.dataDir),
@@ -137,6 +160,7 @@ export function resolveSettings(options: Options): Settings {
     recipients: listed(options.recipients),
     format: format(options.format),
     memoryDir: options.memoryDir ? expandPath(options.memoryDir) : undefined,
+    chain: { algodUrl, algodToken, indexerUrl, indexerToken, kmdUrl, kmdToken, chainIdentity },
     facts: {
       mode: (["light", "full"] as const).find((mode) => mode === (options.mode || "light").toLowerCase()) ?? "off",
       modelDir: options.model ? expandPath(options.model) : undefined,
