@@ -105,7 +105,7 @@ test("an export imports as the same facts, with their times and history", async 
   assert.equal(JSON.parse((await other.command(["memory-import", path])).stdout).imported, 3);
   assert.equal((await other.command(["memory-export", "--private"])).stdout, readFileSync(path, "utf8"));
   await write(other, { key: "a", value: "newer" });
-  const again = await imported(other, `${readFileSync(path)}{"value":"x","expires_at":"2001-01-01T00:00:00+02:00"}`);
+  const again = await imported(other, `${readFileSync(path)}{"value":"x","expires_at":"2001-01-01 00:00:00+0200"}`);
   assert.deepEqual(again, { imported: 0, unchanged: 2, older: 1, expired: 1 });
 });
 

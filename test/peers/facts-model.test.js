@@ -53,12 +53,12 @@ test("full, with the real model", async (t) => {
     const child = agent.start();
     const ended = finished(child);
     child.stdin.end(JSON.stringify(DOWNLOAD));
-    const partial = () => (existsSync(folder) ? filesUnder(folder).filter((path) => path.includes(".tmp.")) : []);
-    while (!partial().some((path) => path.includes(".onnx")) && child.exitCode === null) await sleep(1);
+    while (!existsSync(join(folder, "tokenizer.json")) && child.exitCode === null) await sleep(1);
     child.kill("SIGKILL");
     assert.equal((await ended).stdout, "");
+    assert.deepEqual(await recall("labrador"), ["1", "MODEL_UNAVAILABLE"]);
     const { consent, vector } = await agent.ok(DOWNLOAD);
-    assert.deepEqual([consent, vector, partial()], ["granted", true, []]);
+    assert.deepEqual([consent, vector, filesUnder(folder).length], ["granted", true, 4]);
     assert.deepEqual(await recall("Who has a dog?"), ["1"]);
     assert.deepEqual(await recall("When do we bill customers?"), ["2"]);
   });

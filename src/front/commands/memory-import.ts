@@ -16,7 +16,19 @@ import { readStdin, stdinIsTerminal } from "../stdio.js";
 import type { Invocation } from "./define.js";
 import { namedFile } from "./memory-file.js";
 
-const time = z.iso.datetime({ offset: true, error: "must be an ISO time with its zone, such as 2026-06-01T09:30:00Z" });
+/** With a space for the T, or an offset without its colon, an ISO time is still unambiguous. */
+const time = z.pipe(
+  z.pipe(
+    z.string(),
+    z.transform((text) =>
+      text
+        .trim()
+        .replace(" ", "T")
+        .replace(/(:\d\d(?:\.\d+)?[+-]\d\d)(\d\d)$/, "$1:$2"),
+    ),
+  ),
+  z.iso.datetime({ offset: true, error: "must be an ISO time with its zone, such as 2026-06-01T09:30:00Z" }),
+);
 
 const LINE = z.extend(factItem(), {
   created_at: z.optional(time),

@@ -1,10 +1,8 @@
 import { createHash } from "node:crypto";
-import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync, rmSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../../config.js";
 import { ColonyMemoryError, systemCode } from "../../errors.js";
-import { bestEffort } from "../../local/private-file.js";
-import { isRunning } from "../../local/process.js";
 
 export interface Model {
   /** Vectors of different models cannot be compared. */
@@ -15,15 +13,16 @@ export interface Model {
 
 /** What we use of the optional peer, whose own types are not installed. */
 interface Transformers {
-  env: { logLevel: number; fetch: unknown };
+  env: { logLevel: number };
   LogLevel: { NONE: number };
   pipeline(task: "feature-extraction", model: string, options: object): Promise<Extractor>;
 }
 type Extractor = (text: string, options: object) => Promise<{ data: Float32Array }>;
 
 const PACKAGE = "@huggingface/transformers";
-const MODEL = "Xenova/all-MiniLM-L6-v2";
-const WEIGHTS = { q8: "onnx/model_quantized.onnx", fp32: "onnx/model.onnx" };
+export const MODEL = "Xenova/all-MiniLM-L6-v2";
+export const SMALL_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json"];
+export const WEIGHTS = { q8: "onnx/model_quantized.onnx", fp32: "onnx/model.onnx" };
 /** More than the 512 tokens that such a model reads. */
 const MAX_CHARACTERS = 4000;
 const SAMPLE_BYTES = 65_536;
@@ -35,10 +34,12 @@ const loaded = new Map<string, Model>();
 export async function loadModel(settings: Settings): Promise<Model> {
   const folder = modelFolder(settings);
   const advice = settings.facts.modelDir
-    ? "COLONY_MEMORY_MODEL must name a folder with config.json, the tokenizer's files and onnx/model.onnx."
+    ? `COLONY_MEMORY_MODEL must name a folder with ${SMALL_FILES.join(", ")} and ${WEIGHTS.fp32}.`
     : 'Run memory_enable with "download".';
   const [dtype, weights] = Object.entries(WEIGHTS).find(([, file]) => existsSync(join(folder, file))) ?? [];
-  if (!weights) throw unusable(`There is no model in ${JSON.stringify(folder)}. ${advice}`);
+  // Checked here, since the library remembers for the rest of the process that a file was missing.
+  const whole = weights && SMALL_FILES.every((file) => existsSync(join(folder, file)));
+  if (!whole) throw unusable(`There is no whole model in ${JSON.stringify(folder)}. ${advice}`);
   const { pipeline } = await library();
   try {
     const id = fingerprint(join(folder, weights));
@@ -52,42 +53,11 @@ export async function loadModel(settings: Settings): Promise<Model> {
     loaded.set(id, { id, embed });
     return { id, embed };
   } catch {
-    throw unusable(`The model in ${JSON.stringify(folder)} is incomplete or damaged. ${advice}`);
+    throw unusable(`The model in ${JSON.stringify(folder)} does not load. ${advice}`);
   }
 }
 
-/** The only code that fetches anything. Whole files from an earlier attempt are kept, unless they do not load. */
-export async function downloadModel(settings: Settings): Promise<Model> {
-  if (settings.facts.modelDir) return loadModel(settings);
-  const transformers = await library();
-  const ready = await loadModel(settings).catch(() => undefined);
-  if (ready) return ready;
-  const folder = modelFolder(settings);
-  removeAbandonedFiles(folder);
-  const { httpsProxy, noProxy } = settings.network;
-  if (httpsProxy) {
-    const { EnvHttpProxyAgent, fetch } = await import("undici");
-    const dispatcher = new EnvHttpProxyAgent({ httpsProxy, noProxy });
-    transformers.env.fetch = (url: string, init: object) => fetch(url, { ...init, dispatcher });
-  }
-  const fetchAll = async (): Promise<Model> => {
-    await transformers.pipeline("feature-extraction", MODEL, { dtype: "q8", cache_dir: modelsFolder(settings) });
-    return loadModel(settings);
-  };
-  try {
-    return await fetchAll().catch(() => {
-      rmSync(folder, { recursive: true, force: true });
-      return fetchAll();
-    });
-  } catch (error) {
-    const cause = systemCode(error) ?? systemCode(error instanceof Error && error.cause) ?? "no usable answer";
-    const problem = `${MODEL} could not be downloaded from Hugging Face (${cause}).`;
-    const advice = "Try again, or set COLONY_MEMORY_MODEL to a folder that holds it.";
-    throw new ColonyMemoryError("FILE_ERROR", `${problem} ${advice}`, { retryable: true });
-  }
-}
-
-async function library(): Promise<Transformers> {
+export async function library(): Promise<Transformers> {
   try {
     const transformers: Transformers = await import(PACKAGE);
     // It would print to stdout, which belongs to the answer.
@@ -99,17 +69,11 @@ async function library(): Promise<Transformers> {
   }
 }
 
-const modelsFolder = (settings: Settings): string => join(settings.cacheDir, "models");
-const modelFolder = (settings: Settings): string => settings.facts.modelDir ?? join(modelsFolder(settings), MODEL);
-const unusable = (message: string): ColonyMemoryError => new ColonyMemoryError("INVALID_CONFIG", message);
-
-/** The library downloads to `<file>.tmp.<pid>.<random>`, and renames that when it is whole. */
-function removeAbandonedFiles(folder: string): void {
-  for (const name of bestEffort(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? []) {
-    const owner = /\.tmp\.(\d+)\.[^.]+$/.exec(name)?.[1];
-    if (owner && !isRunning(Number(owner))) rmSync(join(folder, name), { force: true });
-  }
+export function modelFolder({ facts, cacheDir }: Settings): string {
+  return facts.modelDir ?? join(cacheDir, "models", MODEL);
 }
+
+const unusable = (message: string): ColonyMemoryError => new ColonyMemoryError("INVALID_CONFIG", message);
 
 /** The size and a sample from the middle tell weights apart, wherever the folder is moved. */
 function fingerprint(path: string): string {
