@@ -1,11 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, rmSync } from "node:fs";
-import { build } from "esbuild";
+import { type BuildOptions, build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
 
-await build({
-  entryPoints: readdirSync("src/front/entries").map((name) => `src/front/entries/${name}`),
-  outdir: "dist",
+const shared: BuildOptions = {
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,
   splitting: true,
@@ -25,4 +24,18 @@ await build({
     },
   ],
   logLevel: "warning",
+};
+
+await Promise.all([
+  build({
+    ...shared,
+    entryPoints: readdirSync("src/front/entries").map((name) => `src/front/entries/${name}`),
+    outdir: "dist",
+  }),
+  // Built apart, so that it has no say in how the executable is split.
+  build({ ...shared, entryPoints: ["src/index.ts"], outdir: "dist/library" }),
+]);
+
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "scripts/declarations.json"], {
+  stdio: "inherit",
 });

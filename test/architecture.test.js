@@ -7,13 +7,15 @@ import { filesUnder, ROOT } from "./support/agent.js";
 
 /** A file imports from its own folder, or from a later row. */
 const LAYERS = [
-  ["front", "index.ts"],
+  ["index.ts"],
+  ["front"],
   ["actions"],
   ["memory"],
   ["snapshot", "files"],
   ["vault"],
   ["net"],
   ["local", "config.ts"],
+  ["config"],
   ["format", "text"],
   ["crypto"],
   ["errors.ts", "limits.ts", "version.ts"],

@@ -1,3 +1,4 @@
+import { vaultName } from "../config.js";
 import { Keys } from "../snapshot/keys.js";
 import type { Context } from "./context.js";
 import type { ArgumentsOf, ResultOf } from "./define.js";
@@ -8,7 +9,7 @@ export async function run(_: ArgumentsOf<typeof identity>, { settings }: Context
   return {
     did_key: signer?.did ?? null,
     encrypted: cipher !== undefined,
-    vault: settings.vault.kind === "folder" ? settings.vault.path : settings.vault.kind,
+    vault: vaultName(settings.vault),
     recipient: cipher?.recipient ?? null,
     recipients: cipher?.recipients ?? [],
     trust: settings.trust,

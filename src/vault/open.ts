@@ -8,6 +8,10 @@ export async function openVault({ vault, network, cacheDir }: Settings): Promise
     const { FolderVault } = await import("./folder.js");
     return new FolderVault(vault.path);
   }
+  if (vault.kind === "s3") {
+    const { S3Vault } = await import("./s3.js");
+    return new S3Vault(vault, network);
+  }
   if (!vault.apiKey) {
     throw new ColonyMemoryError(
       "MISSING_API_KEY",

@@ -1,0 +1,12 @@
+export type { ActionName } from "./actions/table.js";
+export { optionsFromEnvironment } from "./config.js";
+export { ColonyMemoryError, type ErrorCode, type Warning } from "./errors.js";
+export {
+  type Answer,
+  type Arguments,
+  type Client,
+  type ClientOptions,
+  createClient,
+  type Result,
+} from "./front/library.js";
+export type { Condition, ListedFile, StoredFile, Usage, Vault } from "./vault/port.js";

@@ -1,0 +1,77 @@
+import { XMLParser } from "fast-xml-parser";
+import { ColonyMemoryError, quote, type RemoteCode } from "../errors.js";
+import { isObject, type JsonObject } from "../format/json.js";
+import { type HttpClient, type HttpResponse, retryAfterSeconds } from "../net/http.js";
+
+const parser = new XMLParser({
+  parseTagValue: false,
+  trimValues: false,
+  htmlEntities: true,
+  isArray: (name) => name === "Contents",
+});
+
+const CHECK_KEY = "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.";
+const RENEW_TOKEN = "Renew the key and its AWS_SESSION_TOKEN.";
+const ADVICE = new Map([
+  ["NoSuchBucket", "Create the bucket, or correct its name."],
+  ["AccessDenied", "The key needs s3:ListBucket, s3:GetObject, s3:PutObject and s3:DeleteObject there."],
+  ["InvalidAccessKeyId", `${CHECK_KEY} A temporary key also needs AWS_SESSION_TOKEN.`],
+  ["SignatureDoesNotMatch", CHECK_KEY],
+  ["ExpiredToken", RENEW_TOKEN],
+  ["InvalidToken", RENEW_TOKEN],
+  ["InvalidTokenId", RENEW_TOKEN],
+  ["RequestTimeTooSkewed", "Set this machine's clock."],
+  ["AuthorizationHeaderMalformed", "Check AWS_REGION."],
+  ["NotImplemented", "The server must support conditional writes; upgrade it."],
+]);
+
+/** The members of the body's top element, if it is well-formed XML and has that name. */
+export function xmlElement({ body }: HttpResponse, name: string): JsonObject | undefined {
+  try {
+    const element: unknown = parser.parse(body.toString(), true)[name];
+    return isObject(element) ? element : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A 404 may also mean a missing bucket or a proxy's page, and neither says anything of the file. */
+export function isAbsent(response: HttpResponse): boolean {
+  return response.status === 404 && codeOf(response) === "NoSuchKey";
+}
+
+/** Only the code is passed on: a server's message may quote the key or the token. */
+export function refusal(response: HttpResponse, location: string, http: HttpClient): ColonyMemoryError {
+  const { status } = response;
+  const code = codeOf(response);
+  const what = `HTTP ${status}${code ? ` ${code}` : ""}`;
+  const region = response.header("x-amz-bucket-region");
+  if (status === 507 || /QuotaExceeded|StorageFull/.test(code ?? "")) {
+    return new ColonyMemoryError("QuotaExceeded", `${location} is full (${what}). Prune, or raise its quota.`);
+  }
+  if (region && (status < 400 || code === "AuthorizationHeaderMalformed")) {
+    return new ColonyMemoryError(
+      "INVALID_CONFIG",
+      `${location} is in another region. Set AWS_REGION to ${quote(region)}.`,
+    );
+  }
+  if (status === 429) {
+    const retry = { retryable: true, retryAfter: retryAfterSeconds(response) };
+    return new ColonyMemoryError("RATE_LIMITED", `${location} is taking too many requests. Try again later.`, retry);
+  }
+  if (!code || code === "RequestTimeout" || isPassing(status)) {
+    return http.unavailable(code ? what : `${what}, and not in S3's words`, retryAfterSeconds(response));
+  }
+  const advice = ADVICE.get(code) ?? "Check the bucket's settings and the AWS_* variables.";
+  return new ColonyMemoryError(code as RemoteCode, `${location} refused the request (${what}). ${advice}`);
+}
+
+/** 409 is S3's answer to two conditional writes at once; asked again, it picks the winner. */
+export function isPassing(status: number): boolean {
+  return status === 409 || status === 429 || (status >= 500 && status !== 501 && status !== 507);
+}
+
+function codeOf(response: HttpResponse): string | undefined {
+  const code = xmlElement(response, "Error")?.Code;
+  return typeof code === "string" && /^[\w.]{1,64}$/.test(code) ? code : undefined;
+}
