@@ -53,7 +53,9 @@ test("every argument of every action has a flag in its help", () => {
 });
 
 test("every example in the help and the guides parses", () => {
-  const guides = ["command-line", "folders"].map((page) => readFileSync(join(ROOT, `docs/${page}.md`), "utf8"));
+  const guides = ["command-line", "folders", "recovery"].map((page) =>
+    readFileSync(join(ROOT, `docs/${page}.md`), "utf8"),
+  );
   const lines = [...commands.values()].flatMap((command) => command().examples);
   for (const line of [...lines, ...guides.join("\n").match(/(?<=^colony-memory )[a-z].*/gm)]) {
     const words = line.replace(/ [#|<>] .*/, "").match(/(?:'[^']*'|"[^"]*"|\S)+/g);
@@ -122,6 +124,14 @@ test("piped, a command prints the bare result, and warnings go to stderr", async
   assert.match((await agent.command(["help", "diff"])).stdout, /Usage: colony-memory diff/);
 });
 
+test("text on stdin loses the mark and the line ends that an editor added", async () => {
+  const agent = localAgent();
+  await agent.backup({ a: "key tok_123 leaked" });
+  const saved = Buffer.from("\ufefftok_123\r\n\r\n", "utf16le");
+  assert.deepEqual(await result(agent, ["purge", "--text", "-"], saved), { snapshots_changed: 1 });
+  assert.doesNotMatch((await agent.restore()).a, /tok_123/);
+});
+
 test("a setting's flag outranks its variable, also for a request on stdin", async () => {
   const agent = localAgent();
   const vault = ["--vault", temporaryFolder()];
@@ -147,7 +157,7 @@ test("a terminal gets tables and colours, and none of the user's control charact
     [["latest"], /^message +note/m],
     [["latest", "--json"], /^ {2}"message": "note/m],
     [["backup", folderOf({ [title]: "" }), "--dry-run"], /^Would store 1 file/],
-    [["status"], /used; no quota/],
+    [["status", "--detail"], /used; no quota.\n\nLABEL .*\ndefault /],
   ]) {
     const shown = onTerminal(agent, words, { NO_COLOR: "1" });
     assert.match(shown, expected);

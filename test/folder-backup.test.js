@@ -31,6 +31,7 @@ inBothFormats("every file comes back byte for byte", async (format) => {
     empty: "",
   });
   const stored = await ok("backup", { from: [source] });
+  assert.equal(stored.format, format);
   const target = join(temporaryFolder(), "new/place");
   assert.equal((await ok("restore", { to: target })).written.length, 13);
   assert.deepEqual(contentOf(target, null), contentOf(source, null));

@@ -18,7 +18,7 @@ inBothFormats("a stub, backed up 20 more times with prune_keep 14, is recovered 
   const whole = { "MEMORY.md": noise(6000), "USER.md": "Prefers tea.\n" };
   const folder = folderOf(whole);
   const nightly = { action: "backup", from: [folder], prune_keep: 14 };
-  await agent.ok(nightly);
+  assert.equal((await agent.ok(nightly)).format, format);
   folderOf({ "MEMORY.md": "# Memory\n" }, folder);
   assert.deepEqual(warningCodes(await agent.ask(nightly)), ["SHRINK"]);
   for (let night = 0; night < 20; night++) {

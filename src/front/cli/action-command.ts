@@ -27,6 +27,7 @@ const EXAMPLES: Record<string, string[]> = {
     "backup notes --exclude '*.log' -m 'Before the upgrade'",
   ],
   restore: ["restore --to ~/.hermes/memories", "restore --at '2 days ago' --names MEMORY.md --to . --overwrite"],
+  purge: ["purge --text - < token.txt"],
   diff: ["diff --from ~/.hermes/memories"],
 };
 

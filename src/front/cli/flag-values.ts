@@ -57,7 +57,17 @@ export function argumentFrom(name: string, schema: JsonObject, given: Flags[stri
   const type = typeOf(schema);
   if (type === "integer" || type === "number") return /^-?\d*\.?\d+$/.test(given.trim()) ? Number(given) : given;
   if (type === "object") return jsonFrom(name, given);
-  return given === "-" && FROM_STDIN.includes(name) ? decodeText(readStdin()).replace(/\r?\n$/, "") : given;
+  return given === "-" && FROM_STDIN.includes(name) ? textFromStdin(name) : given;
+}
+
+/** Without its last line ends, as a shell's `$(…)` gives it. */
+function textFromStdin(name: string): string {
+  const bytes = readStdin();
+  try {
+    return decodeText(bytes).replace(/(?<![\r\n])[\r\n]+$/, "");
+  } catch {
+    throw invalidArguments(`The text for --${name} on stdin is neither UTF-8 nor UTF-16. Send UTF-8.`);
+  }
 }
 
 /** JSON in the word itself, in `@file`, or on stdin for `-`. */

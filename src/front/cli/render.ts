@@ -29,7 +29,9 @@ const RENDERERS = new Map<string, (result: never, flags: Flags) => string>([
 
 /** A command's result for a person at a terminal. */
 export function render(command: string, result: unknown, flags: Flags): string {
-  return (RENDERERS.get(command) ?? renderAny)(result as never, flags);
+  const renderer = RENDERERS.get(command);
+  if (renderer) return renderer(result as never, flags);
+  return renderAny(result) + (flags["dry-run"] ? "\nThis was a dry run: nothing changed." : "");
 }
 
 function renderBackup(result: ResultOf<typeof backup>): string {
@@ -112,9 +114,10 @@ function renderSearch(hits: ResultOf<typeof search>, flags: Flags): string {
   return lines.join("\n") || `Nothing found.${flags.history ? "" : " --history also searches text that was removed."}`;
 }
 
-function renderStatus({ used_bytes, quota_bytes, file_count }: ResultOf<typeof status>): string {
+function renderStatus({ used_bytes, quota_bytes, file_count, labels }: ResultOf<typeof status>): string {
   const quota = quota_bytes === null ? "; no quota" : ` of ${size(quota_bytes)}`;
-  return `${counted(file_count, "file")}, ${size(used_bytes)} used${quota}.`;
+  const usage = `${counted(file_count, "file")}, ${size(used_bytes)} used${quota}.`;
+  return labels?.length ? `${usage}\n\n${renderAny(labels)}` : usage;
 }
 
 function changeLines(changes: Changes): string[] {
