@@ -45,7 +45,9 @@ export async function loadModel(settings: Settings): Promise<Model> {
     const id = fingerprint(join(folder, weights));
     const known = loaded.get(id);
     if (known) return known;
-    const extract = await pipeline("feature-extraction", folder, { dtype, local_files_only: true });
+    // One thread: on a busy machine several spend their time waiting for each other.
+    const options = { dtype, local_files_only: true, session_options: { intraOpNumThreads: 1 } };
+    const extract = await pipeline("feature-extraction", folder, options);
     // One text at a time: in a batch, a quantised model's answer depends on the other texts.
     const embed = async (text: string): Promise<Float32Array> =>
       (await extract(text.slice(0, MAX_CHARACTERS).toWellFormed(), { pooling: "mean", normalize: true })).data;
