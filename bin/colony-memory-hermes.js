@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-import "../dist/hermes.js";
+require("./load.js")("./hermes.js");

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { type BuildOptions, build } from "esbuild";
+import { bundlePrograms } from "./bundle-programs.js";
 
 rmSync("dist", { recursive: true, force: true });
 
@@ -27,15 +28,12 @@ const shared: BuildOptions = {
 };
 
 await Promise.all([
-  build({
-    ...shared,
-    entryPoints: readdirSync("src/front/entries").map((name) => `src/front/entries/${name}`),
-    outdir: "dist",
-  }),
+  bundlePrograms(shared),
   // Built apart, so that it has no say in how the executable is split.
   build({ ...shared, entryPoints: ["src/index.ts"], outdir: "dist/library" }),
 ]);
 
+execFileSync(process.execPath, ["scripts/bytecode.js"], { stdio: "inherit" });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "scripts/declarations.json"], {
   stdio: "inherit",
 });

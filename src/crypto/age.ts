@@ -10,12 +10,13 @@ export class Cipher {
     const decrypter = new Decrypter();
     let recipient: string;
     try {
+      if (!secrets.every((secret) => secret.startsWith("AGE-SECRET-KEY-1"))) throw new Error("Not an X25519 key.");
       for (const secret of secrets) decrypter.addIdentity(secret);
       recipient = await identityToRecipient(secrets[0] ?? "");
     } catch {
       throw new ColonyMemoryError(
         "INVALID_CONFIG",
-        "The secret is not a whole age identity. Was it mistyped or cut short?",
+        "The secret is not a whole X25519 age identity. Was it mistyped or cut short?",
       );
     }
     encrypterFor(further);
@@ -31,12 +32,12 @@ export class Cipher {
   ) {}
 
   async encrypt(bytes: Uint8Array, recipients = this.recipients): Promise<Buffer> {
-    return asBuffer(await encrypterFor(recipients).encrypt(bytes));
+    return drain(await encrypterFor(recipients).encrypt(streamOf(bytes)));
   }
 
   /** Null if the file is for another secret, or damaged. */
   decrypt(file: Uint8Array): Promise<Buffer | null> {
-    return this.decrypter.decrypt(file).then(asBuffer, () => null);
+    return this.decrypter.decrypt(streamOf(file)).then(drain).catch(() => null);
   }
 }
 
@@ -44,15 +45,28 @@ function encrypterFor(recipients: string[]): Encrypter {
   const encrypter = new Encrypter();
   for (const [index, recipient] of recipients.entries()) {
     try {
+      if (!/^age1[a-z0-9]{58}$/.test(recipient)) throw new Error("Not an X25519 key.");
       encrypter.addRecipient(recipient);
     } catch {
-      const problem = `Recipient ${index + 1} (COLONY_MEMORY_RECIPIENTS or --recipient) is not a public age key, age1….`;
+      const problem = `Recipient ${index + 1} (COLONY_MEMORY_RECIPIENTS or --recipient) is not a public X25519 age key, age1….`;
       throw new ColonyMemoryError("INVALID_CONFIG", problem);
     }
   }
   return encrypter;
 }
 
-function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+/** Given bytes instead, the library collects its result through `Response`, which loads all of Node's fetch. */
+function streamOf(bytes: Uint8Array): ReadableStream<Uint8Array> {
+  return new ReadableStream({
+    start(controller) {
+      controller.enqueue(bytes);
+      controller.close();
+    },
+  });
+}
+
+async function drain(stream: ReadableStream<Uint8Array>): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of stream) chunks.push(chunk);
+  return Buffer.concat(chunks);
 }

@@ -1,5 +1,6 @@
-import { createPrivateKey, createPublicKey, sign, verify } from "node:crypto";
+import { sign, verify } from "node:crypto";
 import { fromDidKey, toDidKey } from "./did-key.js";
+import { privateKeyFrom, rawPublicKey } from "./raw-keys.js";
 
 export interface Signature {
   alg: string;
@@ -13,14 +14,10 @@ export interface Signer {
   verify(message: string, signature: Signature): boolean;
 }
 
-/** What turns a raw ed25519 seed into PKCS#8 (RFC 8410). */
-const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
-
 /** Our own key is on the hot path, so it uses Node's ed25519, which costs nothing to load. */
 export function signerFromSeed(seed: Uint8Array): Signer {
-  const privateKey = createPrivateKey({ key: Buffer.concat([PKCS8_PREFIX, seed]), format: "der", type: "pkcs8" });
-  const publicKey = createPublicKey(privateKey);
-  const did = toDidKey(Buffer.from(publicKey.export({ format: "jwk" }).x ?? "", "base64url"));
+  const privateKey = privateKeyFrom("Ed25519", seed);
+  const did = toDidKey(rawPublicKey(privateKey));
   return {
     did,
     sign: (message) => ({
@@ -30,7 +27,7 @@ export function signerFromSeed(seed: Uint8Array): Signer {
     }),
     verify: (message, signature) => {
       const bytes = signatureBytes(signature);
-      return bytes !== null && verify(null, Buffer.from(message), publicKey, bytes);
+      return bytes !== null && verify(null, Buffer.from(message), privateKey, bytes);
     },
   };
 }
