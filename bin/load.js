@@ -12,7 +12,10 @@ function load(name) {
     const filename = join(__dirname, "../dist", name);
     const module = { exports: {} };
     chunks.set(name, module);
-    const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData: readFileSync(`${filename}.v8`) });
+    const script = new Script(readFileSync(filename, "latin1"), {
+      filename,
+      cachedData: readFileSync(`${filename}.v8`),
+    });
     script.runInThisContext()(module, load, filename);
   }
   return chunks.get(name).exports;

@@ -3,7 +3,6 @@ import { spawn, spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { pathToFileURL } from "node:url";
 import { allActions } from "../src/actions/table.ts";
 import { parseFlags } from "../src/front/cli/flags.ts";
 import { GLOBAL_FLAGS } from "../src/front/cli/global-flags.ts";
@@ -202,23 +201,4 @@ test("the old plugin's cron and boot lines keep working", () => {
   assert.deepEqual(contentOf(target), { "SOUL.rst": "s", "sub/a.MD": "a" });
   assert.deepEqual(old("restore", "--list"), old("list", "--label", "default"));
   assert.ok(old("status").used_bytes > 0);
-});
-
-test("a plain request loads no command line, folder, glob or diff code", async () => {
-  const record = `import { appendFileSync } from "node:fs";
-    export function load(url, context, next) { appendFileSync(new URL("loaded", import.meta.url), url + "\\n"); return next(url, context); }`;
-  const marks = ["belongs to no flag", ".colony-memory-ignore", "ignorecase", "nonegate", "maxEditLength"];
-  const marksLoadedBy = async (words, request) => {
-    const register = 'import { register } from "node:module"; register("./record.mjs", import.meta.url);';
-    const hooks = folderOf({ "record.mjs": record, "register.mjs": register });
-    const watched = agent.with({ NODE_OPTIONS: `--import ${pathToFileURL(join(hooks, "register.mjs"))}` });
-    await result(watched, words, JSON.stringify(request));
-    const files = readFileSync(join(hooks, "loaded"), "utf8").match(/^file:.*/gm);
-    const code = files.map((url) => readFileSync(new URL(url), "utf8")).join();
-    return marks.filter((mark) => code.includes(mark));
-  };
-  const agent = localAgent();
-  assert.deepEqual(await marksLoadedBy([], { action: "backup", documents: { a: "1" } }), []);
-  assert.deepEqual(await marksLoadedBy([], { action: "restore" }), []);
-  assert.deepEqual(await marksLoadedBy(["diff", "--from", folderOf({ a: "2" }), "--names", "*"]), marks);
 });

@@ -32,7 +32,10 @@ test("a process loads only what its action needs, all of it from bytecode", asyn
   for (const request of [BACKUP, { action: "restore" }, { action: "list_snapshots" }]) {
     assert.deepEqual(await partsLoaded(agent, request), ["http", "store"]);
   }
-  assert.deepEqual(await partsLoaded(localAgent({ COLONY_MEMORY_SECRET: await generateSecret() }), BACKUP), ["store", "age"]);
+  assert.deepEqual(await partsLoaded(localAgent({ COLONY_MEMORY_SECRET: await generateSecret() }), BACKUP), [
+    "store",
+    "age",
+  ]);
   assert.deepEqual(await partsLoaded(agent, { action: "memory_write", value: "v" }), ["sqlite"]);
   const folder = temporaryFolder();
   writeFileSync(join(folder, "a"), "2");

@@ -37,7 +37,10 @@ export class Cipher {
 
   /** Null if the file is for another secret, or damaged. */
   decrypt(file: Uint8Array): Promise<Buffer | null> {
-    return this.decrypter.decrypt(streamOf(file)).then(drain).catch(() => null);
+    return this.decrypter
+      .decrypt(streamOf(file))
+      .then(drain)
+      .catch(() => null);
   }
 }
 

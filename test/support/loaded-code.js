@@ -26,5 +26,8 @@ export async function loadedCode(agent, words, request) {
   const { code, stdout, stderr } = await watched.command(words, JSON.stringify(request));
   assert.equal(code, 0, stdout + stderr);
   const { files, refused } = JSON.parse(readFileSync(join(folder, "report"), "utf8"));
-  return { code: files.map((file) => file + (file.endsWith(".node") ? "" : readFileSync(file, "utf8"))).join(), refused };
+  return {
+    code: files.map((file) => file + (file.endsWith(".node") ? "" : readFileSync(file, "utf8"))).join(),
+    refused,
+  };
 }
