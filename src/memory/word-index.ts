@@ -5,6 +5,7 @@ import { derivedKey, type Sealer } from "./sealer.js";
 
 /** A term's low bits come from all of it and the rest from its first four letters, so its kin lie in one range. */
 const KIN = 2 ** 20;
+const STEM_START = /^\D{4}(?=\D*$)/;
 
 /** Which facts hold which terms and tags, each known only by a keyed hash. */
 export class WordIndex {
@@ -37,6 +38,7 @@ export class WordIndex {
 
   /** The same for other terms that begin as this one does, such as "photograph" for "photo". */
   holdersOfKin(term: string): number[] {
+    if (!STEM_START.test(term)) return [];
     const number = this.#number(term);
     const first = Math.floor(number / KIN) * KIN;
     return this.#ids("term BETWEEN ? AND ? AND term != ?", first, first + KIN - 1, number);
@@ -57,7 +59,7 @@ export class WordIndex {
   #number(term: string): number {
     let number = this.#numbers.get(term);
     if (number === undefined) {
-      const family = this.sealer.number("family", /^\D{4}(?=\D*$)/.exec(term)?.[0] ?? term);
+      const family = this.sealer.number("family", STEM_START.exec(term)?.[0] ?? term);
       number = Math.floor(family / KIN) * KIN + (Math.abs(this.sealer.number("term", term)) % KIN);
       this.#numbers.set(term, number);
     }

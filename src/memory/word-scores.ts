@@ -48,7 +48,11 @@ function termScores(holders: number[], facts: number, weight: number): Scores {
   const { ids, values } = credits(holders);
   const own = idf(holders.length, facts);
   const near = Math.min(own, NEARNESS_CAP * idf(ids.length, facts));
-  return { ids, values: values.map((credit) => weight * (credit === 1 ? own : near * credit)) };
+  for (let index = 0; index < values.length; index++) {
+    const credit = values[index] ?? 0;
+    values[index] = weight * (credit === 1 ? own : near * credit);
+  }
+  return { ids, values };
 }
 
 /** The holders at 1, and their neighbours at the best credit that reaches them. Some of those ids are vacant. */
