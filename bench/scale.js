@@ -72,6 +72,7 @@ const refusals = {
   "a file of 600 MB": () => [localAgent(), hugeFile()],
   "20,001 documents": () => [localAgent(), named(20_001)],
   "5,000,000 documents": () => [localAgent(), named(5_000_000)],
+  "240,000 documents": () => [localAgent(), named(240_000)],
   "a name of 1,025 bytes": () => [localAgent(), backup({ ["n".repeat(1025)]: "" })],
   "a format 1 part that inflates to 1 GB": () => bombed(1),
   "a format 2 root that inflates to 1 GB": () => bombed(2),

@@ -3,6 +3,8 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { decodeRequest } from "../src/front/decode-request.ts";
+import { checkRequestSize } from "../src/front/request-size.ts";
 import { EXECUTABLE, finished, localAgent } from "./support/agent.js";
 
 const MB = 1024 * 1024;
@@ -131,4 +133,20 @@ test("to_progenly_export takes documents, needing no vault, or a snapshot", asyn
   );
   await agent.ok(request);
   assert.deepEqual(await agent.ok({ action: "to_progenly_export", label: "work" }), expected);
+});
+
+test("a huge request is measured before it is parsed, and escapes count as what they stand for", () => {
+  const sent = (unit, count) => Buffer.from(`{"${"n".repeat(2 * MB)}":"${unit.repeat(count)}"}`);
+  for (const [unit, bytes] of [
+    ["x", 1],
+    ['\\"', 1],
+    ["\\u8bb0xxxxx", 8],
+    ["\\u00e9xxxxxx", 8],
+    ["\\ud83e\\udde0xxxxxxxxxxxx", 16],
+  ]) {
+    checkRequestSize(sent(unit, (65 * MB) / bytes));
+    assert.throws(() => checkRequestSize(sent(unit, (65 * MB) / bytes + 1)), /64 MB/);
+  }
+  for (const filler of ["[", "0,"])
+    assert.throws(() => decodeRequest(Buffer.from(`[${filler.repeat(5 * MB)}`)), /250000 values/);
 });

@@ -1,8 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import { ColonyMemoryError } from "../errors.js";
+import { MB } from "../limits.js";
+import { checkRequestSize } from "./request-size.js";
+
+/** Cheap to parse, whatever it holds. */
+const SMALL_BYTES = 4 * MB;
 
 /** The JSON value in bytes as shells and editors really send them. Nothing is guessed at or replaced. */
 export function decodeRequest(bytes: Buffer): unknown {
+  if (bytes.length > SMALL_BYTES) checkRequestSize(isUtf16(bytes) ? Buffer.from(decodeText(bytes)) : bytes);
   const text = decodeText(bytes);
   if (!/\S/.test(text)) {
     throw new ColonyMemoryError(
@@ -21,9 +27,8 @@ export function decodeRequest(bytes: Buffer): unknown {
 export function decodeText(bytes: Buffer): string {
   const start = bytes.toString("hex", 0, 4);
   if (/^(0000|(..00|fffe)0000)/.test(start)) throw invalidJson("It looks like UTF-32. Send UTF-8.");
-  // JSON starts in ASCII, so without a mark a zero byte gives UTF-16 away.
-  const bigEndian = /^(feff|00)/.test(start);
-  if (bigEndian || /^(fffe|..00)/.test(start)) {
+  if (isUtf16(bytes)) {
+    const bigEndian = /^(feff|00)/.test(start);
     if (bytes.length % 2 === 1) throw invalidJson("It looks like UTF-16, but ends in half a character.");
     return (bigEndian ? Buffer.from(bytes).swap16() : bytes).toString("utf16le").replace(/^\ufeff+/, "");
   }
@@ -34,6 +39,11 @@ export function decodeText(bytes: Buffer): string {
   let offset = 0;
   while (bytes.toString("hex", offset, offset + 3) === "efbbbf") offset += 3;
   return bytes.toString("utf8", offset);
+}
+
+/** JSON starts in ASCII, so without a mark a zero byte gives UTF-16 away. */
+function isUtf16(bytes: Buffer): boolean {
+  return /^(feff|fffe|00|..00)/.test(bytes.toString("hex", 0, 2));
 }
 
 function firstBadByte(bytes: Buffer): number {
