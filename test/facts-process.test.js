@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { generateSecret } from "../src/crypto/age.ts";
 import { finished, localAgent, noise, temporaryFolder } from "./support/agent.js";
 import { keysOf, sql, storeFile } from "./support/facts.js";
+import { loadedCode } from "./support/loaded-code.js";
 
 const write = (agent, args) => agent.ok({ action: "memory_write", ...args });
 const listed = async (agent) => (await agent.ok({ action: "memory_list", limit: 10_000 })).memories;
@@ -49,24 +50,9 @@ test("a write killed as it answers is there", async () => {
 });
 
 test("SQLite loads only for facts, and age not for every fact", async () => {
-  const [spy, log] = ["spy.mjs", "log"].map((name) => join(temporaryFolder(), name));
-  // The debugger hears of every script that is compiled.
-  writeFileSync(
-    spy,
-    `import { Session } from "node:inspector";
-     import { writeFileSync } from "node:fs";
-     const session = new Session(), urls = [];
-     session.connect();
-     session.on("Debugger.scriptParsed", ({ params }) => urls.push(params.url));
-     session.post("Debugger.enable");
-     process.on("exit", () => writeFileSync(${JSON.stringify(log)}, JSON.stringify(urls)));`,
-  );
   const agent = localAgent();
   const loadedBy = async (request, env) => {
-    const child = agent.with({ NODE_OPTIONS: `--import=${spy}`, ...env });
-    assert.equal((await child.command([], JSON.stringify(request))).code, 0);
-    const files = JSON.parse(readFileSync(log, "utf8")).filter((url) => url.startsWith("file:"));
-    const code = files.map((url) => url + readFileSync(new URL(url), "utf8")).join();
+    const { code } = await loadedCode(agent.with(env), [], request);
     const marks = { sqlite: /libsql|CREATE TABLE/, age: /age-encryption\.org/, model: /@huggingface\/transformers/ };
     return Object.keys(marks).filter((name) => marks[name].test(code));
   };
