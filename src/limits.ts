@@ -2,7 +2,7 @@ export const MB = 1024 * 1024;
 
 export const MAX_INPUT_BYTES = 128 * MB;
 /** Members and items, at any depth. */
-export const MAX_REQUEST_VALUES = 250_000;
+export const MAX_REQUEST_VALUES = 2_000_000;
 export const MAX_DOCUMENTS_BYTES = 64 * MB;
 /** Escapes make the JSON of some texts several times longer than the texts. */
 export const MAX_CANONICAL_BYTES = 128 * MB;

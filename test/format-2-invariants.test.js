@@ -137,7 +137,8 @@ test("6: no clock decides which is the newest", async (t) => {
   t.mock.timers.enable({ apis: ["Date"] });
   for (const year of ["2099", "1999"]) {
     t.mock.timers.setTime(Date.parse(year));
-    await me.backup(vault, { year }, { prune_keep: 1 });
+    const [before] = await me.ids(vault);
+    assert.ok((await me.backup(vault, { year }, { prune_keep: 1 })).snapshot_id > before);
     assert.deepEqual(await me.restore(vault), { year });
   }
 });

@@ -148,5 +148,10 @@ test("a huge request is measured before it is parsed, and escapes count as what 
     assert.throws(() => checkRequestSize(sent(unit, (65 * MB) / bytes + 1)), /64 MB/);
   }
   for (const filler of ["[", "0,"])
-    assert.throws(() => decodeRequest(Buffer.from(`[${filler.repeat(5 * MB)}`)), /250000 values/);
+    assert.throws(() => decodeRequest(Buffer.from(`[${filler.repeat(5 * MB)}`)), /2000000 values/);
+  assert.throws(() => decodeRequest(Buffer.from(`{${'"a":{"b":0},'.repeat(MB / 2)}`)), /20000 documents/);
+  assert.equal(
+    decodeRequest(Buffer.from(JSON.stringify(Array(200_000).fill({ key: "k", value: "v" })))).length,
+    200_000,
+  );
 });

@@ -2,13 +2,16 @@ import { ColonyMemoryError } from "../errors.js";
 import { checkTotalBytes } from "../format/documents.js";
 import { MAX_DOCUMENTS, MAX_REQUEST_VALUES, MB } from "../limits.js";
 
-const [QUOTE, BACKSLASH, COLON, COMMA, BRACKET, BRACE, U] = Buffer.from('"\\:,[{u');
+const [QUOTE, BACKSLASH, COLON, COMMA, BRACKET, BRACE, CLOSING_BRACE, U] = Buffer.from('"\\:,[{}u');
+/** A merge may remove every document and add as many. */
+const MAX_MEMBERS = 2 * MAX_DOCUMENTS;
 /** For the strings of the other arguments. The documents are measured exactly later. */
 const ALLOWANCE = 1 * MB;
 
 /** Refuses UTF-8 JSON that is past a limit without parsing it, which would take gigabytes and minutes. */
 export function checkRequestSize(json: Buffer): void {
-  let [values, textBytes, lastString] = [0, 0, 0];
+  let [values, members, textBytes, lastString] = [0, 0, 0, 0];
+  const outerMembers: number[] = [];
   for (let at = 0; at < json.length; at++) {
     const byte = json[at];
     if (byte === QUOTE) {
@@ -24,9 +27,15 @@ export function checkRequestSize(json: Buffer): void {
       // That string was a name.
       textBytes -= lastString;
       lastString = 0;
-    } else if ((byte === COMMA || byte === BRACKET || byte === BRACE) && ++values > MAX_REQUEST_VALUES) {
-      const problem = `The request holds more than ${MAX_REQUEST_VALUES} values; a snapshot takes ${MAX_DOCUMENTS} documents.`;
-      throw new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Send less at a time.`);
+      if (++members > MAX_MEMBERS) throw tooMany(`more than ${MAX_DOCUMENTS} documents`);
+    } else if (byte === CLOSING_BRACE) {
+      members = outerMembers.pop() ?? 0;
+    } else if (byte === COMMA || byte === BRACKET || byte === BRACE) {
+      if (++values > MAX_REQUEST_VALUES) throw tooMany(`more than ${MAX_REQUEST_VALUES} values`);
+      if (byte === BRACE) {
+        outerMembers.push(members);
+        members = 0;
+      }
     }
   }
   checkTotalBytes(textBytes - ALLOWANCE);
@@ -40,4 +49,8 @@ function escapedBytes(json: Buffer, at: number): number {
   };
   const sixteenths = (digit(0) << 8) | (digit(1) << 4) | digit(2);
   return sixteenths < 0x8 ? 1 : sixteenths < 0x80 || sixteenths >> 7 === 0x1b ? 2 : 3;
+}
+
+function tooMany(what: string): ColonyMemoryError {
+  return new ColonyMemoryError("INPUT_TOO_LARGE", `The request holds ${what}. Send less at a time.`);
 }
