@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { KEY_PATTERN, KINDS, LOCAL_TIERS, MAX_TTL_HOURS, TIERS } from "../memory/fact.js";
+import { KEY_PATTERN, KINDS, MAX_TTL_HOURS, TIERS } from "../memory/fact.js";
 import { action } from "./define.js";
 import { atLeast, described, option } from "./schemas.js";
 
@@ -9,7 +9,7 @@ const MAX_NAME_LENGTH = 1024;
 const key = () => z.string().check(z.regex(KEY_PATTERN, "must be 1 to 256 of a-z A-Z 0-9 _ - . :"));
 const name = () => z.string().check(z.maxLength(MAX_NAME_LENGTH));
 const tags = () => z.array(name().check(z.minLength(1))).check(z.maxLength(MAX_TAGS));
-const tier = () => z.enum(LOCAL_TIERS);
+const tier = () => z.enum(TIERS);
 const value = () => z.string().check(z.refine((text) => text.trim() !== "", "must not be empty"));
 const ttl = () => atLeast(1).check(z.maximum(MAX_TTL_HOURS));
 const ownScope = () => option(name(), "The fact's scope. Default: none.");
@@ -34,6 +34,8 @@ const filters = () => ({
   tags: option(tags(), "Only facts with all of these tags."),
 });
 
+const chainIds = () => ({ asset_id: z.optional(z.string()), txid: z.optional(z.string()) });
+
 const memory = () =>
   z.object({
     key: z.string(),
@@ -46,6 +48,7 @@ const memory = () =>
     private: z.optional(z.boolean()),
     updated_at: z.string(),
     expires_at: z.optional(z.string()),
+    ...chainIds(),
   });
 
 const receipt = () =>
@@ -63,7 +66,10 @@ export const memoryWrite = {
     z.strictObject({
       value: option(value(), "The fact, in words that make sense on their own."),
       key: option(key(), "Its name: 1 to 256 of a-z A-Z 0-9 _ - . : Default: derived from the value."),
-      tier: option(tier(), "Default: durable, or ephemeral if ttl is given."),
+      tier: option(
+        tier(),
+        "Default: durable, or ephemeral if ttl is given. mutable and permanent go on the Algorand chain: they cost a fee, show their key in public, and can never be erased.",
+      ),
       ttl: option(ttl(), "Hours until an ephemeral fact expires. Default: 168."),
       kind: option(z.enum(KINDS), "Default: what the key had, else fact."),
       tags: option(tags(), "Words to filter by. Default: what the key had."),
@@ -121,9 +127,9 @@ export const memoryForget = {
     z.strictObject({
       key: described(key(), "Which fact."),
       scope: ownScope(),
-      tier: option(tier(), "Only if it is in this tier."),
+      tier: option(tier(), "Only if it is in this tier. Name permanent to hide such a fact with a tombstone."),
     }),
-  result: () => z.object({ key: z.string(), tier: z.enum(TIERS), erased: z.boolean() }),
+  result: () => z.object({ key: z.string(), tier: z.enum(TIERS), erased: z.boolean(), txid: z.optional(z.string()) }),
   example: { key: "user.units" },
 };
 
@@ -133,10 +139,10 @@ export const memoryPromote = {
   args: () =>
     z.strictObject({
       key: described(key(), "Which fact."),
-      tier: option(tier(), "Where to. Default: durable."),
+      tier: option(tier(), "Where to. Default: durable. mutable and permanent cost a fee, and can never be erased."),
       scope: ownScope(),
     }),
-  result: () => z.object({ key: z.string(), from: z.enum(TIERS), to: z.enum(TIERS) }),
+  result: () => z.object({ key: z.string(), from: z.enum(TIERS), to: z.enum(TIERS), ...chainIds() }),
   example: { key: "user.units", tier: "durable" },
 };
 

@@ -1,9 +1,11 @@
 import { openFacts } from "../memory/open.js";
 import { show } from "../memory/present.js";
 import { listFacts } from "../memory/read.js";
+import { refreshAll } from "../memory/tiers.js";
 import type { Context } from "./context.js";
 import type { ArgumentsOf, ResultOf } from "./define.js";
 import type { memoryList } from "./fact-table.js";
+import { addVectors } from "./memory-vectors.js";
 
 const DEFAULT_LIMIT = 100;
 
@@ -12,6 +14,8 @@ export async function run(
   context: Context,
 ): Promise<ResultOf<typeof memoryList>> {
   const { limit = DEFAULT_LIMIT, cursor, ...filter } = args;
-  const { facts, next } = listFacts(await openFacts(context), filter, limit, cursor);
+  const store = await openFacts(context);
+  if (!cursor && (await refreshAll(store, context.settings, filter))) await addVectors(store, context);
+  const { facts, next } = listFacts(store, filter, limit, cursor);
   return { memories: facts.map(show), next_cursor: next };
 }

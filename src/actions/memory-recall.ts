@@ -2,6 +2,7 @@ import { checkEnabled, openFacts } from "../memory/open.js";
 import { jsonBytes, packet, show, showSuperseded } from "../memory/present.js";
 import { factOf, resolveRow } from "../memory/read.js";
 import { recall } from "../memory/recall.js";
+import { refreshKey } from "../memory/tiers.js";
 import { invalidArguments } from "./arguments.js";
 import type { Context } from "./context.js";
 import type { ArgumentsOf, ResultOf } from "./define.js";
@@ -43,6 +44,7 @@ async function byQuery(query: string, args: Arguments, context: Context): Promis
 async function byKey(key: string, args: Arguments, context: Context): Promise<Result> {
   const { limit, max_bytes: maxBytes = Number.POSITIVE_INFINITY } = args;
   const store = await openFacts(context);
+  await refreshKey(store, context.settings, key, args);
   const { fact, earlier } = store.database.reading(() => {
     const row = resolveRow(store, key, args);
     return {

@@ -1,6 +1,7 @@
 import { checkEnabled, openFacts } from "../memory/open.js";
 import { show } from "../memory/present.js";
-import { type Draft, writeFacts } from "../memory/write.js";
+import { saveFacts } from "../memory/tiers.js";
+import type { Draft } from "../memory/write.js";
 import { invalidArguments } from "./arguments.js";
 import type { Context } from "./context.js";
 import type { ArgumentsOf, ResultOf } from "./define.js";
@@ -14,7 +15,7 @@ export async function run(args: Arguments, context: Context): Promise<ResultOf<t
   checkEnabled(context.settings);
   const drafts = draftsOf(args);
   const store = await openFacts(context);
-  const receipts = writeFacts(store, drafts).map(({ fact, outcome }) => {
+  const receipts = (await saveFacts(store, context.settings, drafts)).map(({ fact, outcome }) => {
     const { value: _, ...receipt } = show(fact);
     return { ...receipt, outcome };
   });

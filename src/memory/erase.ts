@@ -9,10 +9,15 @@ const SCRUB = "scrub";
 
 /** Takes a fact and its history out of the tables. Call it while writing, and `scrub` afterwards. */
 export function forget(store: FactStore, address: Address, row: Row): void {
-  drop(store, row);
-  store.index.purge([row.id]);
+  erase(store, row);
   // Of a private fact not even the forgetting leaves this machine.
   if (!row.private) raiseTombstone(store, addressId(address), Math.max(store.now(), row.stamp));
+}
+
+/** The same without a tombstone, for a copy of what the chain has ended. */
+export function erase(store: FactStore, row: Row): void {
+  drop(store, row);
+  store.index.purge([row.id]);
   noteErasure(store);
 }
 

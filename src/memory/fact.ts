@@ -11,6 +11,7 @@ export const HOUR_MS = 3_600_000;
 export const GLOBAL_SCOPE = "";
 
 export type Tier = (typeof TIERS)[number];
+export type ChainTier = Exclude<Tier, (typeof LOCAL_TIERS)[number]>;
 export type Kind = (typeof KINDS)[number];
 
 export interface Address {
@@ -44,6 +45,10 @@ export interface Superseded {
 
 export function isLocal(tier: Tier): boolean {
   return LOCAL_TIERS.some((local) => local === tier);
+}
+
+export function isChain(tier: Tier | undefined): tier is ChainTier {
+  return tier !== undefined && !isLocal(tier);
 }
 
 /** Whether `memory_sync` carries it. */

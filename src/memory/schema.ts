@@ -27,6 +27,10 @@ const STEPS = [
    CREATE TABLE budget (minute INTEGER PRIMARY KEY, writes INTEGER NOT NULL);`,
 ];
 
+/** Sealed rows of `meta`: how far the chain was read, and what it holds for one slot. */
+export const CHAIN_HEAD = "chain head";
+export const CHAIN_KEY = "chain key ";
+
 export const SCHEMA_VERSION = STEPS.length;
 
 /** 0 for a new file. */

@@ -1,3 +1,4 @@
+import { ColonyMemoryError } from "../errors.js";
 import { checkSize } from "./budget.js";
 import { isLocal } from "./fact.js";
 import { conditionOf, type Filter } from "./filter.js";
@@ -40,7 +41,12 @@ export function exportFacts(store: FactStore, filter: Filter, withPrivate: boole
 
 /** Takes in facts with their own times, all or none. The hourly budget is for agents, and does not apply. */
 export function importFacts(store: FactStore, incoming: Incoming[]): ImportReport {
-  for (const { line, draft } of incoming) checkSize(store, draft.value, `The value on line ${line}`);
+  for (const { line, draft } of incoming) {
+    checkSize(store, draft.value, `The value on line ${line}`);
+    if (isLocal(draft.tier ?? "durable")) continue;
+    const problem = `Line ${line}: an import puts nothing on the chain. Make it durable, and promote it afterwards.`;
+    throw new ColonyMemoryError("INVALID_ARGS", `${problem} Nothing was imported.`);
+  }
   return store.database.writing(() => {
     const report = { imported: 0, unchanged: 0, older: 0, expired: 0 };
     const now = store.now();

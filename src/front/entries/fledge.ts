@@ -1,0 +1,3 @@
+import { start } from "../start.js";
+
+start(async (words) => (await import("../fledge/run.js")).runFledge(words));

@@ -1,0 +1,114 @@
+import { chmodSync, copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
+import { bestEffort, makePrivateFolder } from "../../local/private-file.js";
+import { loadDriver } from "../../memory/driver.js";
+import { GLOBAL_SCOPE, KEY_PATTERN } from "../../memory/fact.js";
+import { readMeta, writeMeta } from "../../memory/schema.js";
+import { tombstoneAt } from "../../memory/tombstones.js";
+import { writeFact } from "../../memory/write.js";
+import { quoteSome } from "../../text/quote-some.js";
+import type { Project } from "./project.js";
+
+/** The source of the facts that came from fledge's own database. */
+export const OLD_SOURCE = ".fledge/data.db";
+
+export const TAKEN_FILE = "fledge file";
+const TAKEN_ROW = "fledge row ";
+const PARTS = ["", "-wal", "-journal"];
+const MAX_COPIES = 5;
+
+type OldRow = [key: string, envelope: string, created: string, updated: string, expires: string | null];
+
+/** Takes in each row of fledge's database once, so that one that was changed or deleted here does not come back. */
+export function takeInOldRows(project: Project): void {
+  const { store, identity, folder, context } = project;
+  const path = join(folder, "data.db");
+  if (!existsSync(path) || versionOf(path) === readMeta(store.database, TAKEN_FILE)) return;
+  const { rows, version } = readRows(path, identity.address, context.settings.cacheDir);
+  const skipped = store.database.writing(() => {
+    writeMeta(store.database, TAKEN_FILE, version);
+    return rows.filter((row) => !takeIn(project, row)).map(([key]) => String(key));
+  });
+  if (skipped.length === 0) return;
+  store.warn("UNREADABLE_ROW", `Rows of ${OLD_SOURCE} that cannot be read were left there: ${quoteSome(skipped)}.`);
+}
+
+/** False if the row cannot be read. */
+function takeIn({ store, identity }: Project, [key, envelope, created, updated, expires]: OldRow): boolean {
+  const taken = TAKEN_ROW + store.sealer.hash("check", `${key} ${envelope}`);
+  if (readMeta(store.database, taken) !== undefined) return true;
+  const expiresAt = expires === null ? undefined : timeOf(expires);
+  if (expiresAt !== undefined && expiresAt <= store.now()) return true;
+  const value = identity.envelopes.openValue(envelope);
+  const updatedAt = Math.min(timeOf(updated), store.now());
+  if (value === null || !KEY_PATTERN.test(key) || Number.isNaN(updatedAt) || Number.isNaN(expiresAt)) return false;
+  writeMeta(store.database, taken, "");
+  const slot = store.slotOf({ key, scope: GLOBAL_SCOPE });
+  // fledge's times are whole seconds, so within a second the row that has just appeared is taken for the later one.
+  const latest = updatedAt + 999;
+  const current = store.at(slot)?.fact;
+  const tier = expiresAt === undefined ? "durable" : "ephemeral";
+  const draft = { key, value, tier, source: OLD_SOURCE, updatedAt, expiresAt, extra: undefined } as const;
+  if (current && current.updatedAt > latest) {
+    store.addToHistory({ fact: { ...current, ...draft }, supersededAt: current.updatedAt });
+  } else if (latest >= tombstoneAt(store, slot)) {
+    writeFact(store, { ...draft, createdAt: timeOf(created) || updatedAt });
+  }
+  return true;
+}
+
+/** From a copy, since even a reader makes SQLite write beside a database in WAL mode. */
+function readRows(path: string, address: string, cacheDir: string): { rows: OldRow[]; version: string } {
+  let scratch: string | undefined;
+  try {
+    makePrivateFolder(cacheDir);
+    scratch = mkdtempSync(join(cacheDir, "fledge-"));
+    for (let attempt = 1; attempt <= MAX_COPIES; attempt++) {
+      const copy = join(scratch, String(attempt));
+      const version = versionOf(path);
+      for (const part of PARTS.filter((one) => existsSync(path + one))) {
+        copyFileSync(path + part, copy + part);
+        chmodSync(copy + part, 0o600);
+      }
+      if (version === versionOf(path)) return { rows: rowsIn(copy, address), version };
+    }
+    throw new ColonyMemoryError("CONFLICT", `Another program keeps changing ${OLD_SOURCE}. Try again.`, {
+      retryable: true,
+    });
+  } catch (error) {
+    if (!systemCode(error)?.startsWith("SQLITE")) throw fileError("read", path, error);
+    const problem = `${JSON.stringify(path)} is damaged, or is not fledge's database (${systemCode(error)}).`;
+    throw new ColonyMemoryError(
+      "INTEGRITY_FAILED",
+      `${problem} Restore it, or move it aside to go on without its rows.`,
+    );
+  } finally {
+    bestEffort(() => scratch && rmSync(scratch, { recursive: true }));
+  }
+}
+
+function rowsIn(path: string, address: string): OldRow[] {
+  const database = new (loadDriver())(path);
+  try {
+    // Other plugins share this file, and before fledge's second migration a row had no owner.
+    const owned = "SELECT 1 FROM pragma_table_info('memories') WHERE name = 'user_address'";
+    if (database.prepare(owned).all().length === 0) return [];
+    const columns = ["key", "value", "created_at", "updated_at", "expires_at"].map((name) => `CAST(${name} AS TEXT)`);
+    const sql = `SELECT ${columns.join()} FROM memories WHERE user_address = ? ORDER BY updated_at, rowid`;
+    return database.prepare(sql).raw().all([address]) as OldRow[];
+  } finally {
+    database.close();
+  }
+}
+
+function versionOf(path: string): string {
+  const stats = PARTS.map((part) => statSync(path + part, { bigint: true, throwIfNoEntry: false }));
+  return stats.map((stat) => (stat ? `${stat.ino}:${stat.size}:${stat.mtimeNs}` : "")).join();
+}
+
+/** SQLite's UTC time, or an ISO time. */
+function timeOf(text: string): number {
+  const iso = String(text).trim().replace(" ", "T");
+  return Date.parse(/T[\d:.]+$/.test(iso) ? `${iso}Z` : iso);
+}

@@ -1,0 +1,46 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Context } from "../../actions/context.js";
+import { fileError, systemCode } from "../../errors.js";
+import { bestEffort, writePrivateFile } from "../../local/private-file.js";
+import { createIdentity, type Identity, readIdentity } from "../../memory/algorand/identity.js";
+import { checkEnabled, openFacts } from "../../memory/open.js";
+import type { FactStore } from "../../memory/store.js";
+
+export interface Project {
+  /** Its `.fledge`. */
+  folder: string;
+  identity: Identity;
+  store: FactStore;
+  context: Context;
+}
+
+export const identityPath = (root: string): string => join(root, ".fledge", "memory-identity.json");
+
+export async function openProject(root: string, context: Context): Promise<Project> {
+  checkEnabled(context.settings);
+  const folder = join(root, ".fledge");
+  const identity = readIdentity(identityPath(root)) ?? (await createIdentity(identityPath(root)));
+  const store = await openFacts(context, `fledge-${digest(`${identity.address} ${projectId(folder)}`)}`);
+  await identity.check(store);
+  return { folder, identity, store, context };
+}
+
+/** Kept in the project, so that its facts follow it when it moves. Made from the path, so that losing it costs nothing. */
+function projectId(folder: string): string {
+  const path = join(folder, "memory-project");
+  try {
+    const kept = /[0-9a-f]{24}/.exec(readFileSync(path, "latin1").replaceAll("\0", ""));
+    if (kept) return kept[0];
+  } catch (error) {
+    if (systemCode(error) !== "ENOENT") throw fileError("read", path, error);
+  }
+  const id = digest(folder);
+  bestEffort(() => writePrivateFile(path, `${id}\n`, { durable: true }));
+  return id;
+}
+
+function digest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 24);
+}

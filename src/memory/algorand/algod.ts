@@ -1,0 +1,119 @@
+import * as z from "zod/mini";
+import { quote } from "../../errors.js";
+import { bestEffort } from "../../local/private-file.js";
+import { KEY_PATTERN } from "../fact.js";
+import { ASSET_PREFIX } from "./notes.js";
+import { Service } from "./service.js";
+
+/** What an account, and each asset in it, locks up. Amounts are in millionths of an Algo. */
+export const DEPOSIT = 100_000;
+const PATIENCE_ROUNDS = 10;
+
+const whole = () => z.int().check(z.minimum(0));
+const PARAMS = z.object({
+  fee: whole(),
+  "min-fee": whole(),
+  "last-round": whole(),
+  "genesis-id": z.string(),
+  "genesis-hash": z.base64(),
+});
+const ACCOUNT = z.object({
+  amount: z.number(),
+  "min-balance": z.optional(z.number()),
+  round: z.optional(whole()),
+  "created-assets": z.nullish(
+    z.array(z.object({ index: whole(), params: z.object({ name: z.optional(z.string()) }) })),
+  ),
+});
+const STATUS = z.object({ "last-round": whole() });
+const PENDING = z.object({
+  "pool-error": z.optional(z.string()),
+  "confirmed-round": z.optional(z.coerce.number()),
+  "asset-index": z.optional(z.coerce.number()),
+});
+
+export interface Network {
+  round: number;
+  genesisId: string;
+  /** Base64. */
+  genesisHash: string;
+  feePerByte: number;
+  minFee: number;
+}
+
+export interface Account {
+  balance: number;
+  /** Negative while it lacks its own deposit. */
+  spendable: number;
+  round: number | undefined;
+  /** The key of each fact's asset, by id, lowest first. */
+  assets: Map<string, string>;
+}
+
+export type Fate =
+  | { state: "confirmed"; round: number; assetId: string | undefined }
+  | { state: "refused"; reason: string }
+  | { state: "waiting" | "unknown" };
+
+/** The node: it knows the present, and takes transactions. */
+export class Algod extends Service {
+  async network(): Promise<Network> {
+    const params = await this.get("/v2/transactions/params", PARAMS);
+    return {
+      round: params["last-round"],
+      genesisId: params["genesis-id"],
+      genesisHash: params["genesis-hash"],
+      feePerByte: params.fee,
+      minFee: params["min-fee"],
+    };
+  }
+
+  async account(address: string): Promise<Account> {
+    const account = await this.get(`/v2/accounts/${encodeURIComponent(address)}`, ACCOUNT);
+    const created = (account["created-assets"] ?? []).toSorted((a, b) => a.index - b.index);
+    const assets = created.flatMap(({ index, params: { name = "" } }): [string, string][] => {
+      const key = name.slice(ASSET_PREFIX.length);
+      return name.startsWith(ASSET_PREFIX) && KEY_PATTERN.test(key) ? [[String(index), key]] : [];
+    });
+    const locked = Math.max(account["min-balance"] ?? 0, DEPOSIT * (1 + created.length));
+    return {
+      balance: account.amount,
+      spendable: account.amount - locked,
+      round: account.round,
+      assets: new Map(assets),
+    };
+  }
+
+  async fateOf(txid: string): Promise<Fate> {
+    const response = await this.send({ method: "GET", path: `/v2/transactions/pending/${txid}?format=msgpack` }, 404);
+    if (response.status === 404) return { state: "unknown" };
+    const { decodeObj } = await import("algosdk");
+    const pending = this.checked(
+      bestEffort(() => decodeObj(response.body)),
+      PENDING,
+    );
+    const { "confirmed-round": round, "asset-index": assetId, "pool-error": reason } = pending;
+    if (round) return { state: "confirmed", round, assetId: assetId ? String(assetId) : undefined };
+    return reason ? { state: "refused", reason: quote(reason) } : { state: "waiting" };
+  }
+
+  /** Sends a signed group, and waits for it. The chain takes the same bytes only once, so repeating this is safe. */
+  async submit(signed: Buffer, txid: string, round: number): Promise<Fate> {
+    const headers = { "content-type": "application/x-binary" };
+    const response = await this.send({ method: "POST", path: "/v2/transactions", headers, body: signed }, 400);
+    if (response.status === 200) return this.outcomeOf(txid, round);
+    // What was refused may be a repeat, after the answer to the first try was lost.
+    if ((await this.fateOf(txid)).state !== "unknown") return this.outcomeOf(txid, round);
+    const repeated = /already in (the )?(ledger|pool)/i.test(response.body.toString());
+    return repeated ? { state: "unknown" } : { state: "refused", reason: this.reasonOf(response) };
+  }
+
+  /** Waits some rounds for a transaction to be confirmed or thrown out. */
+  async outcomeOf(txid: string, since: number): Promise<Fate> {
+    for (let waited = 0, round = since; ; waited++) {
+      const fate = await this.fateOf(txid);
+      if (fate.state === "confirmed" || fate.state === "refused" || waited === PATIENCE_ROUNDS) return fate;
+      round = (await this.get(`/v2/status/wait-for-block-after/${round}`, STATUS))["last-round"];
+    }
+  }
+}
