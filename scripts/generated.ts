@@ -4,6 +4,7 @@ import { allActions } from "../src/actions/table.js";
 import { VARIABLES } from "../src/config.js";
 import { ERROR_CODES } from "../src/errors.js";
 import type { JsonObject } from "../src/format/json.js";
+import { hermesFiles } from "./hermes-files.js";
 
 interface ObjectSchema {
   properties: Record<string, JsonObject>;
@@ -104,5 +105,9 @@ function referencePage(): string {
 
 /** Every file that derives from the action table, by path. */
 export function generatedFiles(): Record<string, string> {
-  return { "skill.json": `${JSON.stringify(skillManifest(), null, 2)}\n`, "docs/reference.md": referencePage() };
+  return {
+    "skill.json": `${JSON.stringify(skillManifest(), null, 2)}\n`,
+    "docs/reference.md": referencePage(),
+    ...hermesFiles(),
+  };
 }

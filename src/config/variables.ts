@@ -19,6 +19,8 @@ export interface Options extends ChainOptions, S3Options {
   model?: string;
   maxFactBytes?: string | number;
   maxFactsPerHour?: string | number;
+  autoPruneKeep?: string | number;
+  autoExtensions?: string;
   httpsProxy?: string;
   noProxy?: string;
   xdgDataHome?: string;
@@ -104,6 +106,15 @@ export const VARIABLES: Record<keyof Options, { names: string[]; meaning: string
   chainIdentity: {
     names: ["COLONY_MEMORY_CHAIN_IDENTITY"],
     meaning: "The wallet's identity file, in fledge's form. Default: one in the data folder.",
+  },
+  autoPruneKeep: {
+    names: ["COLONY_MEMORY_AUTO_PRUNE_KEEP"],
+    meaning:
+      "Automatic backup keeps so many snapshots. Default: 14 in format 1; format 2 is thinned as the vault fills.",
+  },
+  autoExtensions: {
+    names: ["COLONY_MEMORY_AUTO_EXTENSIONS"],
+    meaning: "The file types that automatic backup takes, comma-separated, or `*` for all. Default: common text types.",
   },
   awsAccessKeyId: { names: ["AWS_ACCESS_KEY_ID"], meaning: "The access key of an S3 vault." },
   awsSecretAccessKey: { names: ["AWS_SECRET_ACCESS_KEY"], meaning: "Its secret." },

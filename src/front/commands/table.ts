@@ -4,10 +4,11 @@ import { hyphenated } from "../cli/flags.js";
 import type { Command } from "./define.js";
 import { FACT_COMMANDS } from "./fact-table.js";
 import { logCommand, withList } from "./history.js";
+import { RUNTIME_COMMANDS } from "./runtime-table.js";
 import { SECRET_COMMANDS } from "./secret-table.js";
 
 /** The commands that are not actions. */
-const COMMANDS: Record<string, Command> = { ...SECRET_COMMANDS, ...FACT_COMMANDS };
+const COMMANDS: Record<string, Command> = { ...RUNTIME_COMMANDS, ...SECRET_COMMANDS, ...FACT_COMMANDS };
 
 export const ALIASES = new Map([["list", "list-snapshots"]]);
 

@@ -1,0 +1,25 @@
+"""The Hermes plugin of colony-memory. It starts the executable, which does the work."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from .hooks import Hooks
+from .tools import handler_for, schemas
+
+
+class PluginContext(Protocol):
+    def register_tool(self, *, name: str, toolset: str, schema: object, handler: Callable[..., str]) -> None: ...
+
+    def register_hook(self, hook_name: str, callback: Callable[..., None], /) -> None: ...
+
+
+def register(ctx: PluginContext) -> None:
+    for action, schema in schemas().items():
+        ctx.register_tool(name=schema["name"], toolset="colony_memory", schema=schema, handler=handler_for(action))
+    hooks = Hooks()
+    for name in ("on_session_start", "on_session_reset"):
+        ctx.register_hook(name, hooks.session_started)
+    for name in ("on_session_end", "on_session_finalize"):
+        ctx.register_hook(name, hooks.turn_ended)
+    # Hermes reads its memory into the prompt before on_session_start, and resumes a session without that hook.
+    hooks.session_started()

@@ -1,0 +1,7 @@
+import { autoBackup } from "../../actions/auto/backup.js";
+import { type Answer, envelope } from "../../actions/run.js";
+import type { Invocation } from "./define.js";
+
+export function run({ options, contextOptions }: Invocation): Promise<Answer> {
+  return envelope(options, contextOptions, (context) => autoBackup(options, context));
+}

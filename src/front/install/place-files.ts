@@ -1,0 +1,49 @@
+import { lstatSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { sha256Hex } from "../../crypto/hash.js";
+import { ColonyMemoryError, fileError } from "../../errors.js";
+import { replaceFiles } from "../../files/replace-files.js";
+import { parseObject } from "../../format/json.js";
+import { bestEffort } from "../../local/private-file.js";
+import { quoteSome } from "../../text/quote-some.js";
+
+/** The hash of each file that was installed, which tells an older release's file from somebody's own. */
+const RECEIPT = ".colony-memory-install.json";
+
+/** Writes all of the files, or none if one would replace what we did not write. */
+export function placeFiles(folder: string, files: Map<string, string>): { written: string[]; unchanged: string[] } {
+  const receipt = parseObject(bestEffort(() => readFileSync(join(folder, RECEIPT), "utf8")) ?? "") ?? {};
+  const [written, unchanged, foreign]: [string[], string[], string[]] = [[], [], []];
+  for (const [name, content] of files) {
+    const present = hashOf(join(folder, name));
+    if (present === sha256Hex(content)) unchanged.push(name);
+    else (present === undefined || present === receipt[name] ? written : foreign).push(name);
+  }
+  if (foreign.length > 0) {
+    const problem = `In ${JSON.stringify(folder)}, install did not write ${quoteSome(foreign)}, or they were edited since.`;
+    throw new ColonyMemoryError("CONFLICT", `${problem} Nothing was written. Move them away, and run this again.`);
+  }
+  const hashes = JSON.stringify(Object.fromEntries([...files].map(([name, content]) => [name, sha256Hex(content)])));
+  try {
+    mkdirSync(folder, { recursive: true });
+  } catch (error) {
+    throw fileError("create", folder, error);
+  }
+  const changed = [...files].filter(([name]) => written.includes(name));
+  if (JSON.stringify(receipt) !== hashes) changed.push([RECEIPT, hashes]);
+  replaceFiles(
+    changed.map(([name, content]) => ({ path: join(folder, name), bytes: Buffer.from(content), existing: undefined })),
+    () => undefined,
+  );
+  return { written, unchanged };
+}
+
+/** Undefined if nothing is there. A link or a folder matches no hash. */
+function hashOf(path: string): string | undefined {
+  try {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    return stats && (stats.isFile() ? sha256Hex(readFileSync(path)) : "not a file");
+  } catch (error) {
+    throw fileError("read", path, error);
+  }
+}

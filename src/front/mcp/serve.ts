@@ -1,0 +1,39 @@
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
+import { expandPath, type Options } from "../../config.js";
+import { quote } from "../../errors.js";
+import { MAX_INPUT_BYTES } from "../../limits.js";
+import { VERSION } from "../../version.js";
+import type { Invocation } from "../commands/define.js";
+import { STDERR, writeAll } from "../stdio.js";
+import { callTool, toolsFor } from "./tools.js";
+
+/** Serves until stdin ends. The command line's right to lower trust is not passed on: a model writes these calls. */
+export async function run({ flags, options }: Invocation): Promise<number> {
+  const tools = toolsFor(flags.all === true);
+  const server = new Server(
+    { name: "colony-memory", version: VERSION },
+    { capabilities: { tools: {} }, instructions: instructions(options) },
+  );
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools }));
+  server.setRequestHandler(CallToolRequestSchema, ({ params: { name, arguments: args = {} } }) => {
+    if (tools.some((tool) => tool.name === name)) return callTool(name, args, options);
+    throw new McpError(ErrorCode.InvalidParams, `There is no tool ${quote(name)}. \`mcp --all\` shows every action.`);
+  });
+  // The error's own message may quote a document.
+  server.onerror = ({ name }) => writeAll(STDERR, `colony-memory: a message could not be handled (${name}).\n`);
+  // A client that has gone reads no more answers, but a backup under way should still finish.
+  process.stdout.on("error", () => undefined);
+  await server.connect(new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_INPUT_BYTES }));
+  // Node runs out of work only once stdin has ended and every call is answered.
+  await new Promise((resolve) => process.once("beforeExit", resolve));
+  return 0;
+}
+
+function instructions({ memoryDir }: Options): string {
+  const paths = memoryDir
+    ? `from and to must lie within ${JSON.stringify(expandPath(memoryDir))}, the memory folder.`
+    : "from and to are switched off; pass documents.";
+  return `Versioned backups of your memory, and facts to recall. A backup replaces the whole memory unless merge is true. ${paths} Tell the user of any warnings.`;
+}
