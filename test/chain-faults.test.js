@@ -46,6 +46,9 @@ test("a dead or broken service is CHAIN_UNAVAILABLE, never an absence or a short
   }
   server.intercept = (request, serve) => (request.route.includes("/accounts/") ? OUT : serve());
   await machine().fails("write", mutable("w"), "CHAIN_UNAVAILABLE");
+  const withheld = { body: { amount: 9e6, "total-created-assets": 1 } };
+  server.intercept = (request, serve) => (request.route.endsWith(address) ? withheld : serve());
+  await me.fails("write", mutable("w"), "CHAIN_UNAVAILABLE", /leaves out/);
   server.intercept = (request, serve) => (request.query.has("next") ? OUT : serve());
   await machine().fails("list", {}, "CHAIN_UNAVAILABLE");
   assert.equal(server.paidBy(address).length, 1);

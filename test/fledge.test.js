@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import Libsql from "libsql";
@@ -246,4 +246,24 @@ test("a damaged database is an error, and one without fledge's table is not", as
   await fledge.fails(["list", "--tier", "ephemeral"], /data\.db" is damaged/);
   writeFileSync(join(root, ".fledge/data.db"), "");
   assert.deepEqual(await fledge.json("list", "--tier", "ephemeral"), { memories: [] });
+});
+
+test("a project's store from the first release opens, and finishes the write that it left unanswered", async (t) => {
+  const { project: id, genesisHash, confirmed, unanswered } = fixture("fledge-store-1/expected.json");
+  const { server, urls } = await standIn(t);
+  server.ledger.genesisHash = Buffer.from(genesisHash, "base64");
+  server.ledger.state.balances.set(vectors.identity.address, 1_000_000);
+  server.ledger.accept(Buffer.from(confirmed, "base64"));
+  server.makeBlock();
+  // So the permanent value can come only from what the store knows of the chain.
+  server.stalledAt = 1;
+  const [root, home] = [goldenRoot(), temporaryFolder()];
+  writeFileSync(join(root, ".fledge/memory-project"), id);
+  cpSync(join(ROOT, "fixtures/fledge-store-1/facts"), join(home, "facts"), { recursive: true });
+  const fledge = project(urls, root, { COLONY_MEMORY_HOME: home, COLONY_MEMORY_TIMEOUT: "5" });
+  assert.equal((await fledge.json("recall", "--key", "kept")).value, "Founded in Lisbon");
+  assert.equal(
+    (await fledge.json("save", "--key", "sent", "--value", "Unanswered", "--tier", "permanent")).txid,
+    unanswered,
+  );
 });

@@ -21,6 +21,7 @@ const ACCOUNT = z.object({
   amount: z.number(),
   "min-balance": z.optional(z.number()),
   round: z.optional(whole()),
+  "total-created-assets": z.optional(whole()),
   "created-assets": z.nullish(
     z.array(z.object({ index: whole(), params: z.object({ name: z.optional(z.string()) }) })),
   ),
@@ -71,6 +72,9 @@ export class Algod extends Service {
   async account(address: string): Promise<Account> {
     const account = await this.get(`/v2/accounts/${encodeURIComponent(address)}`, ACCOUNT);
     const created = (account["created-assets"] ?? []).toSorted((a, b) => a.index - b.index);
+    // An asset that is not listed would be taken for destroyed, and made again.
+    if (created.length < (account["total-created-assets"] ?? 0))
+      throw this.unavailable("it leaves out the wallet's assets");
     const assets = created.flatMap(({ index, params: { name = "" } }): [string, string][] => {
       const key = name.slice(ASSET_PREFIX.length);
       return name.startsWith(ASSET_PREFIX) && KEY_PATTERN.test(key) ? [[String(index), key]] : [];

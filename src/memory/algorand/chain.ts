@@ -11,7 +11,7 @@ import { isLocalNetwork } from "./funding.js";
 import { createIdentity, type Identity, readIdentity } from "./identity.js";
 import { Indexer, type Scan } from "./indexer.js";
 import { type Change, Mirror } from "./mirror.js";
-import { Outbox, type Parcel, type Step } from "./outbox.js";
+import { Outbox, type Parcel } from "./outbox.js";
 import { chainRefusal, endpointOf } from "./service.js";
 import { VALID_ROUNDS } from "./transactions.js";
 
@@ -73,7 +73,7 @@ export class Chain {
   readonly mirror: Mirror;
   readonly outbox: Outbox;
   /** Steps that an earlier action sent without hearing back, and that this one found confirmed. */
-  readonly recovered: Step[] = [];
+  readonly recovered: Parcel["steps"] = [];
   account: Account = { balance: 0, spendable: 0, round: undefined, assets: new Map() };
 
   constructor(

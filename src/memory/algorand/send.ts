@@ -60,9 +60,15 @@ async function finishes(chain: Chain, parcel: Parcel, steps: Step[]): Promise<bo
   }
   // The node forgets transactions, so only the indexer can tell.
   const behind = await chain.refresh({ patient: true });
-  if (chain.recovered.some((step) => step.time === parcel.steps[0]?.time)) return true;
+  if (parcel.steps.some((step) => hasLanded(chain, step))) return true;
   if (behind > 0) throw uncertain(new ColonyMemoryError("CHAIN_UNAVAILABLE", `${indexerBehind(behind)}.`));
   return false;
+}
+
+/** The mirror is asked too, as another process may have been the one to see it. */
+function hasLanded({ recovered, mirror }: Chain, { key, txid }: Parcel["steps"][number]): boolean {
+  const { permanent, assets } = mirror.stateOf(key);
+  return [...recovered, permanent, ...Object.values(assets)].some((known) => known?.txid === txid);
 }
 
 async function submit({ algod, network }: Chain, { signed, txid }: Parcel): Promise<Fate> {
