@@ -92,9 +92,9 @@ function shipped(folder: string, names: string[]): Map<string, string> {
   return new Map(names.map((name) => [name, readFileSync(join(packageRoot(), folder, name), "utf8")]));
 }
 
-/** The bundle and the source lie at different depths. */
+/** The bundle and the source lie at different depths, and in the bundle `import.meta.url` is a path. */
 function packageRoot(): string {
-  let folder = dirname(fileURLToPath(import.meta.url));
+  let folder = dirname(import.meta.url.startsWith("file:") ? fileURLToPath(import.meta.url) : import.meta.url);
   while (!existsSync(join(folder, "skill.json")) && folder !== dirname(folder)) folder = dirname(folder);
   return folder;
 }

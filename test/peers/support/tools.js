@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { createServer } from "node:net";
+import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { ROOT, temporaryFolder } from "../../support/agent.js";
 
@@ -44,4 +45,36 @@ export async function packed() {
   const folder = temporaryFolder();
   const { stdout } = await run("npm", ["pack", "--silent", "--pack-destination", folder], { cwd: ROOT });
   return join(folder, stdout.trim().split("\n").at(-1));
+}
+
+/** A throw-away conda-forge environment with these packages. Returns its bin folder. */
+export async function condaWith(...packages) {
+  const folder = join(temporaryFolder(), "conda");
+  await run("micromamba", [
+    "create",
+    "--yes",
+    "--quiet",
+    "--prefix",
+    folder,
+    "--channel",
+    "conda-forge",
+    ...packages,
+  ]).catch((error) => {
+    throw error.code === "ENOENT" ? new Error(`This test needs micromamba on PATH, to install ${packages}.`) : error;
+  });
+  return join(folder, "bin");
+}
+
+/** A loopback port that was free a moment ago. */
+export async function freePort() {
+  const server = createServer();
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const { port } = server.address();
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
+
+/** A PATH with this package on it, installed from its tarball. */
+export async function pathWithPackage() {
+  return join(await projectWith(await packed()), "node_modules/.bin") + delimiter + process.env.PATH;
 }

@@ -1,0 +1,133 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { rmSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { test } from "node:test";
+import { colonyAgent, noise, ROOT } from "../support/agent.js";
+import { refusal } from "../support/colony-server.js";
+import { contentOf, folderOf } from "../support/folders.js";
+import { pathWithPackage, pythonWith, run } from "./support/tools.js";
+
+const [bin, PATH] = await Promise.all([pythonWith("hermes-agent==0.19.0"), pathWithPackage()]);
+const AUTOMATIC = { COLONY_MEMORY_AUTO_BACKUP: "1", COLONY_MEMORY_AUTO_RESTORE: "yes" };
+
+/** A home in which the packed package has installed its plugin, and a way to start Hermes's loader there. */
+async function installed(t) {
+  const { agent, colony } = await colonyAgent(t, { PATH });
+  await run("colony-memory", ["install", "hermes"], { env: agent.env });
+  const folder = join(
+    folderOf({ "config.yaml": "plugins:\n  enabled: [colony_memory]\n" }, join(agent.home, ".hermes")),
+    "memories",
+  );
+  const start = (settings) => {
+    const env = { ...agent.env, COLONY_MEMORY_DIR: folder, ...settings };
+    const host = spawn(join(bin, "python"), [join(ROOT, "test/peers/support/hermes_host.py")], {
+      env,
+      stdio: ["pipe", "pipe", "inherit"],
+    });
+    t.after(() => host.kill());
+    const lines = createInterface(host.stdout)[Symbol.asyncIterator]();
+    const step = async (request) => {
+      host.stdin.write(`${JSON.stringify(request)}\n`);
+      return JSON.parse((await lines.next()).value);
+    };
+    const tool = async (name, args = {}) => (await step({ tool: `colony_memory_${name}`, args })).result;
+    return { step, tool, hook: async (hook) => (await step({ hook })).log };
+  };
+  return { agent, colony, folder, start };
+}
+
+test("the tools have the old plugin's names and result shapes", async (t) => {
+  const { start, folder } = await installed(t);
+  const { step, tool } = start({ COLONY_MEMORY_DIR: "", LC_ALL: "C" });
+  const { result: definitions, log } = await step({});
+  assert.equal(log, "");
+  const schemas = Object.fromEntries(definitions.map(({ function: { name, parameters } }) => [name, parameters]));
+  const names = ["backup", "latest", "list_snapshots", "prune", "recall", "restore", "search", "status", "write"];
+  assert.deepEqual(
+    Object.keys(schemas).sort(),
+    names.map((name) => `colony_memory_${name}`),
+  );
+  assert.equal(schemas.colony_memory_backup.properties.documents.type, "object");
+
+  assert.deepEqual(await tool("latest"), { latest: null });
+  assert.equal((await tool("restore")).code, "SnapshotNotFound");
+  await tool("backup", { documents: { "MEMORY.md": `the staging password hint\n${noise(5000)}` } });
+  const documents = { "记忆.md": "🧠\r\n", error: "a document's name" };
+  const { snapshot_id, warnings } = await tool("backup", { documents });
+  assert.equal(warnings[0].code, "SHRINK");
+  assert.deepEqual(await tool("restore"), { documents });
+  assert.equal((await tool("latest")).latest.snapshot_id, snapshot_id);
+  assert.equal((await tool("list_snapshots")).snapshots.length, 2);
+  assert.equal((await tool("search", { query: "staging", history: true })).results[0].removed, true);
+  assert.equal((await tool("status")).quota_bytes, 10 * 1024 * 1024);
+  assert.deepEqual(await tool("prune", { keep: 1 }), { deleted: 1, kept: 1, label: "default" });
+  assert.equal((await tool("write", { key: "units", value: "Prefers metric units." })).outcome, "created");
+  assert.equal((await tool("recall", { query: "metric" })).memories[0].key, "units");
+  assert.match((await tool("restore", { to: folder })).error, /needs COLONY_MEMORY_DIR/);
+  assert.deepEqual((await start().tool("restore", { to: folder })).written.sort(), Object.keys(documents).sort());
+});
+
+test("the hooks restore a blank folder, back up after each turn, and log a wipe", async (t) => {
+  const { agent, colony, folder, start } = await installed(t);
+  await agent.backup({ "MEMORY.md": noise(5000) });
+  const off = start({ COLONY_MEMORY_AUTO_BACKUP: "Off", COLONY_MEMORY_AUTO_RESTORE: "0" });
+  const requests = colony.log.length;
+  assert.equal((await off.hook("on_session_start")) + (await off.hook("on_session_end")), "");
+  assert.equal(colony.log.length, requests);
+
+  const { hook, step } = start(AUTOMATIC);
+  await step({});
+  assert.deepEqual(contentOf(folder), { "MEMORY.md": noise(5000) });
+  folderOf({ "USER.md": "new", "USER.md.lock": "" }, folder);
+  for (const name of ["on_session_start", "on_session_end", "on_session_finalize"]) assert.equal(await hook(name), "");
+  assert.equal((await agent.ids()).length, 2);
+  folderOf({ "MEMORY.md": "" }, folder);
+  assert.match(await hook("on_session_end"), /SHRINK/);
+  colony.intercept = () => refusal(403, "KARMA_TOO_LOW");
+  assert.match(await hook("on_session_end"), /backup failed: KARMA_TOO_LOW/);
+});
+
+for (const [cause, settings] of Object.entries({
+  "the vault refuses": { COLONY_MEMORY_API_KEY: "col_wrong" },
+  "the executable is missing": { COLONY_MEMORY_BIN: "/absent/colony-memory" },
+  "the executable gives no answer": { COLONY_MEMORY_BIN: "true" },
+})) {
+  test(`if ${cause} at the start, a blank memory never becomes the newest, even after a restart`, async (t) => {
+    const { agent, folder, start } = await installed(t);
+    await agent.backup({ "MEMORY.md": "years of memory" });
+    const broken = start({ ...AUTOMATIC, ...settings });
+    assert.match(await broken.hook("on_session_start"), /restore failed/);
+    assert.equal(typeof (await broken.tool("status")).error, "string");
+    folderOf({ "MEMORY.md": "blank" }, folder);
+    assert.match(await broken.hook("on_session_end"), /backup is skipped/);
+
+    const onlyBySetting = {
+      PATH: process.env.PATH,
+      COLONY_MEMORY_BIN: join(PATH.split(delimiter)[0], "colony-memory"),
+    };
+    const mended = start({ ...AUTOMATIC, ...onlyBySetting });
+    assert.match(await mended.hook("on_session_end"), /CONFLICT.*backup is skipped/s);
+    assert.deepEqual(await agent.restore(), { "MEMORY.md": "years of memory" });
+    rmSync(join(folder, "MEMORY.md"));
+    folderOf({ "USER.md": "new" }, folder);
+    assert.equal(await mended.hook("on_session_end"), "");
+    assert.deepEqual(await agent.restore(), { "MEMORY.md": "years of memory", "USER.md": "new" });
+  });
+}
+
+test("install finds the old plugin that pip put beside Hermes", async (t) => {
+  const { agent } = await installed(t);
+  await run(join(bin, "pip"), [
+    "install",
+    "--quiet",
+    "--disable-pip-version-check",
+    "--no-deps",
+    "colony-memory-hermes",
+  ]);
+  const { stdout } = await run("colony-memory", ["install", "hermes"], {
+    env: { ...agent.env, PATH: PATH + delimiter + bin },
+  });
+  assert.match(JSON.parse(stdout).next[0], /pip uninstall colony-memory-hermes/);
+});
