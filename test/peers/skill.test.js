@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
 import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { Agent, temporaryFolder } from "../support/agent.js";
+import { Agent, finished } from "../support/agent.js";
 import { folderOf } from "../support/folders.js";
 import { condaWith, pathWithPackage, pythonWith, run } from "./support/tools.js";
 
@@ -19,15 +21,16 @@ test("the installed skill passes the Agent Skills validator", async () => {
 });
 
 // These hosts call their makers when they can, so they run with no network at all.
-const skip = await run("unshare", ["--map-root-user", "--net", "true"]).then(
+const NO_NETWORK = ["--map-root-user", "--net"];
+const skip = await run("unshare", [...NO_NETWORK, "true"]).then(
   () => false,
   () => "`unshare --net` is not available to cut the hosts off from the network",
 );
 const node = skip || (await condaWith("nodejs=24"));
 
-/** What a real host prints in a home where the skill is installed. */
-async function hostOutput(runtime, spec, [command, ...words], settings) {
-  const project = folderOf({ "package.json": "{}" }, temporaryFolder());
+/** A real host, started in a home where the skill is installed. */
+async function startHost(t, runtime, spec, words, settings) {
+  const project = folderOf({ "package.json": "{}" });
   const withNode = (path) => [join(project, "node_modules/.bin"), node, path].join(delimiter);
   await run("npm", ["install", "--prefer-offline", spec], {
     cwd: project,
@@ -35,33 +38,42 @@ async function hostOutput(runtime, spec, [command, ...words], settings) {
   });
   const { env, home, folder } = await installedFor(runtime);
   const options = { cwd: home, env: { ...env, ...settings, PATH: withNode(PATH) }, timeout: 180_000 };
-  const host = run("unshare", ["--map-root-user", "--net", command, ...words], options);
-  host.child.stdin.end();
-  // Claude Code reports what it loaded, and then fails for want of an account.
-  const { stdout } = await host.catch((error) => error);
-  return { stdout, folder };
+  const host = spawn("unshare", [...NO_NETWORK, ...words], options);
+  t.after(() => host.kill());
+  return { host, folder };
 }
 
-test("OpenClaw offers the skill to its model", { skip }, async () => {
-  const { stdout, folder } = await hostOutput("openclaw", "openclaw@2026.9.6", [
-    "openclaw",
-    "skills",
-    "info",
-    "colony-memory",
-    "--json",
-  ]);
-  const { baseDir, eligible, modelVisible, primaryEnv } = JSON.parse(stdout);
+test("OpenClaw offers the skill to its model", { skip }, async (t) => {
+  const words = ["openclaw", "skills", "info", "colony-memory", "--json"];
+  const { host, folder } = await startHost(t, "openclaw", "openclaw@2026.9.6", words);
+  host.stdin.end();
+  const { baseDir, eligible, modelVisible, primaryEnv } = JSON.parse((await finished(host)).stdout);
   assert.deepEqual([baseDir, eligible, modelVisible, primaryEnv], [folder, true, true, "COLONY_MEMORY_API_KEY"]);
 });
 
-test("Codex puts the skill in its prompt", { skip }, async () => {
-  const { stdout } = await hostOutput("codex", "@openai/codex@0.177.3", ["codex", "debug", "prompt-input", "hello"]);
-  assert.match(stdout, /colony-memory: Back up, restore and search your own memory/);
+test("Codex loads the skill", { skip }, async (t) => {
+  const { host, folder } = await startHost(t, "codex", "@openai/codex@0.177.3", ["codex", "app-server"]);
+  const send = (message) => host.stdin.write(`${JSON.stringify(message)}\n`);
+  host.stderr.resume();
+  send({ id: 1, method: "initialize", params: { clientInfo: { name: "test", version: "1" } } });
+  send({ method: "initialized" });
+  send({ id: 2, method: "skills/list", params: {} });
+  let skill;
+  for await (const line of createInterface(host.stdout)) {
+    const { id, result } = JSON.parse(line);
+    if (id !== 2) continue;
+    skill = result.data[0].skills.find(({ name }) => name === "colony-memory");
+    host.stdin.end();
+  }
+  assert.deepEqual([skill?.path, skill?.enabled], [join(folder, "SKILL.md"), true]);
 });
 
-test("Claude Code loads the skill", { skip }, async () => {
+test("Claude Code loads the skill", { skip }, async (t) => {
   const words = ["claude", "--print", "hello", "--output-format", "stream-json", "--verbose"];
   const quiet = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
-  const { stdout } = await hostOutput("claude-code", "@anthropic-ai/claude-code@2.1.358", words, quiet);
-  assert.ok(JSON.parse(stdout.split("\n")[0]).skills.includes("colony-memory"));
+  const { host } = await startHost(t, "claude-code", "@anthropic-ai/claude-code@2.1.358", words, quiet);
+  host.stdin.end();
+  // It reports what it loaded, and then fails for want of an account.
+  const [report] = (await finished(host)).stdout.split("\n");
+  assert.ok(JSON.parse(report).skills.includes("colony-memory"));
 });
