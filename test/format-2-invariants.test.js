@@ -232,3 +232,16 @@ test("8: a small vault is compacted in place, and a memory over 45% of the quota
   const answer = await me.ask(new MemoryVault(400_000), { action: "backup", documents: { a: large(1) } });
   assert.deepEqual(warningCodes(answer), ["VAULT_NEARLY_FULL"]);
 });
+
+test("8: a wipe, and the pin that it leaves, do not jam a large memory that goes on growing", async () => {
+  const vault = new MemoryVault(2_500_000);
+  const me = machine();
+  const files = Array.from({ length: 90 }, (_, index) => [`f${index}`, noise(10_000, index)]);
+  await me.backup(vault, Object.fromEntries(files));
+  await me.backup(vault, { stub: "" });
+  for (let round = 0; round < 200; round++) {
+    files[round % 100] = [`f${round % 100}`, noise(10_000, `r${round}`)];
+    await me.backup(vault, Object.fromEntries(files), { prune_keep: 14 });
+  }
+  assert.equal((await me.ids(vault)).length, 14);
+});

@@ -11,6 +11,7 @@ import { isRun, type Loose, type Run, type Section } from "./section.js";
 
 /** As stored. A larger tail makes every backup slower; a smaller one makes more packs, and each is a write. */
 export const TAIL_BYTES = 96 * 1024;
+const LONG_TAIL_BYTES = 4 * TAIL_BYTES;
 const MAX_INFLATED_TAIL_BYTES = 1 * MB;
 /** What the index leaves of itself, at most, once compressed and in base64. */
 const INDEX_RATIO = 0.6;
@@ -18,6 +19,13 @@ const INDEX_RATIO = 0.6;
 export interface File {
   name: string;
   content: string;
+}
+
+export interface Layout {
+  /** Records to keep in a pack that the root sets aside. */
+  setAside?: Loose[];
+  /** Moving the tail into a pack needs room for both at once, which a nearly full vault may lack. */
+  longTail?: boolean;
 }
 
 /** In its root, every section but the tail is now a run. */
@@ -31,7 +39,7 @@ export async function encodeFiles(
   given: Root,
   signer: Signer | undefined,
   encryption: Encryption | undefined,
-  setAside: Loose[] = [],
+  { setAside = [], longTail = false }: Layout = {},
 ): Promise<EncodedRoot> {
   const root = { ...given, aside: [...given.aside] };
   const packs: File[] = [];
@@ -49,7 +57,11 @@ export async function encodeFiles(
   let bytes = encodeRoot({ ...root, sections }, signer);
   let compressed = gzipSync(bytes);
   const tail = sections.at(-1);
-  if (tail && !isRun(tail) && (compressed.length * 4) / 3 - (bytes.length - tail.size) * INDEX_RATIO > TAIL_BYTES) {
+  if (
+    tail &&
+    !isRun(tail) &&
+    (compressed.length * 4) / 3 - (bytes.length - tail.size) * INDEX_RATIO > (longTail ? LONG_TAIL_BYTES : TAIL_BYTES)
+  ) {
     sections[sections.length - 1] = await pack(tail);
     bytes = encodeRoot({ ...root, sections }, signer);
     compressed = gzipSync(bytes);

@@ -1,19 +1,19 @@
-import { asColonyMemoryError, type ColonyMemoryError, isBadData, quote } from "../../errors.js";
+import { asColonyMemoryError, type ColonyMemoryError, isBadData, type Warn, type Warning } from "../../errors.js";
 import { newSnapshotId, timestamp } from "../../format/names.js";
 import { damaged } from "../../format/v2/framing.js";
 import { describe } from "../../format/v2/record.js";
 import type { Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
-import { type ListedFile, roomLeft } from "../../vault/port.js";
+import type { ListedFile } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
 import type { BackupRequest, BackupResult } from "../store.js";
 import { shrinkMessage, withGuardPin } from "../wipe-guard.js";
-import { Appender, type BasePolicy, storedRatio } from "./appender.js";
+import { Appender, type BasePolicy } from "./appender.js";
 import { collect, foreignPacksProblem, unusedFiles } from "./collect.js";
 import { commit, type Plan } from "./commit.js";
+import { type Encoding, Fitter } from "./fit.js";
 import { type History, packSubject, type Step } from "./history.js";
 import { checkWritable, prepare } from "./prepare.js";
-import { compactOne, deadBytes, fitsTwice, freeSomething, roomForBase, vaultFull } from "./room.js";
 import type { Session } from "./session.js";
 import { beyond, without } from "./trim.js";
 
@@ -23,7 +23,7 @@ const DELETES_PER_BACKUP = 6;
 interface Outcome {
   result: BackupResult;
   wrote: boolean;
-  warnings: [code: string, message: string][];
+  warnings: Warning[];
 }
 
 /** The newest snapshot, as far as it can be read. */
@@ -36,9 +36,9 @@ interface Head {
 
 export async function backupV2(session: Session, request: BackupRequest): Promise<BackupResult> {
   const { vault, warn } = session.repository;
-  const tried = { compacting: false };
-  const { result, wrote, warnings } = await commit(session, (history) => plan(session, history, request, tried));
-  for (const [code, message] of warnings) warn(code, message);
+  const fitter = new Fitter(session, request.keep);
+  const { result, wrote, warnings } = await commit(session, (history) => plan(session, history, request, fitter));
+  for (const { code, message } of warnings) warn(code, message);
   if (!wrote) return result;
   try {
     await collect(session, vault.metered ? DELETES_PER_BACKUP : Infinity);
@@ -52,7 +52,7 @@ async function plan(
   session: Session,
   history: History,
   request: BackupRequest,
-  tried: { compacting: boolean },
+  fitter: Fitter,
 ): Promise<Plan<Outcome>> {
   checkWritable(history);
   const { keys } = history.repository;
@@ -74,53 +74,26 @@ async function plan(
     };
   }
 
-  const usage = await session.usage();
-  const [quota, room] = [usage?.quota_bytes || Infinity, roomLeft(usage)];
-  const chain = history.chains.at(-1) ?? [];
-  const baseBytes = draft.digest.byte_size * storedRatio(history, chain);
-  const wanted = roomForBase(baseBytes, quota);
-  const attempt = async (policy: BasePolicy) => {
+  const encode = async (policy: BasePolicy): Promise<Encoding> => {
     const { next, step } = append(history, head.step, draft, request, policy);
-    return { step, prepared: await prepare(history, next, { reserve: true, recipients }) };
+    return {
+      step,
+      prepared: await prepare(history, next, { reserve: true, recipients, longTail: policy === "avoid" }),
+    };
   };
-  let { step, prepared } = await attempt(startAfresh ? "always" : "auto");
-  if (step.record.base && !startAfresh && head.step && prepared.needed > room)
-    ({ step, prepared } = await attempt("avoid"));
+  const candidate = { encode, mustBeBase: startAfresh, byteSize: draft.digest.byte_size };
+  const fitted = dryRun ? { ...(await encode("auto")), warning: undefined } : await fitter.fit(history, candidate);
+  if (fitted === "again") return fitted;
 
   const { foreign } = unusedFiles(history);
-  const warnings: Outcome["warnings"] = [];
-  if (!dryRun && !step.record.base && room - prepared.needed < wanted && room >= baseBytes * 0.9) {
-    // This is about the last moment at which a second base fits.
-    if ((await collect(session)) > 0) return "again";
-    const margin = wanted - baseBytes;
-    if (!tried.compacting && (await deadBytes(history, baseBytes)) > margin / 2) {
-      tried.compacting = true;
-      if (await compactOne(session)) return "again";
-    }
-    const freeable = room + history.storedBytes(history.chains.slice(0, -1).flat()) - prepared.needed;
-    if (freeable < wanted && fitsTwice(baseBytes, quota) && history.storedBytes(chain) > baseBytes + margin) {
-      const rebased = await attempt("always");
-      if (rebased.prepared.needed <= room) ({ step, prepared } = rebased);
-    }
-  }
-  if (!dryRun && prepared.needed > room) {
-    if (await freeSomething(session, prepared.needed, keep)) return "again";
-    throw vaultFull(label, prepared.needed, room, `prune old snapshots, or pass ${keep ? "a lower " : ""}prune_keep`);
-  }
-
-  if (loss && head.newest) warnings.push(["SHRINK", shrinkMessage(loss, head.newest.id, dryRun)]);
-  if (head.fault) warnings.push(["DAMAGED_SNAPSHOT", `This backup is stored whole. ${head.fault.message}`]);
-  if (newReaders)
-    warnings.push(["NEW_RECIPIENT", "A new recipient can read from this snapshot on. Run rekey for the earlier ones."]);
-  if (foreign.length > 0) warnings.push(["FOREIGN_PACKS", foreignPacksProblem(label, foreign)]);
-  if (!fitsTwice(step.record.base ? prepared.needed : baseBytes, quota)) {
-    const problem = `${quote(label)} takes nearly half of the vault or more, so pruning may find no room to work in.`;
-    warnings.push(["VAULT_NEARLY_FULL", `${problem} Back up less, or use a larger vault.`]);
-  } else if (keep === undefined && room - prepared.needed < quota / 10) {
-    warnings.push(["VAULT_NEARLY_FULL", "Less than a tenth of the vault is free. Prune old snapshots."]);
-  }
-  const result = { ...history.info(step), unchanged: false, changes };
-  return { prepared: dryRun ? undefined : prepared, result: { result, wrote: !dryRun, warnings } };
+  const warnings = fitted.warning ? [fitted.warning] : [];
+  const warn: Warn = (code, message) => warnings.push({ code, message });
+  if (loss && head.newest) warn("SHRINK", shrinkMessage(loss, head.newest.id, dryRun));
+  if (head.fault) warn("DAMAGED_SNAPSHOT", `This backup is stored whole. ${head.fault.message}`);
+  if (newReaders) warn("NEW_RECIPIENT", "A new recipient can read from now on. Run rekey for the earlier snapshots.");
+  if (foreign.length > 0) warn("FOREIGN_PACKS", foreignPacksProblem(label, foreign));
+  const result = { ...history.info(fitted.step), unchanged: false, changes };
+  return { prepared: dryRun ? undefined : fitted.prepared, result: { result, wrote: !dryRun, warnings } };
 }
 
 function append(

@@ -1,7 +1,6 @@
 import { randomHex } from "../../crypto/hash.js";
-import { type EncodedRoot, encodeFiles } from "../../format/v2/files.js";
+import { type EncodedRoot, encodeFiles, type Layout } from "../../format/v2/files.js";
 import type { Root } from "../../format/v2/root.js";
-import type { Loose } from "../../format/v2/section.js";
 import type { History } from "./history.js";
 import { needsEncrypting } from "./refusals.js";
 
@@ -14,20 +13,18 @@ export interface Prepared extends EncodedRoot {
   needed: number;
 }
 
-export interface Preparation {
+export interface Preparation extends Layout {
   /** This commit adds data, rather than frees it. */
   reserve?: boolean;
   /** In place of those that the root lists. */
   recipients?: string[];
-  /** Records to keep in a pack that the root sets aside. */
-  setAside?: Loose[];
 }
 
 /** The files that would make `next` the root after `history`'s. */
 export async function prepare(
   history: History,
   next: Root,
-  { reserve, recipients, setAside }: Preparation = {},
+  { reserve, recipients, ...layout }: Preparation = {},
 ): Promise<Prepared> {
   const { signer, cipher } = history.repository.keys;
   const { trusted, claim, file } = history.reading;
@@ -41,7 +38,7 @@ export async function prepare(
     signers: [...new Set([...known.signers, ...earlier])].filter((key) => key !== signer?.did),
     recipients: cipher ? (recipients ?? (known.recipients.length > 0 ? known.recipients : cipher.recipients)) : [],
   };
-  const encoded = await encodeFiles(root, signer, cipher && { cipher, recipients: root.recipients }, setAside);
+  const encoded = await encodeFiles(root, signer, cipher && { cipher, recipients: root.recipients }, layout);
   const content = encoded.content + (reserve ? RESERVE : "");
   const growth = Math.max(content.length - (file?.content.length ?? 0), 0);
   return { ...encoded, content, needed: encoded.packs.reduce((total, pack) => total + pack.content.length, growth) };

@@ -1,10 +1,8 @@
 import { ColonyMemoryError, quote } from "../../errors.js";
-import { TAIL_BYTES } from "../../format/v2/files.js";
 import type { Root } from "../../format/v2/root.js";
 import { chainsOf, packsOf } from "../../format/v2/section.js";
 import { sizeOf } from "../../vault/port.js";
 import { guardPinsToRelease, warnOfReleasedPins } from "../wipe-guard.js";
-import { storedRatio } from "./appender.js";
 import { collect, unusedFiles } from "./collect.js";
 import { commit } from "./commit.js";
 import type { History } from "./history.js";
@@ -12,35 +10,6 @@ import { prepare } from "./prepare.js";
 import { holdsDead, rewriteChain, withChains } from "./rewrite.js";
 import type { Session } from "./session.js";
 import { beyond, without } from "./trim.js";
-
-/*
- * Dead bytes in a chain can be freed only by writing a new base beside the old one. A vault that has no room for
- * that is jammed for good, so each backup makes sure that it leaves the room, or uses it while it is there.
- */
-
-/** Above this share of the quota, two bases and their changes do not fit. */
-const SAFE_SHARE = 0.45;
-
-/** What to keep free for a base of this stored size, with a margin for the estimate. */
-export function roomForBase(baseBytes: number, quota: number): number {
-  return baseBytes * 1.04 + Math.min(TAIL_BYTES, quota / 50);
-}
-
-export function fitsTwice(baseBytes: number, quota: number): boolean {
-  return baseBytes <= quota * SAFE_SHARE;
-}
-
-/** The stored bytes that rebasing the newest chain onto its oldest live snapshot would free, roughly. */
-export async function deadBytes(history: History, baseBytes: number): Promise<number> {
-  const chain = history.chains.at(-1) ?? [];
-  if (!holdsDead(history.root, chain)) return 0;
-  let liveBytes = baseBytes;
-  for (const section of chain) {
-    const changes = (await history.records(section)).filter(({ seq, base }) => !base && history.live.has(seq));
-    liveBytes += changes.reduce((total, { bytes }) => total + bytes.length, 0) * storedRatio(history, [section]);
-  }
-  return history.storedBytes(chain) - liveBytes;
-}
 
 /** Rewrites one chain that holds dead bytes, the newest first, if one fits. */
 export async function compactOne(session: Session): Promise<boolean> {
