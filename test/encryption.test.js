@@ -270,6 +270,8 @@ test("rekey changes the secret and the recipients, keeps history and local facts
   assert.deepEqual(await renewed.elsewhere().restore({ snapshot_id: first.snapshot_id }), documents);
   assert.equal((await renewed.ok({ action: "memory_recall", key: "k" })).value, "a fact");
   assert.equal((await renewed.ok({ action: "verify" })).snapshots, 3);
+  const { did_key } = await renewed.ok({ action: "identity" });
+  assert.equal((await renewed.ok({ action: "latest" })).issuer, did_key);
   const opensWith = async (key) => {
     const cipher = await Cipher.open([key]);
     const files = [...colony.files.values()].map(({ content }) => Buffer.from(JSON.parse(content).data, "base64"));

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { generateSecret } from "../src/crypto/age.ts";
 import { colonyAgent, fixture, noise, warningCodes } from "./support/agent.js";
 import { ROOT_FILE } from "./support/inspect.js";
-import { crashingAt, logged, MemoryVault, machine } from "./support/memory-vault.js";
+import { crashingAt, intercepted, logged, MemoryVault, machine, outage } from "./support/memory-vault.js";
 
 const vectors = fixture("format-1.json");
 const signingSeed = vectors.signing_seed_hex;
@@ -122,4 +123,46 @@ test("a format 1 snapshot that appears later is the newest, and the next write i
   const answer = await me.ask(vault, { action: "backup", documents: { b: "" }, merge: true });
   assert.deepEqual([warningCodes(answer), answer.result.doc_names], [["FORMAT_1_IMPORTED"], ["b", "round", "steady"]]);
   assert.deepEqual([(await me.ids(vault)).length, [...vault.files.keys()]], [3, [ROOT_FILE]]);
+});
+
+test("a migration that finds no room halfway can be pruned, and then finishes", async () => {
+  const vault = new MemoryVault();
+  const me = machine();
+  for (const size of [10, 150_000, 150_001, 150_002]) await me.backup(vault, { a: noise(size, size) }, { format: 1 });
+  vault.quota = vault.used + 5000;
+  await me.fails(vault, MIGRATE, "QuotaExceeded", /prune/);
+  assert.equal(await me.ok(vault, { action: "prune", keep: 2 }), 2);
+  assert.equal((await me.ok(vault, MIGRATE)).remaining, 0);
+  assert.deepEqual([(await me.ids(vault)).length, await me.restore(vault)], [2, { a: noise(150_002, 150_002) }]);
+});
+
+test("while an adoption is unfinished, an older snapshot is never served or built on as the newest", async () => {
+  const vault = new MemoryVault();
+  for (let round = 0; round < 10; round++) await machine().backup(vault, { round: `${round}` }, { format: 1 });
+  const me = machine({ secret: await generateSecret() }, { origin: "command" });
+  const adopt = { action: "migrate", adopt: true };
+  let roots = 0;
+  const stopping = intercepted(vault, ({ method, name }, perform) => {
+    if (method === "put" && name === ROOT_FILE && ++roots > 3) throw outage();
+    return perform();
+  });
+  await me.fails(stopping, adopt, "VAULT_UNAVAILABLE", /8 snapshots were migrated.*--adopt again/);
+  for (const request of [
+    { action: "restore" },
+    { action: "backup", documents: { a: "" } },
+    { action: "prune" },
+    MIGRATE,
+  ]) {
+    await me.fails(vault, request, "UNTRUSTED_SIGNER", /--adopt/);
+  }
+  await me.ok(vault, adopt);
+  assert.deepEqual(await me.restore(vault), { round: "9" });
+});
+
+test("day-old parts of an interrupted format 1 backup are reclaimed beside a root too", async () => {
+  const vault = new MemoryVault();
+  await machine().backup(vault, { a: "" });
+  vault.files.set("cmem.default.20200101T000000000000Z-aaaaaa.p0.json", { content: "{}", modifiedAt: 1 });
+  await machine().ok(vault, { action: "prune" });
+  assert.deepEqual([...vault.files.keys()], [ROOT_FILE]);
 });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
-import { generateSecret } from "../src/crypto/age.ts";
+import { Cipher, generateSecret } from "../src/crypto/age.ts";
 import { colonyAgent, noise, warningCodes } from "./support/agent.js";
 import { damage, everythingIn, flipped, packNames, ROOT_FILE } from "./support/inspect.js";
 import { crashingAt, MemoryVault, machine } from "./support/memory-vault.js";
@@ -163,4 +164,72 @@ test("purge by name signs again only what was trusted, and finishes on a second 
       [issuer, null, null].map((key) => [key, ["a.md"]]),
     );
   }
+});
+
+test("a small memory whose only file is lost comes back from the cache, also after a further backup", async () => {
+  for (const later of [[], ["later"]]) {
+    const vault = new MemoryVault();
+    const me = machine();
+    for (const a of "123") await me.backup(vault, { a });
+    await vault.remove(ROOT_FILE);
+    assert.deepEqual(warningCodes(await me.ask(vault, { action: "latest" })), ["HISTORY_MISSING"]);
+    for (const a of later) await me.backup(vault, { a });
+    assert.equal((await me.ok(vault, REPAIR)).snapshots, 3 + later.length);
+    assert.deepEqual(await machine().restore(vault), { a: later[0] ?? "3" });
+  }
+});
+
+test("what a repair from a stale cache missed is kept by the machine that has it", async () => {
+  const vault = new MemoryVault();
+  const [stale, current] = [machine(), machine()];
+  await stale.backup(vault, { a: "1" });
+  for (const a of "23") await current.backup(vault, { a });
+  await vault.remove(ROOT_FILE);
+  assert.equal((await stale.ok(vault, REPAIR)).snapshots, 1);
+  assert.deepEqual(warningCodes(await current.ask(vault, { action: "restore" })), ["HISTORY_MISSING"]);
+  assert.equal((await current.ok(vault, REPAIR)).snapshots, 3);
+  assert.deepEqual(await stale.restore(vault), { a: "3" });
+});
+
+test("a repair locks no recipient out, and is no way around the check for rollbacks", async () => {
+  const secret = await generateSecret();
+  const recipients = (await Cipher.open([await generateSecret()])).recipient;
+  const { vault, me } = await history({ secret, recipients });
+  await vault.remove(ROOT_FILE);
+  await machine({ secret }).fails(vault, REPAIR, "INVALID_CONFIG", /2 keys/);
+  rmSync(join(me.home, "cache"), { recursive: true });
+  await me.fails(vault, REPAIR, "ROLLBACK_DETECTED", /--accept-rollback/);
+  await machine({ secret, recipients, home: me.home }, { origin: "command", acceptRollback: true }).ok(vault, REPAIR);
+});
+
+test("one damaged label hides no other, and is an error when it is the only one", async () => {
+  const { vault, me } = await history({});
+  await vault.remove(packNames(vault)[0]);
+  await machine().fails(vault, { action: "list_snapshots" }, "INTEGRITY_FAILED");
+  await me.backup(vault, { a: "" }, { label: "other" });
+  assert.deepEqual(
+    (await machine().ok(vault, { action: "list_snapshots" })).map(({ label }) => label),
+    ["other"],
+  );
+});
+
+test("purge reaches the cache of an earlier API key, leaves binary files whole, and fails on packs from after the root", async () => {
+  const vault = new MemoryVault();
+  const me = machine();
+  const blob = "data:application/octet-stream;base64,/2RhdA==";
+  await me.backup(vault, { a: TOKEN, blob });
+  const old = vault.files.get(ROOT_FILE).content;
+  const rotated = Object.assign(vault.clone(), { id: "another key" });
+  for (const text of [TOKEN, "data:"]) await me.ok(rotated, { action: "purge", text });
+  assert.ok(!everythingIn(rotated, me.home).includes(TOKEN));
+  assert.equal((await me.restore(rotated)).blob, blob);
+
+  await machine().backup(vault, { a: "" });
+  await machine().backup(vault, { a: "" });
+  await machine().backup(vault, { a: noise(200_000) + TOKEN });
+  await vault.put(ROOT_FILE, old);
+  await machine().fails(vault, { action: "purge", text: TOKEN }, "INTEGRITY_FAILED", /repair/);
+  await machine().ok(vault, REPAIR);
+  await machine().ok(vault, { action: "purge", text: TOKEN });
+  assert.ok(!everythingIn(vault).includes(TOKEN));
 });

@@ -2,14 +2,13 @@ import type { Info, Listed, SnapshotStore } from "../snapshot/store.js";
 import type { Context } from "./context.js";
 import type { ArgumentsOf, ResultOf } from "./define.js";
 import type { listSnapshots } from "./document-table.js";
-import { storesFor } from "./stores.js";
+import { fromLabels } from "./stores.js";
 
 type Arguments = ArgumentsOf<typeof listSnapshots>;
 type Result = ResultOf<typeof listSnapshots>;
 
 export async function run(args: Arguments, context: Context): Promise<Result> {
-  const stores = await storesFor(context, args.label, "read");
-  const histories = await Promise.all(stores.map((store) => historyOf(store, args, context)));
+  const histories = await fromLabels(context, args.label, (store) => historyOf(store, args, context));
   return interleave(histories).slice(0, args.limit);
 }
 

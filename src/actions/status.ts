@@ -5,7 +5,10 @@ import type { status } from "./snapshot-table.js";
 export async function run(args: ArgumentsOf<typeof status>, context: Context): Promise<ResultOf<typeof status>> {
   const vault = await context.vault();
   if (!args.detail) return vault.usage();
-  const { storesFor } = await import("./stores.js");
-  const [usage, stores] = await Promise.all([vault.usage(), storesFor(context, undefined, "read")]);
-  return { ...usage, labels: await Promise.all(stores.map((store) => store.summary())) };
+  const { fromLabels } = await import("./stores.js");
+  const [usage, labels] = await Promise.all([
+    vault.usage(),
+    fromLabels(context, undefined, (store) => store.summary()),
+  ]);
+  return { ...usage, labels };
 }

@@ -3,7 +3,7 @@ import { reduceLabel } from "../format/names.js";
 import { enforcesTrust, Keys } from "../snapshot/keys.js";
 import { type Access, storedLabel } from "../snapshot/label.js";
 import type { LabelStore } from "../snapshot/label-store.js";
-import { openStore, readableStores } from "../snapshot/open.js";
+import { fromEveryLabel, openStore } from "../snapshot/open.js";
 import type { Repository } from "../snapshot/store.js";
 import type { Context } from "./context.js";
 
@@ -19,11 +19,14 @@ export async function storeFor(context: Context, label: string | undefined, acce
   return openStore(await repositoryOf(context), stored);
 }
 
-/** The store of the label given, or those of all labels. */
-export async function storesFor(context: Context, label: string | undefined, access: Access): Promise<LabelStore[]> {
-  return label === undefined
-    ? readableStores(await repositoryOf(context), reduceLabel(context.settings.label) || "default")
-    : [await storeFor(context, label, access)];
+/** What `read` gives for the label given, or for every label that can be read. */
+export async function fromLabels<T>(
+  context: Context,
+  label: string | undefined,
+  read: (store: LabelStore) => Promise<T>,
+): Promise<T[]> {
+  if (label !== undefined) return [await read(await storeFor(context, label, "read"))];
+  return fromEveryLabel(await repositoryOf(context), reduceLabel(context.settings.label) || "default", read);
 }
 
 /** Text that a model has read can steer it, so where trust is enforced a request cannot lower it. */

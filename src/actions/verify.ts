@@ -12,7 +12,7 @@ export async function run(args: ArgumentsOf<typeof verify>, context: Context): P
   const { repair = false } = args;
   const stores =
     args.label === undefined
-      ? await everyStore(await repositoryOf(context))
+      ? await everyStore(await repositoryOf(context), { cached: true })
       : [await storeFor(context, args.label, repair ? "write" : "read")];
   const total: VerifyReport = { snapshots: 0, problems: [], repaired: [], lost: [] };
   for (const store of stores) {

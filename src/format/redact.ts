@@ -58,5 +58,6 @@ function redactDocument(document: string, text: string): string {
   for (const form of [utf16, Buffer.from(utf16).swap16()].map((spelling) => spelling.toString("latin1"))) {
     while (result.includes(form)) result = result.replaceAll(form, "");
   }
-  return result === bytes ? redactText(document, text) : prefix + Buffer.from(result, "latin1").toString("base64");
+  // Text that only happens to occur in the base64 is not in the file.
+  return result === bytes ? document : prefix + Buffer.from(result, "latin1").toString("base64");
 }

@@ -28,6 +28,8 @@ export class Keys {
   readonly signer: Signer | undefined;
   /** Whether untrusted data is refused, rather than warned about. */
   readonly enforced: boolean;
+  /** The key that was derived from a secret that is being replaced. */
+  readonly retiredDid: string | undefined;
   readonly #own: Signer[];
   readonly #trusted: Set<string>;
 
@@ -35,7 +37,7 @@ export class Keys {
   static async load(settings: KeySettings, retired?: string): Promise<Keys> {
     const { secret, recipients } = settings;
     if (!secret) return new Keys(settings, undefined, []);
-    const secrets = retired ? [secret, retired] : [secret];
+    const secrets = retired && retired !== secret ? [secret, retired] : [secret];
     const { Cipher } = await import("../crypto/age.js");
     return new Keys(settings, await Cipher.open(secrets, recipients), secrets);
   }
@@ -49,6 +51,7 @@ export class Keys {
     const derived = secrets.map((secret) => Buffer.from(hkdfSync("sha256", secret, "", SIGNING_KEY_INFO, 32)));
     this.#own = [...(settings.signingSeed ? [settings.signingSeed] : []), ...derived].map(signerFromSeed);
     this.signer = this.#own[0];
+    this.retiredDid = secrets.length > 1 ? this.#own.at(-1)?.did : undefined;
     this.enforced = enforcesTrust(settings);
     this.#trusted = new Set([...settings.trust, ...this.#own.map((signer) => signer.did)]);
   }

@@ -77,7 +77,7 @@ export class LabelStore implements SnapshotStore {
           : "a secret is set, and format 1 cannot be encrypted";
         throw new ColonyMemoryError(
           "INVALID_ARGS",
-          `format 1 was asked for, but ${reason}. Leave format out, and migrate older labels.`,
+          `format 1 was asked for, but ${reason}. Leave out format and COLONY_MEMORY_FORMAT, and migrate older labels.`,
         );
       }
       if (!file && holdsFormat1) {

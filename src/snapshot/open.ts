@@ -3,14 +3,18 @@ import { FACTS_LABEL } from "./label.js";
 import { LabelStore } from "./label-store.js";
 import { COMMON_PREFIX, filesOf, labelOf } from "./listing.js";
 import type { Repository } from "./store.js";
+import { cachedLabels } from "./v2/pack-cache.js";
 import { VaultNotes } from "./v2/vault-notes.js";
 
 export function openStore(repository: Repository, label: string): LabelStore {
   return new LabelStore(repository, label);
 }
 
-/** A store for every label, the reserved one and vanished ones too, all from one listing. */
-export async function everyStore(repository: Repository, likelyLabel?: string): Promise<LabelStore[]> {
+/** A store for every label, the reserved one and vanished ones too, all from one listing. `cached` adds those that only the cache knows. */
+export async function everyStore(
+  repository: Repository,
+  { likelyLabel, cached = false }: { likelyLabel?: string; cached?: boolean } = {},
+): Promise<LabelStore[]> {
   const listed = repository.vault.list(COMMON_PREFIX);
   const storeOf = (label: string): LabelStore =>
     new LabelStore(
@@ -24,26 +28,36 @@ export async function everyStore(repository: Repository, likelyLabel?: string): 
   const labels = new Set([
     ...(await listed).flatMap(({ name }) => labelOf(name) ?? []),
     ...new VaultNotes(repository).seenLabels(),
+    ...(cached ? cachedLabels(repository) : []),
   ]);
   return [...labels].sort().map((label) => (label === likely?.label ? likely : storeOf(label)));
 }
 
-/** The users' labels that can be read, with a warning for each of the others. */
-export async function readableStores(repository: Repository, likelyLabel: string): Promise<LabelStore[]> {
-  const stores = (await everyStore(repository, likelyLabel)).filter(({ label }) => label !== FACTS_LABEL);
-  const opened = await Promise.all(
+/** What `read` gives for each of the users' labels, with a warning for each that cannot be read. */
+export async function fromEveryLabel<T>(
+  repository: Repository,
+  likelyLabel: string,
+  read: (store: LabelStore) => Promise<T>,
+): Promise<T[]> {
+  const stores = (await everyStore(repository, { likelyLabel })).filter(({ label }) => label !== FACTS_LABEL);
+  const faults: ColonyMemoryError[] = [];
+  const results = await Promise.all(
     stores.map(async (store) => {
       try {
         await store.open();
-        return [store];
+        return [await read(store)];
       } catch (error) {
         if (!isUnreadable(error)) throw error;
-        repository.warn(error.code, `Left out: ${error.message}`);
+        faults.push(error);
         return [];
       }
     }),
   );
-  return opened.flat();
+  // Labels under another secret are someone else's. With only damaged ones, an empty answer would read as absence.
+  const damage = faults.find((fault) => !hasCode(fault, "MISSING_SECRET", "DECRYPTION_FAILED"));
+  if (damage && faults.length === stores.length) throw damage;
+  for (const fault of faults) repository.warn(fault.code, `Left out: ${fault.message}`);
+  return results.flat();
 }
 
 /** A fault of one label, which says nothing of the others. */

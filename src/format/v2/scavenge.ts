@@ -11,7 +11,7 @@ const GZIP_HEADER_BYTES = 10;
 
 /** As much of a file's inflated bytes as precedes the damage. */
 export async function scavengeFile(content: string, cipher: Cipher | undefined): Promise<Buffer> {
-  const stored = Buffer.from(/"data"\s*:\s*"([^"]*)/.exec(content)?.[1] ?? "", "base64");
+  const stored = dataOf(content);
   const compressed = content.includes(ENCRYPTED) ? await cipher?.decrypt(stored) : stored;
   let best: Buffer = Buffer.alloc(0);
   for (let low = GZIP_HEADER_BYTES, high = compressed?.length ?? 0; compressed && low < high; ) {
@@ -41,4 +41,14 @@ export function scavengeRecords(bytes: Buffer): StoredRecord[] {
     if (!isBadData(error)) throw error;
   }
   return records;
+}
+
+/** The stanzas in the header of an age file; none if it is not one. */
+export function countRecipients(content: string): number {
+  const header = /^age-encryption.*?\n--- /s.exec(dataOf(content).toString("latin1"))?.[0] ?? "";
+  return header.split("\n-> X25519 ").length - 1;
+}
+
+function dataOf(content: string): Buffer {
+  return Buffer.from(/"data"\s*:\s*"([^"]*)/.exec(content)?.[1] ?? "", "base64");
 }

@@ -4,7 +4,6 @@ import type { ListedFile } from "../../vault/port.js";
 import { byCalendar, expired, type Retention } from "../retention.js";
 import type { V1View } from "./view.js";
 
-const DAY_MS = 24 * 3600 * 1000;
 /** Few enough that the write limit, when it strikes, leaves few snapshots half deleted. */
 const PARALLEL_DELETES = 4;
 
@@ -27,11 +26,7 @@ export async function planPrune(view: V1View, retention: Retention, order = view
   );
   const candidates = expired(entries, retention).map(({ id }) => id);
   const underWay = await Promise.all(candidates.map((id) => mayBeUnderWay(view, id)));
-  const vaultNow = view.listing.reduce((latest, file) => Math.max(latest, file.modifiedAt || 0), 0);
-  const orphans = [...view.files]
-    .filter(([id, files]) => !view.ids.includes(id) && files.every((file) => vaultNow - file.modifiedAt >= DAY_MS))
-    .flatMap(([, files]) => files);
-  return { ids: candidates.filter((_, index) => !underWay[index]).reverse(), orphans };
+  return { ids: candidates.filter((_, index) => !underWay[index]).reverse(), orphans: view.staleOrphans() };
 }
 
 /** Throws unless a snapshot that the plan keeps restores. `provenId` is known to. */

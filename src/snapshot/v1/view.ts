@@ -16,6 +16,8 @@ import { type ListedFile, type StoredFile, unchangedSince } from "../../vault/po
 import type { Claim } from "../keys.js";
 import { type Info, passOver, type Repository, type Snapshot, snapshotNotFound } from "../store.js";
 
+const DAY_MS = 24 * 3600 * 1000;
+
 /** A format 1 label as it was at one moment, worked out from file names and the pointer. */
 export class V1View {
   /** The snapshot that the pointer names, if it exists. */
@@ -75,6 +77,14 @@ export class V1View {
       this.repository.warn("DANGLING_POINTER", `${problem} The next backup mends it.`);
     }
     return id;
+  }
+
+  /** Parts that an interrupted backup left, once the vault's own timestamps show them a day old. */
+  staleOrphans(): ListedFile[] {
+    const vaultNow = this.listing.reduce((latest, file) => Math.max(latest, file.modifiedAt || 0), 0);
+    return [...this.files]
+      .filter(([id, files]) => !this.ids.includes(id) && files.every((file) => vaultNow - file.modifiedAt >= DAY_MS))
+      .flatMap(([, files]) => files);
   }
 
   /** The pins, for work that must not overlook one. */

@@ -13,11 +13,11 @@ const PARALLEL_DELETES = 6;
 export interface Unused {
   /** No commit can ever list these again. Largest first. */
   garbage: ListedFile[];
-  /** Uploaded for a generation that is still to come. The next commit settles them. */
+  /** Uploaded for the next generation. The next commit settles them. */
   pending: ListedFile[];
   /** What a repair replaced or set aside. */
   replaced: ListedFile[];
-  /** Packs of an epoch that the root knows nothing of. */
+  /** Packs of an epoch that the root knows nothing of, or from after it, as when an older root was put back. */
   foreign: ListedFile[];
 }
 
@@ -30,17 +30,20 @@ export function unusedFiles({ root, reading }: History): Unused {
     if (parsed.kind === "aside" || root.aside.includes(file.name)) unused.replaced.push(file);
     else if (parsed.epoch !== root.epoch)
       unused[root.replaces.includes(parsed.epoch) ? "replaced" : "foreign"].push(file);
+    else if (parsed.generation > root.generation + 1) unused.foreign.push(file);
     else unused[parsed.generation <= root.generation ? "garbage" : "pending"].push(file);
   }
   return unused;
 }
 
-/** Deletes garbage, and format 1 files that were imported, up to `budget` of them. Returns how many. */
+/** Deletes garbage, and format 1 files that were imported or orphaned, up to `budget` of them. Returns how many. */
 export async function collect(session: Session, budget = Infinity): Promise<number> {
   const history = await session.history();
   const leftovers = await leftoversOf(history);
   const garbage = unusedFiles(history).garbage.slice(0, budget);
-  const imported = (leftovers ? importedFiles(leftovers) : []).slice(0, budget - garbage.length);
+  const imported = (
+    leftovers ? [...new Set([...importedFiles(leftovers), ...leftovers.view.staleOrphans()])] : []
+  ).slice(0, budget - garbage.length);
   await removeFiles(session, garbage);
   await removeFiles(session, imported, 1);
   return garbage.length + imported.length;
@@ -52,7 +55,12 @@ export async function collectEverything(session: Session): Promise<void> {
   const history = await session.history();
   const { replaced, foreign } = unusedFiles(history);
   await removeFiles(session, replaced);
-  if (!session.followInCache(history.reading)) {
+  const { root, reading } = history;
+  const cleared = [
+    session.cache.clearOtherCopies(root),
+    !reading.file || session.cache.follow(reading.file.content, root),
+  ];
+  if (cleared.includes(false)) {
     session.repository.warn(
       "CACHE_NOT_ERASED",
       `Some files under ${quote(session.repository.cacheDir)} cannot be removed.`,

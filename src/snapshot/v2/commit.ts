@@ -65,7 +65,8 @@ export async function commit<T>(session: Session, plan: (history: History) => Pr
     sent.push({ result, root: prepared.root });
     try {
       if (await vault.put(rootName(session.label), prepared.content, { ifMatch: history.reading.file?.etag ?? "" })) {
-        session.advance(prepared, listingAfter(history, prepared));
+        const listedRoot = history.reading.listing.filter(({ name }) => name === rootName(session.label));
+        session.advance(prepared, [...listingAfter(history, prepared), ...listedRoot]);
         return result;
       }
     } catch (error) {

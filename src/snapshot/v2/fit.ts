@@ -59,11 +59,19 @@ export class Fitter {
     const left = room - chosen.prepared.needed;
     if (!chosen.step.record.base && left < base + margin) {
       const fitsNow = room >= base * UNDER;
-      const lastChance = left + history.storedBytes(history.chains.slice(0, -1).flat()) < base + margin;
+      const freeable = left + history.storedBytes(history.chains.slice(0, -1).flat());
       if (fitsNow && (await collect(session)) > 0) return "again";
-      if ((await deadBytes(history, base)) > margin / 2 && (await this.#rebase(fitsNow, lastChance, base)))
+      if (
+        (await deadBytes(history, base)) > margin / 4 &&
+        (await this.#rebase(fitsNow, freeable < base + margin, base))
+      )
         return "again";
-      if (fitsNow && lastChance && base <= quota * SAFE_SHARE && history.storedBytes(chain) > base + margin) {
+      if (
+        fitsNow &&
+        freeable < base * OVER &&
+        base <= quota * SAFE_SHARE &&
+        history.storedBytes(chain) > base + margin
+      ) {
         // A new chain leaves the vault nearly full, but pruning can then drop the old one whole.
         const fresh = await encode("always");
         if (fresh.prepared.needed <= room) chosen = fresh;
@@ -80,8 +88,9 @@ export class Fitter {
       const problem = `${quote(history.label)} takes nearly half of the vault or more, so pruning may find no room to work in.`;
       return nearlyFull(`${problem} Back up less, or use a larger vault.`);
     }
-    const filling = keep === undefined && room - needed < quota / 10;
-    return filling ? nearlyFull("Less than a tenth of the vault is free. Prune old snapshots.") : chosen;
+    // With prune_keep a full vault is routine, unless a new chain had to fill it.
+    const filling = (keep === undefined || chosen.step.record.base) && room - needed < quota / 20;
+    return filling ? nearlyFull("Less than a twentieth of the vault is free. Keep fewer snapshots.") : chosen;
   }
 
   /** Each step is tried once a backup, as it is dear. */

@@ -29,6 +29,12 @@ export interface Reading {
   tailBytes: number;
 }
 
+/** What stands for a label that has no root yet. */
+export function rootless(root: Root, listing: ListedFile[], encrypted: boolean): Reading {
+  const claim = { subject: rootSubject(root.label), signature: undefined, text: () => "" };
+  return { root, file: null, listing, encrypted, claim, trusted: true, tailBytes: 0 };
+}
+
 /** One snapshot in a replay. `replay` moves on with the next step. */
 export interface Step {
   record: StoredRecord;

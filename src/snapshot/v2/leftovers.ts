@@ -11,6 +11,8 @@ export interface Leftovers {
   newer: string[];
   /** Damaged or untrusted, and older than all under the root. */
   passed: string[];
+  /** Of those, the ones that an unfinished `migrate --adopt` has yet to reach. They are really the newest. */
+  unadopted: string[];
   /** Already under the root, or deleted from it since. */
   imported: string[];
 }
@@ -39,7 +41,13 @@ async function sort(history: History): Promise<Leftovers | undefined> {
   const places = await Promise.all(view.ids.map(place));
   const at = (wanted: string): string[] => view.ids.filter((_, index) => places[index] === wanted);
   const halfDeleted = [...view.files.keys()].filter((id) => !view.ids.includes(id) && imported.includes(id));
-  return { view, newer: at("newer"), passed: at("passed"), imported: [...at("imported"), ...halfDeleted] };
+  return {
+    view,
+    newer: at("newer"),
+    passed: at("passed"),
+    unadopted: at("passed").filter((id) => queued.includes(id)),
+    imported: [...at("imported"), ...halfDeleted],
+  };
 }
 
 export async function isTrusted(view: V1View, id: string): Promise<boolean> {

@@ -1,24 +1,20 @@
 import { quote } from "../../errors.js";
-import { sortedNames } from "../../format/documents.js";
 import { parseV2Name } from "../../format/v2/names.js";
 import { emptyRoot, type Root } from "../../format/v2/root.js";
 import { isRun, type Loose, packsOf, type Section } from "../../format/v2/section.js";
-import type { VerifyReport } from "../store.js";
 import { Appender } from "./appender.js";
 import { collect, unusedFiles } from "./collect.js";
 import { commit } from "./commit.js";
 import type { History } from "./history.js";
 import { checkWritable, prepare } from "./prepare.js";
-import { distrust, tailOf } from "./rebuild-root.js";
+import { readPacks } from "./read-packs.js";
 import { withChains } from "./rewrite.js";
 import { vaultFull } from "./room.js";
-import { idOf, inOrder, readPacks, reassemble, withDocuments } from "./salvage.js";
+import { type Account, appendTrusted, idOf, inOrder, reassemble, tailOf, withDocuments } from "./salvage.js";
 import type { Session } from "./session.js";
 import { without } from "./trim.js";
 
 // Repairs under a sound root, which is kept: they are ordinary commits.
-
-type Account = Pick<VerifyReport, "repaired" | "lost">;
 
 /** Writes a damaged chain anew from what the vault and the cache still hold. `first` is the seq of its base. */
 export async function mendChain(session: Session, first: number): Promise<Account> {
@@ -47,45 +43,46 @@ export async function mendChain(session: Session, first: number): Promise<Accoun
   });
 }
 
-/** Takes in what packs of other epochs, and those that a repair set aside, hold and the root does not. */
-export function reviveStrays(session: Session): Promise<Account> {
-  return mend(session, async (history) => {
+/** Takes in what the root lacks from stray packs, from those that a repair set aside, and from a stranded cache. */
+export async function reviveStrays(session: Session): Promise<Account> {
+  const stranded = (await session.cachedRoot(session.cache.stranded))?.root;
+  const account = await mend(session, async (history) => {
     const { root } = history;
     const foreign = unusedFiles(history).foreign.map(({ name }) => name);
-    const { found, whole } = await readPacks(session, [...foreign, ...root.aside]);
-    const { saved, unproven } = reassemble(found, session.repository.progress);
-    const records = await history.recordsOf(root.sections);
-    const present = new Set(
-      records.filter(({ seq }) => history.live.has(seq)).map(({ description }) => description.meta.snapshot_id),
+    const cached = packsOf(stranded?.sections ?? []).map(({ name }) => name);
+    const { found, whole } = await readPacks(session, [...new Set([...foreign, ...root.aside, ...cached])]);
+    const { saved, unproven } = reassemble(
+      [...found, ...(stranded ? [tailOf(stranded)] : [])],
+      session.repository.progress,
     );
+    const records = (await history.recordsOf(root.sections)).filter(({ seq }) => history.live.has(seq));
+    const present = new Set(records.map(({ description }) => description.meta.snapshot_id));
     const absent = inOrder(saved).filter((snapshot) => !present.has(idOf(snapshot)));
     const head = history.newest === undefined ? undefined : await history.at(history.newest);
     const appender = new Appender(history, head);
-    const lost = unproven.filter((id) => !present.has(id)).map((id) => `Snapshot ${quote(id)} could not be saved.`);
-    let last: string | undefined;
-    let revived = 0;
-    for (const [snapshot, documents] of withDocuments(absent)) {
-      const refusal = await distrust(history, snapshot, sortedNames(documents));
-      if (refusal) {
-        lost.push(`Left out: ${refusal}`);
-        continue;
-      }
-      appender.add(snapshot.record.description, documents);
-      last = idOf(snapshot);
-      revived++;
-    }
+    const lost = [
+      ...unproven.filter((id) => !present.has(id)).map((id) => `Snapshot ${quote(id)} could not be saved.`),
+      ...(await appendTrusted(history, appender, absent)),
+    ];
+    const revived = appender.root.live.length - root.live.length;
     if (revived === 0 && foreign.length === 0) return undefined;
-    if (head && last !== undefined && last < head.record.description.meta.snapshot_id) appender.moveToEnd(head);
-    const epochs = foreign.map(parseV2Name).flatMap((pack) => (pack?.kind === "pack" ? [pack.epoch] : []));
-    const incomplete = !whole || lost.length > 0;
-    const aside = incomplete ? [...root.aside, ...foreign] : [];
-    const next = { ...appender.root, replaces: [...new Set([...root.replaces, ...epochs])], aside, incomplete };
-    return {
-      root: next,
-      repaired: [`${revived} snapshots were taken in from stray packs. Pruned ones may be among them.`],
-      lost,
+    // Between histories that never met, only the ids can tell which is the newest.
+    const headId = head?.record.description.meta.snapshot_id ?? "";
+    if (head && revived > 0 && absent.every((snapshot) => idOf(snapshot) < headId)) appender.moveToEnd(head);
+    const epochs = foreign
+      .map(parseV2Name)
+      .flatMap((pack) => (pack?.kind === "pack" && pack.epoch !== root.epoch ? [pack.epoch] : []));
+    const replaces = [...new Set([...root.replaces, ...epochs])];
+    const next = {
+      ...appender.root,
+      replaces,
+      aside: [...root.aside, ...foreign],
+      incomplete: !whole || lost.length > 0,
     };
+    return { root: next, repaired: [`${revived} stray snapshots were taken in. Pruned ones may be among them.`], lost };
   });
+  if (account.lost.length === 0) session.cache.stranded.clear();
+  return account;
 }
 
 function holds(chain: Section[], seq: number): boolean {

@@ -1,10 +1,11 @@
-import { asColonyMemoryError, ColonyMemoryError, quote } from "../../errors.js";
+import { asColonyMemoryError, ColonyMemoryError } from "../../errors.js";
 import type { Migration } from "../store.js";
 import { collect, collectEverything, unusedFiles } from "./collect.js";
 import type { History } from "./history.js";
 import { importFormat1 } from "./import.js";
 import { importedFiles, isTrusted, leftoversOf } from "./leftovers.js";
 import { removeFormat1Orphans } from "./purge.js";
+import { adoptionUnfinished } from "./refusals.js";
 import { repack } from "./repack.js";
 import type { Session } from "./session.js";
 
@@ -35,7 +36,7 @@ export async function migrate(session: Session): Promise<Migration> {
       .history()
       .then(remainingIn)
       .catch(() => before);
-    const account = `${migrated} snapshots were migrated, and ${remaining} remain; run migrate again to go on. ${failure.message}`;
+    const account = `${migrated} snapshots were migrated, and ${remaining} remain; run migrate${session.adopting ? " --adopt" : ""} again to go on. ${failure.message}`;
     const rationed = failure.retryable && failure.code !== "VAULT_UNAVAILABLE";
     if (!rationed || remaining === 0 || (migrated === 0 && remaining >= before)) throw failure.retold(account);
     warn("MIGRATE_INCOMPLETE", account);
@@ -55,7 +56,7 @@ function recipientsOf({ repository: { keys }, root, reading }: History): string[
   return keys.cipher && [...new Set([...(reading.trusted === true ? root.recipients : []), ...keys.cipher.recipients])];
 }
 
-/** Before the first root exists: afterwards, untrusted history would no longer count as the newest. */
+/** Before anything is imported: afterwards, untrusted history would no longer count as the newest. */
 async function checkAllTrusted(session: Session, history: History): Promise<void> {
   const leftovers = await leftoversOf(history);
   if (!leftovers || session.adopting || !session.repository.keys.enforced) return;
@@ -64,18 +65,19 @@ async function checkAllTrusted(session: Session, history: History): Promise<void
     passed.map(async (id) => (await view.readableManifest(id)) && !(await isTrusted(view, id))),
   );
   const count = distrusted.filter(Boolean).length;
-  if (count === 0 || history.root.generation > 0) return;
-  throw new ColonyMemoryError(
-    "UNTRUSTED_SIGNER",
-    `${count} snapshots of ${quote(session.label)} are not signed by a trusted key, so nothing was migrated. ` +
-      "If they are your own, run `colony-memory migrate --adopt` on the command line, which signs them.",
-  );
+  if (count > 0 && (history.root.generation === 0 || leftovers.unadopted.length > 0))
+    throw adoptionUnfinished(session.label, count);
 }
 
 async function remainingIn(history: History): Promise<number> {
   const leftovers = await leftoversOf(history);
   const { garbage, replaced } = unusedFiles(history);
-  const unencrypted = history.reading.encrypted ? garbage.length + replaced.length : 0;
+  const { encrypted } = history.reading;
+  const unencrypted = encrypted
+    ? garbage.length + replaced.length
+    : history.repository.keys.cipher
+      ? history.live.size
+      : 0;
   if (!leftovers) return unencrypted;
   const { newer, passed, imported } = leftovers;
   const sideFiles = history.reading.file && importedFiles(leftovers).length > 0 ? 1 : 0;

@@ -1,6 +1,8 @@
-import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { sha256Hex } from "../../crypto/hash.js";
+import type { Root } from "../../format/v2/root.js";
+import { packsOf } from "../../format/v2/section.js";
 import { MB } from "../../limits.js";
 import { bestEffort, writePrivateFile } from "../../local/private-file.js";
 import type { Repository } from "../store.js";
@@ -8,6 +10,19 @@ import type { Repository } from "../store.js";
 /** For all vaults and labels together. */
 const MAX_CACHE_BYTES = 256 * MB;
 const ROOT = "root";
+/** No label holds a dot. */
+const STRANDED = ".stranded";
+
+type Place = Pick<Repository, "cacheDir" | "vault">;
+
+const topFolder = ({ cacheDir }: Place): string => join(cacheDir, "packs");
+const vaultFolder = (place: Place): string => join(topFolder(place), sha256Hex(place.vault.id).slice(0, 32));
+const namesIn = (folder: string): string[] => bestEffort(() => readdirSync(folder)) ?? [];
+const remove = (path: string): void => bestEffort(() => rmSync(path, { recursive: true, force: true }));
+
+export function cachedLabels(place: Place): string[] {
+  return namesIn(vaultFolder(place)).filter((name) => !name.endsWith(STRANDED));
+}
 
 /** One label's files exactly as the vault holds them, so as encrypted as they are there. Failures only cost speed. */
 export class PackCache {
@@ -15,15 +30,16 @@ export class PackCache {
   #grown = false;
 
   constructor(
-    { cacheDir, vault }: Pick<Repository, "cacheDir" | "vault">,
-    label: string,
+    private readonly place: Place,
+    private readonly label: string,
     private readonly maxBytes = MAX_CACHE_BYTES,
   ) {
-    this.#folder = join(cacheDir, "packs", sha256Hex(`${vault.id}\n${label}`).slice(0, 32));
+    this.#folder = join(vaultFolder(place), label);
   }
 
-  names(): string[] {
-    return bestEffort(() => readdirSync(this.#folder)) ?? [];
+  /** What the cache held when the vault turned out to have lost it. It waits for a repair. */
+  get stranded(): PackCache {
+    return new PackCache(this.place, this.label + STRANDED);
   }
 
   get(name: string): string | undefined {
@@ -32,22 +48,45 @@ export class PackCache {
 
   put(name: string, content: string): void {
     bestEffort(() => writePrivateFile(join(this.#folder, name), content));
-    this.#grown ||= name !== ROOT;
+    this.#grown ||= name !== ROOT && content !== "";
   }
 
-  /** The last root seen. Only a repair reads it. */
+  /** The last root seen. It never stands in for the vault's. */
   root(): string | undefined {
     return this.get(ROOT);
   }
 
-  /** Keeps this root, and drops every pack but `packs`. False if something stale could not be removed. */
-  follow(root: string, packs: string[]): boolean {
-    const kept = new Set([ROOT, ...packs]);
-    if (this.root() !== root) this.put(ROOT, root);
-    if (this.root() !== root) kept.delete(ROOT);
-    for (const name of this.names()) if (!kept.has(name)) bestEffort(() => rmSync(join(this.#folder, name)));
+  /** Keeps this root, and drops every pack that it does not name. False if something stale could not be removed. */
+  follow(content: string, { epoch, sections, aside }: Root): boolean {
+    const kept = new Set([ROOT, epoch, ...packsOf(sections).map((pack) => pack.name), ...aside]);
+    if (this.root() !== content) this.put(ROOT, content);
+    if (this.root() !== content) kept.delete(ROOT);
+    if (this.get(epoch) === undefined) this.put(epoch, "");
+    for (const name of namesIn(this.#folder)) if (!kept.has(name)) remove(join(this.#folder, name));
     this.trim();
-    return this.names().every((name) => kept.has(name));
+    return namesIn(this.#folder).every((name) => kept.has(name));
+  }
+
+  strand(): void {
+    this.stranded.clear();
+    bestEffort(() => renameSync(this.#folder, this.#folder + STRANDED));
+  }
+
+  clear(): void {
+    remove(this.#folder);
+  }
+
+  /** Removes this label's stranded files, and its cache under another name of the same vault, such as an earlier API key. */
+  clearOtherCopies({ epoch, replaces }: Root): boolean {
+    const top = topFolder(this.place);
+    const twins = namesIn(top)
+      .map((vault) => join(top, vault, this.label))
+      .filter((folder) => [epoch, ...replaces].some((one) => existsSync(join(folder, one))));
+    const doomed = [...twins, this.#folder]
+      .flatMap((folder) => [folder, folder + STRANDED])
+      .filter((folder) => folder !== this.#folder);
+    doomed.forEach(remove);
+    return !doomed.some(existsSync);
   }
 
   /** Drops the oldest packs of any label until the cache is within its bound. */
@@ -55,18 +94,17 @@ export class PackCache {
     if (!this.#grown) return;
     this.#grown = false;
     bestEffort(() => {
-      const top = dirname(this.#folder);
+      const top = topFolder(this.place);
       const files = readdirSync(top, { recursive: true, encoding: "utf8" }).flatMap((name) => {
         const stats = statSync(join(top, name), { throwIfNoEntry: false });
+        if (!stats?.isFile() || stats.size === 0) return [];
         // Roots go last, since one may be the only copy of a tail.
-        return stats?.isFile()
-          ? [{ name, size: stats.size, age: name.endsWith(ROOT) ? 0 : Date.now() - stats.mtimeMs + 1 }]
-          : [];
+        return [{ name, size: stats.size, age: name.endsWith(ROOT) ? -Infinity : -stats.mtimeMs }];
       });
       let total = 0;
-      for (const { name, size } of files.sort((left, right) => left.age - right.age)) {
+      for (const { name, size } of files.sort((left, right) => left.age - right.age || 0)) {
         total += size;
-        if (total > this.maxBytes) rmSync(join(top, name), { force: true });
+        if (total > this.maxBytes) remove(join(top, name));
       }
     });
   }

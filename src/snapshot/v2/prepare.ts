@@ -1,6 +1,7 @@
 import { randomHex } from "../../crypto/hash.js";
 import { type EncodedRoot, encodeFiles, type Layout } from "../../format/v2/files.js";
 import type { Root } from "../../format/v2/root.js";
+import { isRun } from "../../format/v2/section.js";
 import type { History } from "./history.js";
 import { needsEncrypting } from "./refusals.js";
 
@@ -38,6 +39,10 @@ export async function prepare(
     signers: [...new Set([...known.signers, ...earlier])].filter((key) => key !== signer?.did),
     recipients: cipher ? (recipients ?? (known.recipients.length > 0 ? known.recipients : cipher.recipients)) : [],
   };
+  // A tail that has not grown stays where it is, so that freeing room never needs any.
+  const tailSize = ({ sections }: Root): number =>
+    sections.slice(-1).reduce((size, last) => (isRun(last) ? size : last.size), 0);
+  layout.longTail ||= tailSize(next) <= tailSize(history.root);
   const encoded = await encodeFiles(root, signer, cipher && { cipher, recipients: root.recipients }, layout);
   const content = encoded.content + (reserve ? RESERVE : "");
   const growth = Math.max(content.length - (file?.content.length ?? 0), 0);

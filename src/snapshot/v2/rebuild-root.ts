@@ -1,160 +1,148 @@
-import { ColonyMemoryError, hasCode, isBadData, quote } from "../../errors.js";
-import { sortedNames } from "../../format/documents.js";
+import { ColonyMemoryError, quote } from "../../errors.js";
 import { ENCRYPTED, missingSecret } from "../../format/v2/envelope.js";
 import { newAsideName, newEpoch, parseV2Name, rootName } from "../../format/v2/names.js";
 import { emptyRoot, type Root, rootSubject } from "../../format/v2/root.js";
-import { scavengeFile, scavengeRecords, skipLines } from "../../format/v2/scavenge.js";
-import { isRun, packsOf } from "../../format/v2/section.js";
+import { countRecipients, scavengeFile, scavengeRecords, skipLines } from "../../format/v2/scavenge.js";
+import { packsOf } from "../../format/v2/section.js";
 import { MAX_FILE_BYTES } from "../../limits.js";
 import { allFinished } from "../../vault/batch.js";
 import { type ListedFile, type StoredFile, unchangedSince } from "../../vault/port.js";
-import { tooManyWriters, type VerifyReport } from "../store.js";
+import { tooManyWriters } from "../store.js";
 import { Appender } from "./appender.js";
-import { removeFiles, unusedFiles } from "./collect.js";
-import { History, type Reading } from "./history.js";
-import { prepare } from "./prepare.js";
+import { removeFiles } from "./collect.js";
+import { History, type Reading, rootless } from "./history.js";
+import { type Prepared, prepare } from "./prepare.js";
+import { readPacks } from "./read-packs.js";
 import { vaultFull } from "./room.js";
-import { type Found, idOf, inOrder, readPacks, reassemble, type Saved, withDocuments } from "./salvage.js";
+import { type Account, appendTrusted, type Found, idOf, inOrder, reassemble, type Saved, tailOf } from "./salvage.js";
 import type { Session } from "./session.js";
 
-type Account = Pick<VerifyReport, "repaired" | "lost">;
-
-/** The last root that this machine saw, if it is still readable and trusted. */
-export async function cachedRoot(session: Session): Promise<Reading | undefined> {
-  const content = session.cache.root();
-  if (content === undefined) return undefined;
-  try {
-    const reading = await session.decode({ content, etag: null }, []);
-    const trusted = reading.trusted === true || (reading.trusted === false && !session.repository.keys.enforced);
-    return trusted && reading.root.live.length > 0 ? reading : undefined;
-  } catch (error) {
-    if (isBadData(error)) return undefined;
-    throw error;
-  }
-}
+/** A byte that is not UTF-8 was read as three. */
+const MAX_COPIED_BYTES = MAX_FILE_BYTES / 3;
 
 /** Replaces a damaged or missing root with that of a new epoch, which holds a copy of all that can be saved. */
 export async function rebuildRoot(session: Session, file: StoredFile | null, listing: ListedFile[]): Promise<Account> {
-  const { vault, keys, progress } = session.repository;
-  const { label } = session;
+  const { label, repository } = session;
+  const { keys, progress } = repository;
   keys.checkCanWrite();
   if (file?.content.includes(ENCRYPTED) && !keys.cipher) throw missingSecret(rootSubject(label));
-  const cached = await cachedRoot(session);
+  const cached = await session.cachedRoot();
   const listed = listing.map(({ name }) => name).filter((name) => parseV2Name(name)?.kind === "pack");
   const names = [...new Set([...listed, ...packsOf(cached?.root.sections ?? []).map(({ name }) => name)])];
-  const { found, whole } = await readPacks(session, names);
-  const packs = names.flatMap((name) => {
-    const parsed = parseV2Name(name);
-    return parsed?.kind === "pack" ? [parsed] : [];
-  });
-  const witnesses = [...packs, ...[cached?.root, session.notes.seen(label)].flatMap((one) => one ?? [])];
-  const generation = Math.max(0, ...witnesses.map((witness) => witness.generation));
-  const tails = [cached && tailOf(cached.root), file && (await damagedTail(session, file, generation + 1))];
-  const { saved, unproven } = reassemble([...found, ...tails.flatMap((tail) => tail ?? [])], progress);
+  const { found, whole, readers } = await readPacks(session, names);
+  if (!cached) checkRecipientsKnown(session, Math.max(readers, countRecipients(file?.content ?? "")));
+  checkNoRollback(session, cached);
 
-  const root: Root = {
-    ...emptyRoot(label, newEpoch()),
-    generation,
-    replaces: [...new Set([...(cached?.root.replaces ?? []), ...witnesses.map(({ epoch }) => epoch)])],
-    signers: cached?.root.signers ?? [],
-    recipients: cached?.root.recipients ?? [],
-    format_1: cached?.root.format_1 ?? emptyRoot(label, "").format_1,
-  };
-  const claim = cached?.claim ?? { subject: rootSubject(label), signature: undefined, text: () => "" };
-  const reading = { root, file: null, listing, encrypted: true, claim, trusted: cached?.trusted ?? true, tailBytes: 0 };
-  const history = new History(session.repository, reading, undefined);
+  const root = successorOf(session, cached, names);
+  const tails = [cached && tailOf(cached.root), file && (await damagedTail(session, file, root.generation + 1))];
+  const { saved, unproven } = reassemble([...found, ...tails.flatMap((tail) => tail ?? [])], progress);
+  const reading = { ...rootless(root, listing, true), ...(cached && { claim: cached.claim, trusted: cached.trusted }) };
+  const history = new History(repository, reading, undefined);
   const appender = new Appender(history, undefined);
-  // The cached root tells which snapshots were pruned, and which pinned.
-  const known = saved.filter(({ epoch, record }) => epoch === cached?.root.epoch && record.seq < cached.root.next);
-  const live = new Set(cached?.root.live);
-  const kept = new Map(known.filter(({ record }) => live.has(record.seq)).map((one) => [idOf(one), one.record.seq]));
-  const pruned = new Set(known.map(idOf).filter((id) => !kept.has(id)));
-  const wanted = inOrder(saved).filter((snapshot) => !pruned.has(idOf(snapshot)));
-  const lost = unproven.map((id) => `Snapshot ${quote(id)} could not be saved.`);
-  for (const [snapshot, documents] of withDocuments(wanted)) {
-    const refusal = await distrust(history, snapshot, sortedNames(documents));
-    const pin = cached?.root.pins.get(kept.get(idOf(snapshot)) ?? -1);
-    if (refusal) lost.push(`Left out: ${refusal}`);
-    else appender.pin(appender.add(snapshot.record.description, documents), pin);
-  }
+  const { wanted, seqs } = withoutPruned(saved, cached?.root);
+  const refusals = await appendTrusted(history, appender, wanted, (id) => cached?.root.pins.get(seqs.get(id) ?? -1));
   const count = appender.root.live.length;
-  if (count === 0 && wanted.length > 0) {
+  if (count === 0 && refusals.length > 0) {
     throw new ColonyMemoryError(
       "UNTRUSTED_SIGNER",
-      `Nothing was repaired, as no snapshot found is trusted. ${lost.at(-1)}`,
+      `Nothing was repaired, as no snapshot found is trusted. ${refusals[0]}`,
     );
   }
-  if (kept.size < live.size)
-    lost.push(`${live.size - kept.size} of the ${live.size} snapshots that this machine knew of are gone.`);
+
+  const lost = [...unproven.map((id) => `Snapshot ${quote(id)} could not be saved.`), ...refusals];
+  const known = cached?.root.live.length ?? 0;
+  if (seqs.size < known)
+    lost.push(`${known - seqs.size} of the ${known} snapshots that this machine knew of are gone.`);
   else if (!whole) lost.push("Some packs are damaged or missing, and what only they held is gone.");
   const incomplete = lost.length > 0;
-  if (!cached)
-    lost.push(
-      "Snapshots that only the root held may be gone, and so are the pins. A machine with a cache of it could have saved them.",
-    );
-
-  const prepared = await prepare(
-    history,
-    { ...appender.root, aside: incomplete ? listed : [], incomplete },
-    { reserve: true },
-  );
-  const copy =
-    file &&
-    Buffer.from(file.content)
-      .subarray(0, MAX_FILE_BYTES / 3)
-      .toString();
-  const [needed, room] = [prepared.needed + Buffer.byteLength(copy ?? ""), await session.room()];
-  if (needed > room)
-    throw vaultFull(
-      label,
-      needed,
-      room,
-      "a repair copies the history, so delete other files, or repair a copy of the vault",
-    );
-  const files = [...prepared.packs, ...(copy ? [{ name: newAsideName(label), content: copy }] : [])];
-  await allFinished(files.map(({ name, content }) => vault.put(name, content, { ifAbsent: true })));
-  const name = rootName(label);
-  if (
-    !(await vault.put(name, prepared.content, unchangedSince(file))) &&
-    (await vault.get(name))?.content !== prepared.content
-  ) {
-    throw tooManyWriters(label);
-  }
-  session.forget();
+  const next = { ...appender.root, aside: incomplete ? listed : [], incomplete };
+  await replaceRoot(session, file, await prepare(history, next, { reserve: true }));
   // Every snapshot in the old packs was copied, so they only take room. What is left waits for a prune.
-  const { replaced } = unusedFiles(await session.history());
   if (!incomplete)
     await removeFiles(
       session,
-      replaced.filter((old) => listed.includes(old.name)),
+      listing.filter(({ name }) => listed.includes(name)),
     ).catch(() => undefined);
+
+  const elsewhere = "A repair on a machine that saw more can still bring those back.";
+  if (!cached) lost.push(`Snapshots that only the root held may be gone, and so are the pins. ${elsewhere}`);
   const caveat = cached
-    ? "Any that another machine wrote since this one last looked may be gone."
+    ? `Any written since this machine last looked may be missing. ${elsewhere}`
     : "Pruned ones may be among them.";
   return { repaired: [`The root was rebuilt with ${count} snapshots. ${caveat}`], lost };
 }
 
-/** Why a saved snapshot must not go under our signature, if it must not. */
-export async function distrust(history: History, { record }: Saved, docNames: string[]): Promise<string | undefined> {
-  try {
-    await history.repository.keys.check(
-      history.claim(record.description, () => docNames),
-      () => undefined,
-    );
-    return undefined;
-  } catch (error) {
-    if (hasCode(error, "UNTRUSTED_SIGNER", "SIGNATURE_INVALID")) return error.message;
-    throw error;
-  }
+/** Only the root lists the recipients, but each file shows how many there are. */
+function checkRecipientsKnown({ repository, label }: Session, readers: number): void {
+  const known = repository.keys.cipher?.recipients.length ?? 0;
+  if (readers <= known) return;
+  throw new ColonyMemoryError(
+    "INVALID_CONFIG",
+    `${quote(label)} is encrypted for ${readers} keys and this machine knows ${known}, so a repair would lock the others ` +
+      "out. Put their public keys in COLONY_MEMORY_RECIPIENTS.",
+  );
 }
 
-export function tailOf({ sections, epoch, generation }: Root): Found {
-  return { records: sections.flatMap((section) => (isRun(section) ? [] : section.records)), epoch, generation };
+/** Otherwise, damaging an old root would be a way to have it signed as the newest. */
+function checkNoRollback({ repository, label, notes }: Session, cached: Reading | undefined): void {
+  const seen = notes.seen(label);
+  if (!seen || !repository.keys.enforced || repository.acceptRollback) return;
+  if (cached?.root.epoch === seen.epoch && cached.root.generation >= seen.generation) return;
+  throw new ColonyMemoryError(
+    "ROLLBACK_DETECTED",
+    `This machine saw a root of ${quote(label)} that it has no copy of, so a repair may bring back an older state. ` +
+      "If that is intended, run `colony-memory verify --repair --accept-rollback`.",
+  );
+}
+
+/** An empty root of a new epoch, later than everything that is known of the old ones. */
+function successorOf({ label, notes }: Session, cached: Reading | undefined, packNames: string[]): Root {
+  const packs = packNames.map(parseV2Name).flatMap((pack) => (pack?.kind === "pack" ? [pack] : []));
+  const witnesses = [...packs, ...[cached?.root, notes.seen(label)].flatMap((one) => one ?? [])];
+  const empty = emptyRoot(label, newEpoch());
+  const { signers, recipients, format_1, replaces } = cached?.root ?? empty;
+  return {
+    ...empty,
+    generation: Math.max(0, ...witnesses.map(({ generation }) => generation)),
+    replaces: [...new Set([...replaces, ...witnesses.map(({ epoch }) => epoch)])],
+    signers,
+    recipients,
+    format_1,
+  };
+}
+
+/** The cached root tells which snapshots were pruned. `seqs` is where the others stood under it, by id. */
+function withoutPruned(saved: Saved[], root: Root | undefined): { wanted: Saved[]; seqs: Map<string, number> } {
+  const known = saved.filter(({ epoch, record }) => epoch === root?.epoch && record.seq < root.next);
+  const live = new Set(root?.live);
+  const seqs = new Map(known.filter(({ record }) => live.has(record.seq)).map((one) => [idOf(one), one.record.seq]));
+  const pruned = new Set(known.map(idOf).filter((id) => !seqs.has(id)));
+  return { wanted: inOrder(saved).filter((snapshot) => !pruned.has(idOf(snapshot))), seqs };
+}
+
+async function replaceRoot(
+  session: Session,
+  old: StoredFile | null,
+  { packs, content, needed }: Prepared,
+): Promise<void> {
+  const { label, repository } = session;
+  const { vault } = repository;
+  const bytes = Buffer.from(old?.content ?? "");
+  const copy = bytes.subarray(0, bytes.length > MAX_FILE_BYTES ? MAX_COPIED_BYTES : undefined);
+  const room = await session.room();
+  if (needed + copy.length > room) {
+    throw vaultFull(label, needed + copy.length, room, "a repair copies the history, so delete other files or labels");
+  }
+  const files = [...packs, ...(copy.length > 0 ? [{ name: newAsideName(label), content: copy.toString() }] : [])];
+  await allFinished(files.map((file) => vault.put(file.name, file.content, { ifAbsent: true })));
+  const replaced = await vault.put(rootName(label), content, unchangedSince(old));
+  if (!replaced && (await vault.get(rootName(label)))?.content !== content) throw tooManyWriters(label);
+  session.forget();
+  await session.history();
 }
 
 async function damagedTail(session: Session, file: StoredFile, generation: number): Promise<Found | undefined> {
-  const bytes = await scavengeFile(file.content, session.repository.keys.cipher);
-  const index = skipLines(bytes, 1);
+  const index = skipLines(await scavengeFile(file.content, session.repository.keys.cipher), 1);
   const head = index.toString("latin1", 0, 1024);
   const epoch = /"epoch":"([0-9a-f]{8})"/.exec(head)?.[1];
   // It may be another label's root, put in this one's place.

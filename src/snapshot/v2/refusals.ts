@@ -10,6 +10,14 @@ export class ConditionsIgnored extends ColonyMemoryError {
   }
 }
 
+export function adoptionUnfinished(label: string, count: number): ColonyMemoryError {
+  return new ColonyMemoryError(
+    "UNTRUSTED_SIGNER",
+    `${count} snapshots of ${quote(label)} are still in format 1, and are not signed by a trusted key. ` +
+      "If they are your own, run `colony-memory migrate --adopt` on the command line, which signs them.",
+  );
+}
+
 export function needsEncrypting(label: string): ColonyMemoryError {
   return new ColonyMemoryError(
     "INVALID_CONFIG",

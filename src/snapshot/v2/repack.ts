@@ -26,6 +26,10 @@ export function repack(session: Session, recipientsFor: (history: History) => st
     const revise = async (step: Step): Promise<Revision | undefined> => {
       const { description } = step.record;
       const claim = history.claim(description, () => step.replay.names());
+      const byRetiredKey = description.signature !== undefined && description.signature.key_id === keys.retiredDid;
+      // Signed anew, so that a repair without the root, which lists the earlier signers, still trusts it.
+      if (byRetiredKey && (await keys.isTrusted(claim)))
+        return { description: describe(description.meta, history.label, keys.signer) };
       // Encrypting must not leave a history that the secret then refuses to restore.
       if (!session.adopting) return void (reading.encrypted || (await keys.check(claim, warn)));
       if (await keys.isTrusted(claim)) return undefined;
@@ -43,6 +47,11 @@ export function repack(session: Session, recipientsFor: (history: History) => st
     const result = stale ? root.live.length : chains.reduce((total, chain) => total + chain.revised, 0);
     if (prepared.needed <= room) return { prepared, result };
     if ((await collect(session)) > 0) return "again";
-    throw vaultFull(history.label, prepared.needed, room, "the new copy is written before the old one goes, so prune");
+    throw vaultFull(
+      history.label,
+      prepared.needed,
+      room,
+      `the new copy is written before the old one goes, so prune${reading.encrypted ? "" : ", with the secret unset"}`,
+    );
   });
 }

@@ -1,14 +1,16 @@
 import { hasCode, isBadData } from "../../errors.js";
-import type { Documents } from "../../format/documents.js";
+import { type Documents, sortedNames } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
-import { ENCRYPTED, missingSecret, unseal } from "../../format/v2/envelope.js";
-import { parseV2Name } from "../../format/v2/names.js";
-import { decodePack, type PackHeader } from "../../format/v2/pack.js";
+import type { Pin } from "../../format/pins.js";
 import type { StoredRecord } from "../../format/v2/record.js";
 import { Replay } from "../../format/v2/replay.js";
-import { scavengeFile, scavengeRecords } from "../../format/v2/scavenge.js";
-import { packSubject } from "./history.js";
-import type { Session } from "./session.js";
+import type { Root } from "../../format/v2/root.js";
+import { isRun } from "../../format/v2/section.js";
+import type { VerifyReport } from "../store.js";
+import type { Appender } from "./appender.js";
+import type { History } from "./history.js";
+
+export type Account = Pick<VerifyReport, "repaired" | "lost">;
 
 /** Records that stood together, in a run or in a tail. */
 export interface Found {
@@ -26,65 +28,6 @@ export interface Saved extends Omit<Found, "records"> {
 
 /** Failed commits and rewrites leave a few runs that end at about the same place. */
 const PARENTS_TRIED = 12;
-
-interface Slice extends Omit<Found, "records"> {
-  header: PackHeader;
-  bytes: Buffer;
-}
-
-/** What can be read of these packs, from the vault or the cache. `whole` is false if some could not be. */
-export async function readPacks(session: Session, names: string[]): Promise<{ found: Found[]; whole: boolean }> {
-  const outcomes = await Promise.all(names.map((name) => readSlice(session, name)));
-  const slices = outcomes.flatMap(({ slice }) => slice ?? []);
-  const locked = outcomes.find(({ refusal }) => refusal)?.refusal;
-  // Another secret is no damage. Packs under a replaced secret may lie beside the others, though.
-  if (locked && slices.length === 0) throw locked;
-  let whole = outcomes.every(({ intact }) => intact);
-  const found = [...new Set(slices.map(({ header }) => header.run))].flatMap((run) => {
-    const ordered = slices
-      .filter(({ header }) => header.run === run)
-      .sort((left, right) => left.header.offset - right.header.offset);
-    let size = 0;
-    const contiguous = ordered.filter(({ header, bytes }) => {
-      if (header.offset !== size) return false;
-      size += bytes.length;
-      return true;
-    });
-    const [first] = ordered;
-    whole &&= size === first?.header.size;
-    const records = scavengeRecords(Buffer.concat(contiguous.map(({ bytes }) => bytes)));
-    return first ? [{ records, epoch: first.epoch, generation: first.generation }] : [];
-  });
-  return { found, whole };
-}
-
-async function readSlice(session: Session, name: string): Promise<{ slice?: Slice; intact?: true; refusal?: Error }> {
-  const { vault, keys } = session.repository;
-  const parsed = parseV2Name(name);
-  const what = packSubject(name);
-  if (parsed?.kind !== "pack") return {};
-  const slice = (inflated: Buffer): Slice => {
-    const [header, bytes] = decodePack(inflated, session.label, what);
-    return { header, bytes, epoch: parsed.epoch, generation: parsed.generation };
-  };
-  const stored = (await vault.get(name))?.content;
-  for (const content of [session.cache.get(name), stored]) {
-    try {
-      if (content !== undefined)
-        return { slice: slice((await unseal(content, what, keys.cipher)).bytes), intact: true };
-    } catch (error) {
-      if (hasCode(error, "MISSING_SECRET", "DECRYPTION_FAILED", "UNSUPPORTED_FORMAT")) return { refusal: error };
-      if (!isBadData(error)) throw error;
-    }
-  }
-  if (stored?.includes(ENCRYPTED) && !keys.cipher) return { refusal: missingSecret(what) };
-  try {
-    return { slice: slice(await scavengeFile(stored ?? "", keys.cipher)) };
-  } catch (error) {
-    if (isBadData(error)) return {};
-    throw error;
-  }
-}
 
 /** Joins runs into chains by trial, and keeps each record whose documents match its hash. */
 export function reassemble(found: Found[], progress: (step: string) => void): { saved: Saved[]; unproven: string[] } {
@@ -160,4 +103,32 @@ export function inOrder(saved: Saved[]): Saved[] {
       return { snapshot, rank };
     });
   return ranked.sort((left, right) => byCodePoint(left.rank, right.rank)).map(({ snapshot }) => snapshot);
+}
+
+/** Adds snapshots, except those that must not go under our signature. Says why for each of those. */
+export async function appendTrusted(
+  history: History,
+  appender: Appender,
+  snapshots: Saved[],
+  pinOf?: (id: string) => Pin | undefined,
+): Promise<string[]> {
+  const refusals: string[] = [];
+  for (const [snapshot, documents] of withDocuments(snapshots)) {
+    const { description } = snapshot.record;
+    try {
+      await history.repository.keys.check(
+        history.claim(description, () => sortedNames(documents)),
+        () => undefined,
+      );
+      appender.pin(appender.add(description, documents), pinOf?.(idOf(snapshot)));
+    } catch (error) {
+      if (!hasCode(error, "UNTRUSTED_SIGNER", "SIGNATURE_INVALID")) throw error;
+      refusals.push(`Left out: ${error.message}`);
+    }
+  }
+  return refusals;
+}
+
+export function tailOf({ sections, epoch, generation }: Root): Found {
+  return { records: sections.flatMap((section) => (isRun(section) ? [] : section.records)), epoch, generation };
 }

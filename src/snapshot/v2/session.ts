@@ -1,16 +1,16 @@
-import { hasCode } from "../../errors.js";
+import { hasCode, quote } from "../../errors.js";
+import { parseV1Name } from "../../format/v1/names.js";
 import { unseal } from "../../format/v2/envelope.js";
 import type { EncodedRoot } from "../../format/v2/files.js";
 import { damaged } from "../../format/v2/framing.js";
 import { newEpoch, parseV2Name, rootName } from "../../format/v2/names.js";
 import { decodeRoot, emptyRoot, rootSubject } from "../../format/v2/root.js";
-import { packsOf } from "../../format/v2/section.js";
 import { type ListedFile, roomLeft, type StoredFile, type Usage } from "../../vault/port.js";
 import { listLabel } from "../listing.js";
 import { type Repository, tooManyWriters } from "../store.js";
-import { History, isFalseSignature, Outdated, type Reading } from "./history.js";
+import { History, isFalseSignature, Outdated, type Reading, rootless } from "./history.js";
 import { PackCache } from "./pack-cache.js";
-import { VaultNotes } from "./vault-notes.js";
+import { continues, VaultNotes } from "./vault-notes.js";
 
 const MAX_READS = 8;
 
@@ -97,20 +97,13 @@ export class Session {
     };
     if (signer) this.notes.remember(root);
     for (const pack of packs) this.cache.put(pack.name, pack.content);
-    this.followInCache(reading);
+    this.cache.follow(content, root);
     this.#replace(reading);
   }
 
   async noteRemoved(names: ReadonlySet<string>): Promise<void> {
     const { reading } = await this.unchecked();
     this.#replace({ ...reading, listing: reading.listing.filter((file) => !names.has(file.name)) });
-  }
-
-  /** False if the cache still holds something that this root has dropped. */
-  followInCache({ root, file }: Reading): boolean {
-    return (
-      !file || this.cache.follow(file.content, [...packsOf(root.sections).map((pack) => pack.name), ...root.aside])
-    );
   }
 
   #replace(reading: Reading): void {
@@ -132,10 +125,20 @@ export class Session {
     return { root, file, listing, encrypted, claim, trusted, tailBytes: Math.round(file.content.length * tailShare) };
   }
 
+  /** The root in a cache, if it has snapshots and is still readable and trusted. */
+  async cachedRoot(cache = this.cache): Promise<Reading | undefined> {
+    const content = cache.root();
+    const reading =
+      content === undefined ? undefined : await this.decode({ content, etag: null }, []).catch(() => undefined);
+    const trusted = reading?.trusted === true || (reading?.trusted === false && !this.repository.keys.enforced);
+    return trusted && reading.root.live.length > 0 ? reading : undefined;
+  }
+
   async #read(): Promise<History> {
     const { vault, keys } = this.repository;
     const name = rootName(this.label);
     const seen = this.notes.seen(this.label);
+    const cachedBefore = this.cache.root();
     const listed = this.listing ?? this.list();
     this.listing = undefined;
     let [file, listing] = await Promise.all([vault.get(name), listed]);
@@ -148,24 +151,47 @@ export class Session {
     if (!file) {
       this.notes.checkRollback(this.label, seen, undefined);
       if (hasPacks) throw damaged(rootSubject(this.label), "it is missing, though its packs are there");
-      const claim = { subject: rootSubject(this.label), signature: undefined, text: () => "" };
-      const root = emptyRoot(this.label, newEpoch());
-      const encrypted = keys.cipher !== undefined;
-      return new History(
-        this.repository,
-        { root, file, listing, encrypted, claim, trusted: true, tailBytes: 0 },
-        this.cache,
-      );
+      if (!listing.some((entry) => parseV1Name(entry.name)) && (await this.cachedRoot())) this.#warnOfLoss();
+      const empty = rootless(emptyRoot(this.label, newEpoch()), listing, keys.cipher !== undefined);
+      return new History(this.repository, empty, this.cache);
     }
     const reading = await this.decode(file, listing);
+    const history = new History(this.repository, reading, this.cache);
     // An untrusted root is refused for that, which says more.
-    const refused = isFalseSignature(reading.trusted) || (!reading.trusted && keys.enforced && !this.adopting);
-    if (!refused) {
-      const { root } = reading;
-      this.notes.checkRollback(this.label, seen, root);
-      if (reading.trusted) this.notes.remember(root);
-      if (this.cache.root() !== file.content) this.followInCache(reading);
+    if (isFalseSignature(reading.trusted) || (!reading.trusted && keys.enforced && !this.adopting)) return history;
+    this.notes.checkRollback(this.label, seen, reading.root);
+    if (reading.trusted) this.notes.remember(reading.root);
+    // If another process has moved the cache on meanwhile, its root is no older than ours.
+    if (cachedBefore !== file.content && cachedBefore === this.cache.root()) {
+      if (await this.#knowsMoreThan(history)) {
+        this.cache.strand();
+        this.#warnOfLoss();
+      }
+      this.cache.follow(file.content, reading.root);
     }
-    return new History(this.repository, reading, this.cache);
+    return history;
+  }
+
+  /** Whether the cache may be the only copy of snapshots that the vault has lost. */
+  async #knowsMoreThan(history: History): Promise<boolean> {
+    const cached = (await this.cachedRoot())?.root;
+    if (
+      !cached ||
+      (cached.epoch === history.root.epoch && continues(history.root, cached.generation, cached.commits.at(-1)))
+    )
+      return false;
+    try {
+      return (await history.uncached().find(cached.last_id ?? "")) === undefined;
+    } catch {
+      return true;
+    }
+  }
+
+  #warnOfLoss(): void {
+    const problem = `The vault lacks snapshots of ${quote(this.label)} that this machine has seen there.`;
+    this.repository.warn(
+      "HISTORY_MISSING",
+      `${problem} If that is not intended, verify with repair brings them back from the cache.`,
+    );
   }
 }

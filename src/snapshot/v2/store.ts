@@ -1,4 +1,4 @@
-import { quote } from "../../errors.js";
+import { hasCode, quote } from "../../errors.js";
 import { rootName } from "../../format/v2/names.js";
 import { sizeOf } from "../../vault/port.js";
 import type { Retention } from "../retention.js";
@@ -14,6 +14,7 @@ import {
 } from "../store.js";
 import type { History } from "./history.js";
 import { type Leftovers, leftoversOf } from "./leftovers.js";
+import { adoptionUnfinished } from "./refusals.js";
 import type { Session } from "./session.js";
 
 /** A label with a root, or a new one. It also shows the format 1 snapshots that lie beside the root. */
@@ -88,17 +89,24 @@ export class V2Store implements Omit<SnapshotStore, "verify"> {
   }
 
   async prune(retention: Retention, { dryRun = false } = {}): Promise<number> {
-    const { planPrune } = await import("./prune.js");
-    if (dryRun) return (await planPrune(await this.session.history(), retention)).length;
-    return this.#erase(async (history) => (await planPrune(history, retention)).flatMap((seq) => seq ?? []));
+    const { pruneV2 } = await import("./prune.js");
+    // A prune is what makes room for an import that does not fit.
+    if (!dryRun)
+      await this.importNewer().catch((error: unknown) => hasCode(error, "QuotaExceeded") || Promise.reject(error));
+    return pruneV2(this.session, retention, dryRun);
   }
 
   async remove(snapshotId: string): Promise<void> {
-    await this.#erase(async (history) => [await history.find(snapshotId)].flatMap((seq) => seq ?? []));
-    const leftovers = await leftoversOf(await this.session.history());
-    if (!leftovers?.view.files.has(snapshotId)) return;
-    const { V1Store } = await import("../v1/store.js");
-    await new V1Store(this.session.repository, this.label).remove(snapshotId);
+    const [{ erase }, history] = await Promise.all([import("./erase.js"), this.session.history()]);
+    const leftovers = await leftoversOf(history);
+    if (leftovers?.view.files.has(snapshotId)) {
+      const { V1Store } = await import("../v1/store.js");
+      await new V1Store(this.session.repository, this.label).remove(snapshotId);
+      this.session.forget();
+    }
+    await erase(this.session, {
+      choose: async (current) => [await current.find(snapshotId)].flatMap((seq) => seq ?? []),
+    });
   }
 
   async pin(snapshotId: string | undefined, pinned: boolean): Promise<Info> {
@@ -125,7 +133,7 @@ export class V2Store implements Omit<SnapshotStore, "verify"> {
   /** Once a root exists, every write first takes in what a format 1 writer has added since. */
   async importNewer(): Promise<void> {
     const history = await this.session.history();
-    if (!(await this.#leftovers(history))?.newer.length) return;
+    if (!(await this.#leftovers(history, { needsNewest: true }))?.newer.length) return;
     const { importFormat1 } = await import("./import.js");
     let imported = 0;
     await importFormat1(this.session, false, (count) => (imported += count));
@@ -136,14 +144,13 @@ export class V2Store implements Omit<SnapshotStore, "verify"> {
     );
   }
 
-  async #erase(choose: (history: History) => Promise<number[]>): Promise<number> {
-    const [{ erase }] = await Promise.all([import("./erase.js"), this.importNewer()]);
-    return (await erase(this.session, { choose })).removed;
-  }
-
-  async #leftovers(history: History): Promise<Leftovers | undefined> {
+  async #leftovers(history: History, { needsNewest = false } = {}): Promise<Leftovers | undefined> {
     const leftovers = await leftoversOf(history);
-    if (leftovers?.passed.length) {
+    if (leftovers?.unadopted.length) {
+      const refusal = adoptionUnfinished(this.label, leftovers.unadopted.length);
+      if (needsNewest) throw refusal;
+      history.repository.warn(refusal.code, refusal.message);
+    } else if (leftovers?.passed.length) {
       const which = `${leftovers.passed.length} format 1 snapshots of ${quote(this.label)}, such as ${leftovers.passed[0]},`;
       const code = history.repository.keys.enforced ? "UNTRUSTED_SIGNER" : "DAMAGED_SNAPSHOT";
       history.repository.warn(
@@ -159,7 +166,7 @@ export class V2Store implements Omit<SnapshotStore, "verify"> {
     history: History,
     snapshotId: string | undefined,
   ): Promise<number | (Pick<Leftovers, "view"> & { id: string }) | undefined> {
-    const leftovers = await this.#leftovers(history);
+    const leftovers = await this.#leftovers(history, { needsNewest: snapshotId === undefined });
     const among = (ids: string[] | undefined) => {
       const id = snapshotId === undefined ? ids?.[0] : ids?.find((other) => other === snapshotId);
       return leftovers && id !== undefined ? { view: leftovers.view, id } : undefined;

@@ -87,8 +87,12 @@ export class VaultNotes {
 }
 
 function succeeds(root: Root, seen: SeenRoot): boolean {
-  if (root.epoch !== seen.epoch) return root.replaces.includes(seen.epoch);
-  return root.generation >= seen.generation && (commitAt(root, seen.generation) ?? seen.commit) === seen.commit;
+  return root.epoch === seen.epoch ? continues(root, seen.generation, seen.commit) : root.replaces.includes(seen.epoch);
+}
+
+/** Whether a root follows from that commit of its epoch, as far as it remembers. */
+export function continues(root: Root, generation: number, commit: string | undefined): boolean {
+  return root.generation >= generation && (commitAt(root, generation) ?? commit) === commit;
 }
 
 /** The id of the commit that made that generation, if the root still lists it. */

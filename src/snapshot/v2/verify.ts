@@ -7,11 +7,10 @@ import { foreignPacksProblem, unusedFiles } from "./collect.js";
 import { type History, isFalseSignature } from "./history.js";
 import { leftoversOf } from "./leftovers.js";
 import { mendChain, reviveStrays } from "./mend.js";
-import { cachedRoot, rebuildRoot } from "./rebuild-root.js";
+import { rebuildRoot } from "./rebuild-root.js";
+import type { Account } from "./salvage.js";
 import type { Session } from "./session.js";
 import { liveIn } from "./trim.js";
-
-type Account = Pick<VerifyReport, "repaired" | "lost">;
 
 /** Null if the label has no root and never had one, so that format 1 is all there is to check. */
 export async function verifyV2(session: Session, repair: boolean): Promise<VerifyReport | null> {
@@ -31,7 +30,8 @@ export async function verifyV2(session: Session, repair: boolean): Promise<Verif
   if (!history.reading.file) return null;
   let checked = await check(history.uncached());
   if (repair) {
-    const strays = unusedFiles(history).foreign.length > 0 || (history.root.incomplete && !rootFault);
+    const unfinished = history.root.incomplete || session.cache.stranded.root() !== undefined;
+    const strays = unusedFiles(history).foreign.length > 0 || (unfinished && !rootFault);
     for (const first of checked.damagedChains) accounts.push(await mendChain(session, first));
     if (strays) accounts.push(await reviveStrays(session));
     if (strays || checked.damagedChains.length > 0) {
@@ -60,7 +60,7 @@ async function findRootFault(session: Session): Promise<{ problem: string; repai
     if (listing.some(({ name }) => parseV2Name(name)?.kind === "pack"))
       return { problem: "The root is missing.", repair };
     const inFormat1 = listing.some(({ name }) => parseV1Name(name)) && !session.notes.seen(session.label);
-    if (inFormat1 || !(await cachedRoot(session))) return undefined;
+    if (inFormat1 || !(await session.cachedRoot())) return undefined;
     return { problem: "The root is missing; this machine's cache holds a copy.", repair };
   }
   try {
