@@ -229,7 +229,7 @@ test("8: a vault that filled without pruning can still be pruned", async () => {
 test("8: a small vault is compacted in place, and a memory over 45% of the quota warns", async () => {
   const { vault, me } = await started({ a: "" }, 40_000);
   for (let round = 0; round < 30; round++) await me.backup(vault, { a: noise(3000, round) }, { prune_keep: 3 });
-  const answer = await me.ask(new MemoryVault(400_000), { action: "backup", documents: { a: large(1) } });
+  const answer = await machine().ask(new MemoryVault(400_000), { action: "backup", documents: { a: large(1) } });
   assert.deepEqual(warningCodes(answer), ["VAULT_NEARLY_FULL"]);
 });
 

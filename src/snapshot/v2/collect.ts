@@ -56,10 +56,7 @@ export async function collectEverything(session: Session): Promise<void> {
   const { replaced, foreign } = unusedFiles(history);
   await removeFiles(session, replaced);
   const { root, reading } = history;
-  const cleared = [
-    session.cache.clearOtherCopies(root),
-    !reading.file || session.cache.follow(reading.file.content, root),
-  ];
+  const cleared = [session.cache.clearOtherCopies(root), session.followInCache(reading)];
   if (cleared.includes(false)) {
     session.repository.warn(
       "CACHE_NOT_ERASED",

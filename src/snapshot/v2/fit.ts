@@ -6,7 +6,7 @@ import { collect } from "./collect.js";
 import type { History, Step } from "./history.js";
 import type { Prepared } from "./prepare.js";
 import { holdsDead } from "./rewrite.js";
-import { compactOne, freeSomething, vaultFull } from "./room.js";
+import { compactOne, fitsTwice, freeSomething, vaultFull } from "./room.js";
 import type { Session } from "./session.js";
 
 /*
@@ -14,8 +14,6 @@ import type { Session } from "./session.js";
  * that is jammed for good, so each backup makes sure that it leaves the room, or uses it while it is there.
  */
 
-/** Above this share of the quota, two bases and their changes do not fit. */
-const SAFE_SHARE = 0.45;
 /** How far the size of a base may be from its estimate. */
 const [UNDER, OVER] = [0.9, 1.04];
 
@@ -66,12 +64,7 @@ export class Fitter {
         (await this.#rebase(fitsNow, freeable < base + margin, base))
       )
         return "again";
-      if (
-        fitsNow &&
-        freeable < base * OVER &&
-        base <= quota * SAFE_SHARE &&
-        history.storedBytes(chain) > base + margin
-      ) {
+      if (fitsNow && freeable < base * OVER && fitsTwice(base, quota) && history.storedBytes(chain) > base + margin) {
         // A new chain leaves the vault nearly full, but pruning can then drop the old one whole.
         const fresh = await encode("always");
         if (fresh.prepared.needed <= room) chosen = fresh;
@@ -84,7 +77,7 @@ export class Fitter {
       throw vaultFull(history.label, needed, room, `prune old snapshots, or pass ${keep ? "a lower " : ""}prune_keep`);
     }
     const nearlyFull = (message: string) => ({ ...chosen, warning: { code: "VAULT_NEARLY_FULL", message } });
-    if ((chosen.step.record.base ? needed : base) > quota * SAFE_SHARE) {
+    if (!fitsTwice(chosen.step.record.base ? needed : base, quota)) {
       const problem = `${quote(history.label)} takes nearly half of the vault or more, so pruning may find no room to work in.`;
       return nearlyFull(`${problem} Back up less, or use a larger vault.`);
     }

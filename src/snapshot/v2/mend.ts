@@ -10,7 +10,16 @@ import { checkWritable, prepare } from "./prepare.js";
 import { readPacks } from "./read-packs.js";
 import { withChains } from "./rewrite.js";
 import { vaultFull } from "./room.js";
-import { type Account, appendTrusted, idOf, inOrder, reassemble, tailOf, withDocuments } from "./salvage.js";
+import {
+  type Account,
+  appendTrusted,
+  idOf,
+  inOrder,
+  reassemble,
+  tailOf,
+  withDocuments,
+  withoutPruned,
+} from "./salvage.js";
 import type { Session } from "./session.js";
 import { without } from "./trim.js";
 
@@ -57,7 +66,7 @@ export async function reviveStrays(session: Session): Promise<Account> {
     );
     const records = (await history.recordsOf(root.sections)).filter(({ seq }) => history.live.has(seq));
     const present = new Set(records.map(({ description }) => description.meta.snapshot_id));
-    const absent = inOrder(saved).filter((snapshot) => !present.has(idOf(snapshot)));
+    const absent = withoutPruned(saved, stranded).wanted.filter((snapshot) => !present.has(idOf(snapshot)));
     const head = history.newest === undefined ? undefined : await history.at(history.newest);
     const appender = new Appender(history, head);
     const lost = [

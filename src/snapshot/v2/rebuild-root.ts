@@ -14,7 +14,7 @@ import { History, type Reading, rootless } from "./history.js";
 import { type Prepared, prepare } from "./prepare.js";
 import { readPacks } from "./read-packs.js";
 import { vaultFull } from "./room.js";
-import { type Account, appendTrusted, type Found, idOf, inOrder, reassemble, type Saved, tailOf } from "./salvage.js";
+import { type Account, appendTrusted, type Found, reassemble, tailOf, withoutPruned } from "./salvage.js";
 import type { Session } from "./session.js";
 
 /** A byte that is not UTF-8 was read as three. */
@@ -109,15 +109,6 @@ function successorOf({ label, notes }: Session, cached: Reading | undefined, pac
     recipients,
     format_1,
   };
-}
-
-/** The cached root tells which snapshots were pruned. `seqs` is where the others stood under it, by id. */
-function withoutPruned(saved: Saved[], root: Root | undefined): { wanted: Saved[]; seqs: Map<string, number> } {
-  const known = saved.filter(({ epoch, record }) => epoch === root?.epoch && record.seq < root.next);
-  const live = new Set(root?.live);
-  const seqs = new Map(known.filter(({ record }) => live.has(record.seq)).map((one) => [idOf(one), one.record.seq]));
-  const pruned = new Set(known.map(idOf).filter((id) => !seqs.has(id)));
-  return { wanted: inOrder(saved).filter((snapshot) => !pruned.has(idOf(snapshot))), seqs };
 }
 
 async function replaceRoot(

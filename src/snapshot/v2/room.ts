@@ -11,6 +11,13 @@ import { holdsDead, rewriteChain, withChains } from "./rewrite.js";
 import type { Session } from "./session.js";
 import { beyond, without } from "./trim.js";
 
+/** Above this share of the quota, two bases and their changes do not fit. */
+const SAFE_SHARE = 0.45;
+
+export function fitsTwice(baseBytes: number, quota: number): boolean {
+  return baseBytes <= quota * SAFE_SHARE;
+}
+
 /** Rewrites one chain that holds dead bytes, the newest first, if one fits. */
 export async function compactOne(session: Session): Promise<boolean> {
   const compacted = await commit(session, async (history) => {

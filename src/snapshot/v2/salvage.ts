@@ -132,3 +132,12 @@ export async function appendTrusted(
 export function tailOf({ sections, epoch, generation }: Root): Found {
   return { records: sections.flatMap((section) => (isRun(section) ? [] : section.records)), epoch, generation };
 }
+
+/** A cached root tells which snapshots were pruned. `seqs` is where the others stood under it, by id. */
+export function withoutPruned(saved: Saved[], root: Root | undefined): { wanted: Saved[]; seqs: Map<string, number> } {
+  const known = saved.filter(({ epoch, record }) => epoch === root?.epoch && record.seq < root.next);
+  const live = new Set(root?.live);
+  const seqs = new Map(known.filter(({ record }) => live.has(record.seq)).map((one) => [idOf(one), one.record.seq]));
+  const pruned = new Set(known.map(idOf).filter((id) => !seqs.has(id)));
+  return { wanted: inOrder(saved).filter((snapshot) => !pruned.has(idOf(snapshot))), seqs };
+}

@@ -1,4 +1,4 @@
-import { hasCode, quote } from "../../errors.js";
+import { hasCode, isBadData, quote } from "../../errors.js";
 import { parseV1Name } from "../../format/v1/names.js";
 import { unseal } from "../../format/v2/envelope.js";
 import type { EncodedRoot } from "../../format/v2/files.js";
@@ -97,13 +97,18 @@ export class Session {
     };
     if (signer) this.notes.remember(root);
     for (const pack of packs) this.cache.put(pack.name, pack.content);
-    this.cache.follow(content, root);
+    this.followInCache(reading);
     this.#replace(reading);
   }
 
   async noteRemoved(names: ReadonlySet<string>): Promise<void> {
     const { reading } = await this.unchecked();
     this.#replace({ ...reading, listing: reading.listing.filter((file) => !names.has(file.name)) });
+  }
+
+  /** False if the cache still holds something that this root has dropped. */
+  followInCache({ root, file }: Reading): boolean {
+    return !file || this.cache.follow(file.content, root);
   }
 
   #replace(reading: Reading): void {
@@ -167,7 +172,7 @@ export class Session {
         this.cache.strand();
         this.#warnOfLoss();
       }
-      this.cache.follow(file.content, reading.root);
+      this.followInCache(reading);
     }
     return history;
   }
@@ -182,7 +187,8 @@ export class Session {
       return false;
     try {
       return (await history.uncached().find(cached.last_id ?? "")) === undefined;
-    } catch {
+    } catch (error) {
+      if (!isBadData(error)) throw error;
       return true;
     }
   }
