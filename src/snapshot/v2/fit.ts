@@ -91,6 +91,8 @@ export class Fitter {
     if (fitsNow && !this.#rebased) {
       this.#rebased = true;
       if (await compactOne(this.session)) return true;
+      // The changes between the guard's pins must be rewritten too, and may be what does not fit.
+      if (lastChance && this.keep !== undefined && (await compactOne(this.session, this.keep))) return true;
     }
     if (!lastChance || this.#released || this.keep === undefined) return false;
     // Older chains that only the guard's pins hold give way now: later, even their room would not be enough.

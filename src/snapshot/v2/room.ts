@@ -18,21 +18,24 @@ export function fitsTwice(baseBytes: number, quota: number): boolean {
   return baseBytes <= quota * SAFE_SHARE;
 }
 
-/** Rewrites one chain that holds dead bytes, the newest first, if one fits. */
-export async function compactOne(session: Session): Promise<boolean> {
-  const compacted = await commit(session, async (history) => {
-    const { root } = history;
+/** Rewrites one chain that holds dead bytes, the newest first, if one fits. With `keep`, the guard's pins go too. */
+export async function compactOne(session: Session, keep?: number): Promise<boolean> {
+  const released = await commit(session, async (history) => {
+    const dropped = beyond(history.root, keep, false);
+    const root = without(history.root, dropped);
     for (const chain of chainsOf(root.sections).reverse()) {
       if (!holdsDead(root, chain)) continue;
       await history.fetch(chain);
-      const next = withChains(root, [await rewriteChain(history, root, chain)]);
-      const prepared = await prepare(history, next);
-      if (prepared.needed <= (await session.room())) return { result: true, prepared };
+      const prepared = await prepare(history, withChains(root, [await rewriteChain(history, root, chain)]));
+      if (prepared.needed <= (await session.room()))
+        return { result: dropped.filter((seq) => history.root.pins.has(seq)).length, prepared };
     }
-    return { result: false };
+    return { result: undefined };
   });
-  if (compacted) await collect(session);
-  return compacted;
+  if (released === undefined) return false;
+  warnOfReleasedPins(session.repository.warn, released);
+  await collect(session);
+  return true;
 }
 
 /** Takes the mildest step that frees something for a commit of `needed` bytes. False if there is none. */
