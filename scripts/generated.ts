@@ -4,6 +4,7 @@ import { allActions } from "../src/actions/table.js";
 import { VARIABLES } from "../src/config.js";
 import { ERROR_CODES } from "../src/errors.js";
 import type { JsonObject } from "../src/format/json.js";
+import { WARNING_CODES } from "../src/warnings.js";
 import { hermesFiles } from "./hermes-files.js";
 
 interface ObjectSchema {
@@ -88,10 +89,14 @@ function referencePage(): string {
     ].join("\n\n");
   });
   const settings = Object.values(VARIABLES).map(({ names, meaning }) => [`\`${names.join("`, else `")}\``, meaning]);
-  const errors = Object.entries(ERROR_CODES).map(([code, meaning]) => [`\`${code}\``, meaning]);
+  const codeTable = (codes: Record<string, string>): string =>
+    table(
+      ["Code", "Meaning"],
+      Object.entries(codes).map(([code, meaning]) => [`\`${code}\``, meaning]),
+    );
   return `${[
     "<!-- Written by `npm run generate`. -->\n# Reference",
-    "[Requests](requests.md) describes the envelope, the warnings and the limits.",
+    "[Requests](requests.md) describes the envelope and the limits.",
     "## Actions",
     ...sections,
     "## Settings",
@@ -99,7 +104,10 @@ function referencePage(): string {
     table(["Variable", "Meaning"], settings),
     "## Error codes",
     "Any other refusal by Colony keeps the API's own code, such as `KARMA_TOO_LOW`, or `HTTP_<status>` if it has none.",
-    table(["Code", "Meaning"], errors),
+    codeTable(ERROR_CODES),
+    "## Warning codes",
+    "An error's code may be a warning too, when it concerns one part and the rest of the work went on.",
+    codeTable(WARNING_CODES),
   ].join("\n\n")}\n`;
 }
 

@@ -1,3 +1,5 @@
+import type { WarningCode } from "./warnings.js";
+
 /** Every code of our own, with what it means. A refusal by Colony keeps the API's code instead. */
 export const ERROR_CODES = {
   EMPTY_INPUT: "Nothing arrived on stdin.",
@@ -46,7 +48,7 @@ export interface Warning {
   message: string;
 }
 
-export type Warn = (code: string, message: string) => void;
+export type Warn = (code: WarningCode | ErrorCode | RemoteCode, message: string) => void;
 
 /** A message names the cause and the next step, and never holds a secret or a document's text. */
 export class ColonyMemoryError extends Error {

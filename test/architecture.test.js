@@ -19,6 +19,7 @@ const LAYERS = [
   ["format", "text"],
   ["crypto"],
   ["errors.ts", "limits.ts", "version.ts"],
+  ["warnings.ts"],
   [".."],
 ];
 const PURE = ["format", "crypto", "text"];

@@ -59,3 +59,9 @@ test("the built library reads no variable, and leaves the process free to end", 
   assert.equal(stdout, "default MISSING_API_KEY false\n", stderr);
   assert.equal(existsSync(stray), false);
 });
+
+test("memory_enable takes its operation as `action` too, and no other method lets that argument pick an action", async () => {
+  const client = createClient({ vault: "local", home: temporaryFolder() });
+  assert.equal((await client.memoryEnable({ action: "decline" })).consent, "declined");
+  await assert.rejects(client.status({ action: "prune" }), { code: "INVALID_ARGS" });
+});

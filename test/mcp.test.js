@@ -26,7 +26,7 @@ test("a call reaches no file outside the memory folder, no other action, and can
     ["diff", { from: memoryDir }, {}, /needs COLONY_MEMORY_DIR/],
     ["restore", { to: memoryDir }, {}, /needs COLONY_MEMORY_DIR/],
     ["backup", { from: [outside] }, { memoryDir }, /outside COLONY_MEMORY_DIR/],
-    ["search", { action: "prune" }, {}, /the tool is the action/],
+    ["search", { action: "prune" }, {}, /no argument "action"/],
     ["restore", { verify: false }, {}, /refused in a request/],
   ]) {
     const { isError, content } = await callTool(name, args, { ...options, ...settings });

@@ -1,5 +1,5 @@
 import type { Settings } from "../config.js";
-import type { Warning } from "../errors.js";
+import type { Warn, Warning } from "../errors.js";
 import { openVault } from "../vault/open.js";
 import type { Vault } from "../vault/port.js";
 
@@ -35,7 +35,7 @@ export class Context {
     this.#given = vault;
   }
 
-  readonly warn = (code: string, message: string): void => {
+  readonly warn: Warn = (code, message) => {
     const repeated = this.warnings.some((warning) => warning.code === code && warning.message === message);
     if (!repeated) this.warnings.push({ code, message });
   };

@@ -14,6 +14,8 @@ export interface Action<
   result(): Result;
   /** Arguments for which null is a value, rather than "not given". */
   nullable?: string[];
+  /** The argument that may also be called `action`, wherever the action is named by other means. */
+  alsoCalledAction?: string;
   /** Arguments of one typical request. */
   example: Record<string, unknown>;
   load(): Promise<{ run(args: z.output<Arguments>, context: Context): Promise<z.output<Result>> }>;

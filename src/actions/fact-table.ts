@@ -148,6 +148,7 @@ export const memoryPromote = {
 
 export const memoryEnable = {
   summary: "Show or change whether recall uses an embedding model. Ask the user before download.",
+  alsoCalledAction: "operation",
   effect: "write" as const,
   args: () =>
     z.strictObject({

@@ -1,7 +1,7 @@
 import { type Options, resolveSettings } from "../config.js";
 import { asColonyMemoryError, ColonyMemoryError, type ErrorBody, quote, type Warning } from "../errors.js";
 import { isObject, type JsonObject } from "../format/json.js";
-import { parseArguments } from "./arguments.js";
+import { invalidArguments, parseArguments } from "./arguments.js";
 import { Context, type ContextOptions } from "./context.js";
 import type { Action } from "./define.js";
 import { didYouMean } from "./suggest.js";
@@ -18,6 +18,20 @@ export async function answer(request: unknown, options: Options, contextOptions?
     const { run } = await action.load();
     return run(args, context);
   });
+}
+
+/** Runs an action that a tool, a method or a command has named, so that `action` in `args` cannot pick another. */
+export function answerTo(
+  name: string,
+  args: JsonObject,
+  options: Options,
+  contextOptions?: ContextOptions,
+): Promise<Answer> {
+  const { action: given, ...others } = args;
+  if (given === undefined) return answer({ ...others, action: name }, options, contextOptions);
+  const alias = isActionName(name) ? ACTIONS[name].alsoCalledAction : undefined;
+  if (alias && !(alias in others)) return answer({ ...others, [alias]: given, action: name }, options, contextOptions);
+  return Promise.resolve(failure(invalidArguments(`${quote(name)} has no argument "action".`)));
 }
 
 /** Gives `work` a context, and wraps its result or its failure, with the warnings. Never throws. */

@@ -1,7 +1,7 @@
 import type * as z from "zod/mini";
 import { invalidArguments } from "../actions/arguments.js";
 import type { ResultOf } from "../actions/define.js";
-import { type Answer, answer } from "../actions/run.js";
+import { type Answer, answer, answerTo } from "../actions/run.js";
 import { didYouMean } from "../actions/suggest.js";
 import { type ACTIONS, type ActionName, allActions } from "../actions/table.js";
 import { type Options, VARIABLES } from "../config.js";
@@ -57,8 +57,8 @@ export function createClient({ vault, onWarning = emitWarning, ...settings }: Cl
   const [options, contextOptions] = typeof vault === "object" ? [settings, { vault }] : [{ ...settings, vault }, {}];
   const request = (given: unknown): Promise<Answer> => answer(given, options, contextOptions);
   const call = async (action: ActionName, args: unknown = {}): Promise<unknown> => {
-    if (!isObject(args) || "action" in args) throw invalidArguments(`${action} takes one object of its arguments.`);
-    const reply = await request({ ...args, action });
+    if (!isObject(args)) throw invalidArguments(`${action} takes one object of its arguments.`);
+    const reply = await answerTo(action, args, options, contextOptions);
     for (const warning of reply.warnings ?? []) onWarning(warning);
     if (reply.status === "ok") return reply.result;
     const { code, message, retryable, retry_after: retryAfter } = reply.error;

@@ -2,11 +2,9 @@ import { statSync } from "node:fs";
 import { expandPath, invalidSetting, type Options, stateFolders } from "../../config.js";
 import { fileError, type Warn } from "../../errors.js";
 import { readSources } from "../../files/read-sources.js";
+import { TEXT_EXTENSIONS } from "../../files/text-extensions.js";
 import type { Documents } from "../../format/documents.js";
 import { owedRestoreMarker } from "./marker.js";
-
-/** What the old Hermes plugin took from a folder. */
-export const TEXT_EXTENSIONS = ".md .txt .json .yaml .yml .toml .xml .csv .cfg .ini .html".split(" ");
 
 /** The memory folder as the hooks see it. It needs no other setting, since a wrong one must not hide a blank folder. */
 export class MemoryFolder {

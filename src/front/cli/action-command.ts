@@ -1,7 +1,7 @@
 import { invalidArguments } from "../../actions/arguments.js";
 import type { Action } from "../../actions/define.js";
 import { jsonSchemaOf } from "../../actions/json-schema.js";
-import { answer } from "../../actions/run.js";
+import { answerTo } from "../../actions/run.js";
 import { isObject, type JsonObject } from "../../format/json.js";
 import type { Command, Invocation } from "../commands/define.js";
 import { argumentFrom, flagFor } from "./flag-values.js";
@@ -40,6 +40,8 @@ export function actionCommand(name: string, action: Action, positionals = POSITI
       isObject(schema) ? schema : {},
     ]),
   );
+  const alias = action.alsoCalledAction && schemas.get(action.alsoCalledAction);
+  if (alias) schemas.set("action", { ...alias, description: `The same as --${action.alsoCalledAction}.` });
   const flags = Object.fromEntries([...schemas].map(([flag, schema]) => [flag, flagFor(flag, schema)]));
 
   const run = (invocation: Invocation) => {
@@ -50,7 +52,7 @@ export function actionCommand(name: string, action: Action, positionals = POSITI
       if (action.nullable?.includes(argument) && (value === "none" || value === "null")) request[argument] = null;
       else if (value !== undefined) request[argument] = argumentFrom(flag, schema, value);
     }
-    return answer({ ...request, action: name }, invocation.options, invocation.contextOptions);
+    return answerTo(name, request, invocation.options, invocation.contextOptions);
   };
 
   const usage = positionals.map((flag) => (flags[flag]?.multiple ? `${flags[flag].value}…` : flag.toUpperCase()));

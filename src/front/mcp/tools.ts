@@ -1,7 +1,7 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
 import { invalidArguments } from "../../actions/arguments.js";
 import { jsonSchemaOf } from "../../actions/json-schema.js";
-import { type Answer, answer, failure } from "../../actions/run.js";
+import { type Answer, answerTo, failure } from "../../actions/run.js";
 import { type ActionName, allActions } from "../../actions/table.js";
 import type { Options } from "../../config.js";
 import type { JsonObject } from "../../format/json.js";
@@ -32,13 +32,12 @@ export function toolsFor(all: boolean): Tool[] {
 
 /** The text is the envelope that stdin would get, so a model sees warnings and error codes. */
 export async function callTool(name: string, args: JsonObject, options: Options): Promise<CallToolResult> {
-  const reply = refusalOf(args, options) ?? (await answer({ ...args, action: name }, options));
+  const reply = refusalOf(args, options) ?? (await answerTo(name, args, options));
   return { content: [{ type: "text", text: JSON.stringify(reply) }], isError: reply.status === "error" };
 }
 
 /** A client may give its model no other way to the disk, so there a path needs a boundary. */
 function refusalOf(args: JsonObject, { memoryDir }: Options): Answer | undefined {
-  if ("action" in args) return failure(invalidArguments('There is no argument "action": the tool is the action.'));
   const path = memoryDir ? undefined : PATH_ARGUMENTS.find((name) => args[name] !== undefined && args[name] !== null);
   if (!path) return undefined;
   return failure(invalidArguments(`${path} needs COLONY_MEMORY_DIR in the server's settings. Use documents instead.`));

@@ -1,4 +1,4 @@
-import { asColonyMemoryError, type ColonyMemoryError, isBadData, type Warn, type Warning } from "../../errors.js";
+import { asColonyMemoryError, type ColonyMemoryError, isBadData, type Warn } from "../../errors.js";
 import { newSnapshotId, timestamp } from "../../format/names.js";
 import { damaged } from "../../format/v2/framing.js";
 import { describe } from "../../format/v2/record.js";
@@ -23,7 +23,7 @@ const DELETES_PER_BACKUP = 6;
 interface Outcome {
   result: BackupResult;
   wrote: boolean;
-  warnings: Warning[];
+  warnings: Parameters<Warn>[];
 }
 
 /** The newest snapshot, as far as it can be read. */
@@ -38,7 +38,7 @@ export async function backupV2(session: Session, request: BackupRequest): Promis
   const { vault, warn } = session.repository;
   const fitter = new Fitter(session, request.keep);
   const { result, wrote, warnings } = await commit(session, (history) => plan(session, history, request, fitter));
-  for (const { code, message } of warnings) warn(code, message);
+  for (const warning of warnings) warn(...warning);
   if (!wrote) return result;
   try {
     await collect(session, vault.metered ? DELETES_PER_BACKUP : Infinity);
@@ -82,12 +82,13 @@ async function plan(
     };
   };
   const candidate = { encode, mustBeBase: startAfresh, byteSize: draft.digest.byte_size };
-  const fitted = dryRun ? { ...(await encode("auto")), warning: undefined } : await fitter.fit(history, candidate);
+  const fitted = dryRun ? { ...(await encode("auto")), nearlyFull: undefined } : await fitter.fit(history, candidate);
   if (fitted === "again") return fitted;
 
   const { foreign } = unusedFiles(history);
-  const warnings = fitted.warning ? [fitted.warning] : [];
-  const warn: Warn = (code, message) => warnings.push({ code, message });
+  const warnings: Outcome["warnings"] = [];
+  const warn: Warn = (...warning) => warnings.push(warning);
+  if (fitted.nearlyFull) warn("VAULT_NEARLY_FULL", fitted.nearlyFull);
   if (loss && head.newest) warn("SHRINK", shrinkMessage(loss, head.newest.id, dryRun));
   if (head.fault) warn("DAMAGED_SNAPSHOT", `This backup is stored whole. ${head.fault.message}`);
   if (newReaders) warn("NEW_RECIPIENT", "A new recipient can read from now on. Run rekey for the earlier snapshots.");

@@ -1,4 +1,4 @@
-import { quote, type Warning } from "../../errors.js";
+import { quote } from "../../errors.js";
 import { TAIL_BYTES } from "../../format/v2/files.js";
 import { roomLeft } from "../../vault/port.js";
 import { type BasePolicy, storedRatio } from "./appender.js";
@@ -43,7 +43,7 @@ export class Fitter {
   async fit(
     history: History,
     { encode, mustBeBase, byteSize }: Candidate,
-  ): Promise<(Encoding & { warning?: Warning }) | "again"> {
+  ): Promise<(Encoding & { nearlyFull?: string }) | "again"> {
     const { session, keep } = this;
     const usage = await session.usage();
     const [quota, room] = [usage?.quota_bytes || Infinity, roomLeft(usage)];
@@ -76,7 +76,7 @@ export class Fitter {
       if (await freeSomething(session, needed, keep)) return "again";
       throw vaultFull(history.label, needed, room, `prune old snapshots, or pass ${keep ? "a lower " : ""}prune_keep`);
     }
-    const nearlyFull = (message: string) => ({ ...chosen, warning: { code: "VAULT_NEARLY_FULL", message } });
+    const nearlyFull = (message: string) => ({ ...chosen, nearlyFull: message });
     if (!fitsTwice(chosen.step.record.base ? needed : base, quota)) {
       const problem = `${quote(history.label)} takes nearly half of the vault or more, so pruning may find no room to work in.`;
       return nearlyFull(`${problem} Back up less, or use a larger vault.`);
