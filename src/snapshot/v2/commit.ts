@@ -32,13 +32,14 @@ export async function commit<T>(session: Session, plan: (history: History) => Pr
   const sent: Sent<T>[] = [];
   let refusal: unknown;
   let outages = 0;
-  for (let round = 0; round < MAX_ROUNDS && sent.length < MAX_CONFLICTS; round++) {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
     let history = await session.history().catch((error: unknown) => {
       throw outages > 0 ? mayHaveLanded(error) : error;
     });
     const landed = sent.find((attempt) => hasLanded(history.root, attempt.root));
     if (landed) return landed.result;
     if (refusal) throw refusal;
+    if (sent.length === MAX_CONFLICTS) break;
 
     const planned = await plan(history).catch((error: unknown): "again" => {
       if (!(error instanceof Outdated)) throw error;
