@@ -7,7 +7,7 @@ export const WARNING_CODES = {
   HISTORY_THINNED: "An automatic backup removed old snapshots, as the vault is filling.",
   NOTHING_TO_BACK_UP: "The memory folder holds nothing that an automatic backup takes.",
   LABEL_CHANGED: "Letters outside `a-z` were dropped from the label.",
-  NO_MATCH: "A name, a glob or a text matched nothing.",
+  NO_MATCH: "A name, a glob, a text, a label or a vault folder matched nothing.",
   TRUNCATED: "`max_bytes` left something out.",
   SKIPPED_FILE: "A file was left out of a backup.",
   FILE_CHANGED: "A file kept changing while it was read.",

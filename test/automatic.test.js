@@ -133,3 +133,20 @@ test("history is not given up for a memory that cannot fit", async () => {
   assert.equal((await turn({ "dump.json": noise(2_000_000) })).error.code, "QuotaExceeded");
   assert.equal((await user.ids(vault)).length, 20);
 });
+
+test("a turn warns when it drops a file that an earlier backup took", async () => {
+  const { turn, user, vault } = hooked();
+  const files = { "MEMORY.md": "a", "log.jsonl": "{}" };
+  await user.backup(vault, files);
+  assert.deepEqual(warningCodes(await turn(files)), ["SKIPPED_FILE"]);
+});
+
+test("a vault that is not mounted, or has lost its root, is not taken for an empty one", async () => {
+  const unmounted = hooked({ vault: join(temporaryFolder(), "disk/vault") });
+  assert.equal((await unmounted.start()).error.code, "VAULT_UNAVAILABLE");
+  const lost = hooked();
+  await lost.user.backup(lost.vault, { "MEMORY.md": "a" });
+  lost.vault.files.clear();
+  assert.equal((await lost.start()).error.code, "SnapshotNotFound");
+  for (const { turn } of [unmounted, lost]) assert.equal((await turn({ "MEMORY.md": "stub" })).error.code, "CONFLICT");
+});

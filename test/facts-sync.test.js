@@ -9,7 +9,7 @@ import { FACTS_LABEL } from "../src/snapshot/label.ts";
 import { openStore } from "../src/snapshot/open.ts";
 import { colonyAgent, fixture, temporaryFolder } from "./support/agent.js";
 import { clock, keeper, sql } from "./support/facts.js";
-import { crashingAt, intercepted, MemoryVault, outage } from "./support/memory-vault.js";
+import { crashingAt, intercepted, MemoryVault, machine, outage } from "./support/memory-vault.js";
 
 const secret = await generateSecret();
 
@@ -227,4 +227,15 @@ test("another machine finishes an erasure that was cut short, and history stays 
     await b.sync();
   }
   assert.equal((await (await vaulted(vault)).list()).length, 2);
+});
+
+test("forgetting a scratch note does not cost another machine its durable fact of that key", async () => {
+  const vault = new MemoryVault();
+  const [a, b] = [machine({ secret }), machine({ secret })];
+  await a.ok(vault, { action: "memory_write", key: "task", value: "durable" });
+  await a.ok(vault, { action: "memory_sync" });
+  await b.ok(vault, { action: "memory_write", key: "task", value: "scratch", tier: "ephemeral" });
+  await b.ok(vault, { action: "memory_forget", key: "task" });
+  for (const side of [b, a]) await side.ok(vault, { action: "memory_sync" });
+  assert.equal((await a.ok(vault, { action: "memory_recall", key: "task" })).value, "durable");
 });

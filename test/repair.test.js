@@ -207,6 +207,7 @@ test("one damaged label hides no other, and is an error when it is the only one"
   await vault.remove(packNames(vault)[0]);
   await machine().fails(vault, { action: "list_snapshots" }, "INTEGRITY_FAILED");
   await me.backup(vault, { a: "" }, { label: "other" });
+  assert.deepEqual(warningCodes(await me.ask(vault, { action: "verify", label: "typo" })), ["NO_MATCH"]);
   assert.deepEqual(
     (await machine().ok(vault, { action: "list_snapshots" })).map(({ label }) => label),
     ["other"],

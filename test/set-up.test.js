@@ -104,6 +104,12 @@ test("doctor finds each thing that needs attention", async (t) => {
   assert.match(await findings(full), /^quota: .*9\d%/);
   await full.remove([...full.files.keys()].find((name) => !name.includes("root")));
   assert.match(await findings(full), /^label default: .*missing/);
+  const [user, cachedVault] = [machine(), new MemoryVault()];
+  await user.backup(cachedVault, { a: noise(190_000) });
+  await user.ok(cachedVault, { action: "memory_write", value: "a fact" });
+  await cachedVault.remove([...cachedVault.files.keys()].find((name) => !name.includes("root")));
+  folderOf({ "facts/default/data.key": "junk" }, user.home);
+  assert.match(await findings(cachedVault, { home: user.home }), /^facts: .*\nlabel default: .*missing/);
   t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 8.5 * 24 * 3600 * 1000 });
   assert.match(await findings(plain), /^last backup: .*8 days ago/);
 });

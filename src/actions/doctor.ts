@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { expandPath, type Options, resolveSettings, stateFolders, vaultName } from "../config.js";
 import { asColonyMemoryError, ColonyMemoryError, fileError, quote } from "../errors.js";
 import { makePrivateFolder } from "../local/private-file.js";
+import { factsFolder, hasDataKey } from "../memory/data-key.js";
+import { openFacts } from "../memory/open.js";
 import { Keys } from "../snapshot/keys.js";
 import { FACTS_LABEL, storedLabel } from "../snapshot/label.js";
 import type { LabelStore } from "../snapshot/label-store.js";
@@ -49,6 +51,10 @@ export async function doctor(options: Options, contextOptions: ContextOptions, m
   if (!context) return checks;
   try {
     await check("secret", () => examineKeys(context, options));
+    const { facts, dataDir } = context.settings;
+    if (facts.mode !== "off" && hasDataKey(join(factsFolder(dataDir), "default"))) {
+      await check("facts", async () => `${(await openFacts(context)).count()} facts open.`);
+    }
     let usage: Usage | undefined;
     await check("sign-in", async () => {
       const vault = await context.vault();
@@ -112,7 +118,7 @@ async function examineLabel(
 ): Promise<string> {
   const { label, format, encrypted, snapshots, last_backup_at: time } = await store.summary();
   if (label !== FACTS_LABEL) times.set(label, time);
-  if (snapshots > 0) await store.read(undefined, { verify: true });
+  if (snapshots > 0) await store.read(undefined, { verify: true, uncached: true });
   const migrate = `Run \`colony-memory migrate --label ${label}\`.`;
   if (settings.secret && !encrypted) throw new Attention(`It is not encrypted, so backups to it fail. ${migrate}`);
   if (format === 1 && settings.format !== 1) {

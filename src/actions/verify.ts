@@ -1,5 +1,7 @@
 import { ColonyMemoryError, quote } from "../errors.js";
-import { everyStore, isUnreadable } from "../snapshot/open.js";
+import { FACTS_LABEL } from "../snapshot/label.js";
+import type { LabelStore } from "../snapshot/label-store.js";
+import { everyStore, isUnreadable, openStore } from "../snapshot/open.js";
 import type { VerifyReport } from "../snapshot/store.js";
 import type { Context } from "./context.js";
 import type { ArgumentsOf, ResultOf } from "./define.js";
@@ -10,10 +12,7 @@ const PROBLEMS_SHOWN = 20;
 
 export async function run(args: ArgumentsOf<typeof verify>, context: Context): Promise<ResultOf<typeof verify>> {
   const { repair = false } = args;
-  const stores =
-    args.label === undefined
-      ? await everyStore(await repositoryOf(context), { cached: true })
-      : [await storeFor(context, args.label, repair ? "write" : "read")];
+  const stores = await chosenStores(context, args.label, repair);
   const total: VerifyReport = { snapshots: 0, problems: [], repaired: [], lost: [] };
   for (const store of stores) {
     const report = await store.verify({ repair }).catch((error: unknown): VerifyReport => {
@@ -26,6 +25,9 @@ export async function run(args: ArgumentsOf<typeof verify>, context: Context): P
     }
   }
   const { snapshots, problems, lost } = total;
+  if (snapshots + problems.length === 0 && args.label !== undefined) {
+    context.warn("NO_MATCH", `${quote(args.label)} has no snapshot, so there was nothing to check.`);
+  }
   if (lost.length > 0) context.warn("DATA_LOST", summarise(lost));
   if (problems.length > 0) {
     throw new ColonyMemoryError(
@@ -34,6 +36,13 @@ export async function run(args: ArgumentsOf<typeof verify>, context: Context): P
     );
   }
   return repair ? total : { snapshots, problems };
+}
+
+async function chosenStores(context: Context, label: string | undefined, repair: boolean): Promise<LabelStore[]> {
+  if (label === undefined) return everyStore(await repositoryOf(context), { cached: true });
+  // Messages name the reserved label, so it can be checked by that name.
+  if (label === FACTS_LABEL) return [openStore(await repositoryOf(context), label)];
+  return [await storeFor(context, label, repair ? "write" : "read")];
 }
 
 function summarise(lines: string[]): string {

@@ -44,7 +44,7 @@ export function writeAll(descriptor: number, text: string): void {
   try {
     for (let written = 0; written < bytes.length; ) written += whenReady(() => writeSync(descriptor, bytes, written));
   } catch (error) {
-    if (systemCode(error) !== "EPIPE") throw error;
+    if (systemCode(error) !== "EPIPE") throw fileError("write", descriptor === STDOUT ? "stdout" : "stderr", error);
   }
 }
 

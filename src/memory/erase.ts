@@ -10,8 +10,9 @@ const SCRUB = "scrub";
 /** Takes a fact and its history out of the tables. Call it while writing, and `scrub` afterwards. */
 export function forget(store: FactStore, address: Address, row: Row): void {
   erase(store, row);
-  // Of a private fact not even the forgetting leaves this machine.
-  if (!row.private) raiseTombstone(store, addressId(address), Math.max(store.now(), row.stamp));
+  // Of a private or ephemeral fact not even the forgetting leaves this machine: elsewhere its key may name another.
+  if (!row.private && row.tier !== "ephemeral")
+    raiseTombstone(store, addressId(address), Math.max(store.now(), row.stamp));
 }
 
 /** The same without a tombstone, for a copy of what the chain has ended. */

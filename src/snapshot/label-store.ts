@@ -13,6 +13,7 @@ import type {
   LabelSummary,
   Listed,
   Migration,
+  ReadOptions,
   Repository,
   Snapshot,
   SnapshotStore,
@@ -52,7 +53,7 @@ export class LabelStore implements SnapshotStore {
     return this.#reading((store) => store.latest());
   }
 
-  read(snapshotId: string | undefined, options: { verify: boolean }): Promise<Snapshot> {
+  read(snapshotId: string | undefined, options: ReadOptions): Promise<Snapshot> {
     return this.#reading((store) => store.read(snapshotId, options));
   }
 

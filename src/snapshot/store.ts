@@ -30,6 +30,13 @@ export interface Listed extends Info {
   changes: Changes | null;
 }
 
+export interface ReadOptions {
+  /** Hashes are always checked; this adds signatures and trust. */
+  verify: boolean;
+  /** Read the vault itself, whatever the cache holds. */
+  uncached?: boolean;
+}
+
 export interface BackupRequest {
   /** Already checked with `checkDocuments`. */
   documents: Documents;
@@ -81,8 +88,8 @@ export interface SnapshotStore {
   /** Newest first. */
   list(options?: { limit?: number; exact?: boolean }): Promise<Listed[]>;
   latest(): Promise<Info | null>;
-  /** The newest, without an id. Hashes are always checked; `verify` adds signatures and trust. */
-  read(snapshotId: string | undefined, options: { verify: boolean }): Promise<Snapshot>;
+  /** The newest, without an id. */
+  read(snapshotId: string | undefined, options: ReadOptions): Promise<Snapshot>;
   /** Every snapshot that restores, oldest first, with a warning for the others. */
   walk(): AsyncIterable<Snapshot>;
   summary(): Promise<LabelSummary>;

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Options } from "../../config.js";
 import { asColonyMemoryError, ColonyMemoryError, hasCode, type Warn } from "../../errors.js";
 import { parseV1Name } from "../../format/v1/names.js";
@@ -8,6 +9,7 @@ import { LabelStore } from "../../snapshot/label-store.js";
 import { listLabel } from "../../snapshot/listing.js";
 import type { BackupResult } from "../../snapshot/store.js";
 import { fitsTwice } from "../../snapshot/v2/room.js";
+import { quoteSome } from "../../text/quote-some.js";
 import { roomLeft, sizeOf } from "../../vault/port.js";
 import type { Context } from "../context.js";
 import { repositoryOf } from "../stores.js";
@@ -38,8 +40,15 @@ export async function autoBackup(options: Options, context: Context): Promise<Ba
   const hasRoot = listing.some(({ name }) => parseV2Name(name));
   const inFormat1 = !hasRoot && (settings.format === 1 || listing.some(({ name }) => parseV1Name(name)));
   const keep = keepSetting(options, warn) ?? (inFormat1 ? FEW_SNAPSHOTS : undefined);
-  const backup = (count: number | undefined): Promise<BackupResult> =>
-    store.backup({ documents, keep: count, format: settings.format, skipUnchanged: true });
+  const backup = async (count: number | undefined): Promise<BackupResult> => {
+    const result = await store.backup({ documents, keep: count, format: settings.format, skipUnchanged: true });
+    const dropped = result.changes.removed.filter((name) => existsSync(join(folder.path, name)));
+    if (dropped.length > 0) {
+      const problem = `The snapshot before this one held ${quoteSome(dropped)}, which automatic backups leave out.`;
+      warn("SKIPPED_FILE", `${problem} COLONY_MEMORY_AUTO_EXTENSIONS=* takes every file type.`);
+    }
+    return result;
+  };
   if (keep !== undefined) return backup(keep);
 
   const tryThinning = (): Promise<number> =>

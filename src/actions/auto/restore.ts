@@ -1,8 +1,9 @@
 import { existsSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
 import { type Options, resolveSettings } from "../../config.js";
-import { fileError, hasCode } from "../../errors.js";
+import { ColonyMemoryError, fileError, hasCode } from "../../errors.js";
 import { bestEffort, writePrivateFile } from "../../local/private-file.js";
-import type { ContextOptions } from "../context.js";
+import type { Context, ContextOptions } from "../context.js";
 import { run as restore } from "../restore.js";
 import { type Answer, envelope } from "../run.js";
 import { MemoryFolder } from "./folder.js";
@@ -38,10 +39,12 @@ export async function autoRestore(
     options,
     { ...contextOptions, origin: "request" },
     async (context): Promise<AutoRestored> => {
+      checkMounted(context, options);
       try {
         return { outcome: "restored", ...(await restore({ to: path }, context)) };
       } catch (error) {
-        if (hasCode(error, "SnapshotNotFound")) return { outcome: "no snapshot" };
+        const lost = context.warnings.some(({ code }) => code === "HISTORY_MISSING");
+        if (hasCode(error, "SnapshotNotFound") && !lost) return { outcome: "no snapshot" };
         throw error;
       }
     },
@@ -49,4 +52,13 @@ export async function autoRestore(
   if (reply.status === "ok") rmSync(marker, { force: true });
   else reply.error.message += ` Nothing is backed up automatically until this succeeds. ${wayOut(marker)}`;
   return reply;
+}
+
+/** A folder vault on a disk that is not mounted reads as empty, and the blank memory would then become the newest. */
+function checkMounted({ settings: { vault }, warn }: Context, options: Options): void {
+  if (vault.kind !== "folder" || options.vault === "local" || existsSync(vault.path)) return;
+  const problem = `The vault folder ${JSON.stringify(vault.path)} does not exist.`;
+  if (existsSync(dirname(vault.path)))
+    warn("NO_MATCH", `${problem} If its disk is not mounted, restore before you back up.`);
+  else throw new ColonyMemoryError("VAULT_UNAVAILABLE", `${problem} Mount its disk, or create the folder.`);
 }

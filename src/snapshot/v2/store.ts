@@ -8,6 +8,7 @@ import {
   type Info,
   type LabelSummary,
   type Listed,
+  type ReadOptions,
   type Snapshot,
   type SnapshotStore,
   snapshotNotFound,
@@ -44,11 +45,12 @@ export class V2Store implements Omit<SnapshotStore, "verify"> {
     return place && manifest ? place.view.info(place.id, manifest) : null;
   }
 
-  async read(snapshotId: string | undefined, options: { verify: boolean }): Promise<Snapshot> {
+  async read(snapshotId: string | undefined, options: ReadOptions): Promise<Snapshot> {
     const history = await (options.verify ? this.session.history() : this.session.unchecked());
     const place = await this.#locate(history, snapshotId);
     if (place === undefined) throw snapshotNotFound(history.repository.vault, this.label, snapshotId);
-    return typeof place === "number" ? history.snapshot(place, options) : place.view.snapshot(place.id, options);
+    if (typeof place !== "number") return place.view.snapshot(place.id, options);
+    return (options.uncached ? history.uncached() : history).snapshot(place, options);
   }
 
   async *walk(): AsyncGenerator<Snapshot> {
