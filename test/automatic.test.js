@@ -119,7 +119,7 @@ test("thinning spares the wipe guard's pin", async () => {
 test("a vault that is too full to thin still takes the newest memory", async () => {
   const { turn, user, vault } = hooked({}, new MemoryVault(1_000_000));
   const codes = [];
-  for (let count = 0; count < 18; count++) {
+  for (let count = 0; count < 80; count++) {
     const files = { "MEMORY.md": noise(400_000), "today.md": noise(12_000, count) };
     codes.push(...warningCodes(await turn(files)));
     assert.equal((await user.restore(vault))["today.md"], files["today.md"]);

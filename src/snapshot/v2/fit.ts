@@ -64,7 +64,9 @@ export class Fitter {
         (await this.#rebase(fitsNow, freeable < base + margin, base))
       )
         return "again";
-      if (fitsNow && freeable < base * OVER && fitsTwice(base, quota) && history.storedBytes(chain) > base + margin) {
+      // A new chain also moves the tail into a pack, and by the next backup the tail will have grown.
+      const lastChance = freeable < base * OVER + history.reading.tailBytes + chosen.prepared.needed;
+      if (fitsNow && lastChance && fitsTwice(base, quota) && history.storedBytes(chain) > base + margin) {
         // A new chain leaves the vault nearly full, but pruning can then drop the old one whole.
         const fresh = await encode("always");
         if (fresh.prepared.needed <= room) chosen = fresh;
