@@ -78,7 +78,7 @@ const parts = {
       rows,
     );
     const chart = drawChart([
-      { name: "format 1, as the Python library writes it", colour: "#b4432f", bytes: series[0] },
+      { name: "format 1, the Python library's", colour: "#b4432f", bytes: series[0] },
       { name: "format 2", colour: "#1f6fb2", bytes: series[1] },
     ]);
     writeFileSync(new URL("../docs/vault-bytes.svg", import.meta.url), chart);

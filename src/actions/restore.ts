@@ -1,5 +1,5 @@
 import type { Warn } from "../errors.js";
-import type { Documents } from "../format/documents.js";
+import { asObject, type Documents } from "../format/documents.js";
 import { quoteSome } from "../text/quote-some.js";
 import { invalidArguments } from "./arguments.js";
 import type { Context } from "./context.js";
@@ -27,7 +27,7 @@ export async function run(args: ArgumentsOf<typeof restore>, context: Context): 
     documents = only(selectNames(args.names, [...documents.keys()], warn), documents);
   }
   if (args.max_bytes !== undefined) documents = within(args.max_bytes, documents, args.names !== undefined, warn);
-  if (to === undefined) return Object.fromEntries(documents);
+  if (to === undefined) return asObject(documents);
 
   const { writeFolder } = await import("../files/write-folder.js");
   const outcome = writeFolder(to, documents, { boundary: boundaryOf(context), overwrite, dryRun, progress });

@@ -1,5 +1,7 @@
 import { type Answer, answer, failure } from "../actions/run.js";
 import { type Options, optionsFromEnvironment } from "../config.js";
+import { knownJson } from "../format/documents.js";
+import { isObject } from "../format/json.js";
 import { decodeRequest } from "./decode-request.js";
 import { readStdin, STDOUT, writeAll } from "./stdio.js";
 
@@ -11,6 +13,23 @@ export async function serveStdin(options: Options = optionsFromEnvironment()): P
   } catch (error) {
     reply = failure(error);
   }
-  writeAll(STDOUT, `${JSON.stringify(reply)}\n`);
+  writeAll(STDOUT, jsonLine(reply));
   return reply.status === "ok" ? 0 : 1;
+}
+
+/** Member by member: as one string, a single character past Latin-1 would double the size of a whole memory. */
+function jsonLine(reply: Answer): Buffer {
+  const pieces: Buffer[] = [];
+  const add = (before: string, value: unknown, depth: number): void => {
+    const json = isObject(value) ? knownJson(value) : undefined;
+    if (json) return void pieces.push(Buffer.from(before), Buffer.concat(json));
+    const members =
+      depth > 0 && isObject(value) ? Object.entries(value).filter(([, member]) => member !== undefined) : [];
+    if (members.length === 0) return void pieces.push(Buffer.from(before + JSON.stringify(value)));
+    for (const [index, [key, member]] of members.entries())
+      add(`${index === 0 ? `${before}{` : ","}${JSON.stringify(key)}:`, member, depth - 1);
+    pieces.push(Buffer.from("}"));
+  };
+  add("", reply, 2);
+  return Buffer.concat([...pieces, Buffer.from("\n")]);
 }

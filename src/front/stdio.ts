@@ -39,8 +39,8 @@ export function readStdin(): Buffer {
 }
 
 /** Returns once the reader has it all, however slow, or has gone. */
-export function writeAll(descriptor: number, text: string): void {
-  const bytes = Buffer.from(text);
+export function writeAll(descriptor: number, output: string | Buffer): void {
+  const bytes = typeof output === "string" ? Buffer.from(output) : output;
   try {
     for (let written = 0; written < bytes.length; ) written += whenReady(() => writeSync(descriptor, bytes, written));
   } catch (error) {

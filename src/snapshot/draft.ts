@@ -47,11 +47,20 @@ export function draftBackup(request: BackupRequest, newest: Newest | undefined, 
   const same = request.skipUnchanged && identical && signedAlike ? previous : undefined;
   return {
     documents,
-    digest: same ? same.info : digestOf(documents),
+    digest: same ? same.info : digestOnce(documents),
     changes,
     same,
     loss: request.wipeGuard === false ? undefined : findLoss(before, documents, changes),
   };
+}
+
+const digests = new WeakMap<Documents, Digest>();
+
+/** So that it can be worked out ahead, and not again on a retry. */
+export function digestOnce(documents: Documents): Digest {
+  const digest = digests.get(documents) ?? digestOf(documents);
+  digests.set(documents, digest);
+  return digest;
 }
 
 function merged(before: Documents, { documents, removals = [] }: BackupRequest): Documents {

@@ -70,6 +70,10 @@ export class LabelStore implements SnapshotStore {
     return this.#writing(async () => {
       keys.checkCanWrite();
       void this.#session.usage();
+      this.#session.meanwhile = async () => {
+        const [{ digestOnce }] = await Promise.all([import("./draft.js"), import("./v2/backup.js")]);
+        if (!request.merge && !request.skipUnchanged) digestOnce(request.documents);
+      };
       const { file, listing } = (await this.#session.unchecked()).reading;
       const holdsFormat1 = listing.some(({ name }) => ["manifest", "pointer"].includes(parseV1Name(name)?.kind ?? ""));
       if (request.format === 1 && (file || keys.cipher)) {

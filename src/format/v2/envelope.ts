@@ -21,11 +21,12 @@ export async function seal(compressed: Buffer, encryption: Encryption | undefine
   return `{"format":"${FORMAT_2}","codec":"${encryption ? ENCRYPTED : PLAIN}","sha256":"${sha256Hex(data)}","data":"${data}"}`;
 }
 
-/** The inflated bytes of a vault file. */
+/** The inflated bytes of a vault file. `checked`: it has matched the hash that its root gives. */
 export async function unseal(
   content: string,
   what: string,
   cipher: Cipher | undefined,
+  { checked = false } = {},
 ): Promise<{ bytes: Buffer; encrypted: boolean }> {
   const { format, codec, sha256, data } = parseObject(content) ?? {};
   if (typeof format === "string" && /^colony-memory\/([3-9]|[1-9]\d+)$/.test(format)) throw tooNew(what, format);
@@ -33,7 +34,7 @@ export async function unseal(
     throw damaged(what, "it is not a format 2 file");
   }
   // Checked before decrypting, which tells damage from another secret.
-  if (sha256 !== sha256Hex(data)) throw damaged(what, "it does not match its checksum");
+  if (!checked && sha256 !== sha256Hex(data)) throw damaged(what, "it does not match its checksum");
   if (codec !== PLAIN && codec !== ENCRYPTED) throw tooNew(what, codec);
   const stored = Buffer.from(data, "base64");
   const compressed = codec === ENCRYPTED ? await decrypt(stored, what, cipher) : stored;

@@ -5,7 +5,7 @@ import { MB } from "../../limits.js";
 import { damaged, jsonLine, takeLine } from "./framing.js";
 
 /** Base64 and age must leave this under the vault's limit for a file. */
-const MAX_COMPRESSED_BYTES = 720_000;
+const MAX_COMPRESSED_BYTES = 600_000;
 const MAX_SLICE_BYTES = 16 * MB;
 /** What gzip usually leaves of prose. */
 export const USUAL_RATIO = 0.33;

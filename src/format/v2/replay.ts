@@ -50,7 +50,7 @@ export class Replay {
 
   /** The documents, once they are shown to be those that `meta` describes. */
   verified(meta: Meta): Documents {
-    const { plaintext_sha256, byte_size } = digestOf(this.documents());
+    const { plaintext_sha256, byte_size } = digestOf(this.documents(), { keepJson: true });
     if (plaintext_sha256 === meta.plaintext_sha256 && byte_size === meta.byte_size) return this.documents();
     throw damaged(subjectOf(meta), "its content does not match its sha256");
   }

@@ -47,13 +47,18 @@ export class History {
   readonly label: string;
   readonly chains: Section[][];
   readonly live: ReadonlySet<number>;
-  readonly #runs = new Map<Run, Promise<StoredRecord[]>>();
+  readonly #runs: Map<Run, Promise<StoredRecord[]>>;
+  #newestStep: Step | undefined;
 
   constructor(
     readonly repository: Repository,
     readonly reading: Reading,
     private readonly cache: PackCache | undefined,
+    /** A history of the same root, whose work carries over. */
+    twin?: History,
   ) {
+    this.#runs = twin ? twin.#runs : new Map();
+    this.#newestStep = twin ? twin.#newestStep : undefined;
     this.root = reading.root;
     this.label = this.root.label;
     this.chains = chainsOf(this.root.sections);
@@ -107,10 +112,13 @@ export class History {
   }
 
   async at(seq: number): Promise<Step> {
+    if (this.#newestStep?.record.seq === seq) return this.#newestStep;
     const replay = new Replay();
     for (const record of await this.recordsOf(this.sectionsFor(seq))) {
       replay.apply(record);
-      if (record.seq === seq) return { record, replay };
+      if (record.seq !== seq) continue;
+      if (seq === this.newest) this.#newestStep = { record, replay };
+      return { record, replay };
     }
     throw damaged(rootSubject(this.label), "it lists a snapshot that it does not hold");
   }
@@ -185,7 +193,11 @@ export class History {
     const slices: Buffer[] = [];
     let size = 0;
     for (const content of contents) {
-      const [, slice] = decodePack((await unseal(content, what, this.repository.keys.cipher)).bytes, this.label, what);
+      const [, slice] = decodePack(
+        (await unseal(content, what, this.repository.keys.cipher, { checked: true })).bytes,
+        this.label,
+        what,
+      );
       size += slice.length;
       if (size > run.size) break;
       slices.push(slice);

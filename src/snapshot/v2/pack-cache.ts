@@ -46,6 +46,10 @@ export class PackCache {
     return bestEffort(() => readFileSync(join(this.#folder, name), "latin1"));
   }
 
+  has(name: string): boolean {
+    return existsSync(join(this.#folder, name));
+  }
+
   put(name: string, content: string): void {
     bestEffort(() => writePrivateFile(join(this.#folder, name), content));
     this.#grown ||= name !== ROOT && content !== "";

@@ -5,6 +5,8 @@ import type { EncodedRoot } from "../../format/v2/files.js";
 import { damaged } from "../../format/v2/framing.js";
 import { newEpoch, parseV2Name, rootName } from "../../format/v2/names.js";
 import { decodeRoot, emptyRoot, rootSubject } from "../../format/v2/root.js";
+import { packsOf } from "../../format/v2/section.js";
+import { whileWaiting } from "../../local/process.js";
 import { type ListedFile, roomLeft, type StoredFile, type Usage } from "../../vault/port.js";
 import { listLabel } from "../listing.js";
 import { type Repository, tooManyWriters } from "../store.js";
@@ -20,6 +22,8 @@ export class Session {
   readonly notes: VaultNotes;
   /** The user's word that an unsigned or foreign root is theirs. */
   adopting = false;
+  /** Work that can be done ahead, while the vault answers. */
+  meanwhile: (() => Promise<unknown>) | undefined;
   #history: Promise<History> | undefined;
   #usage: Promise<Usage | null> | undefined;
 
@@ -146,7 +150,10 @@ export class Session {
     const cachedBefore = this.cache.root();
     const listed = this.listing ?? this.list();
     this.listing = undefined;
-    let [file, listing] = await Promise.all([vault.get(name), listed]);
+    const [answers, guess] = await whileWaiting(Promise.all([vault.get(name), listed]), () =>
+      this.#guess(cachedBefore),
+    );
+    let [file, listing] = answers;
     const hasPacks = listing.some((entry) => parseV2Name(entry.name)?.kind === "pack");
     const listedSize = listing.find((entry) => entry.name === name)?.size;
     // A commit fell between the two requests. The root must not be the older, or what it lacks would look absent.
@@ -160,8 +167,9 @@ export class Session {
       const empty = rootless(emptyRoot(this.label, newEpoch()), listing, keys.cipher !== undefined);
       return new History(this.repository, empty, this.cache);
     }
-    const reading = await this.decode(file, listing);
-    const history = new History(this.repository, reading, this.cache);
+    const twin = guess?.reading.file?.content === file.content ? guess : undefined;
+    const reading = twin ? { ...twin.reading, file, listing } : await this.decode(file, listing);
+    const history = new History(this.repository, reading, this.cache, twin);
     // An untrusted root is refused for that, which says more.
     if (isFalseSignature(reading.trusted) || (!reading.trusted && keys.enforced && !this.adopting)) return history;
     this.notes.checkRollback(this.label, seen, reading.root);
@@ -174,6 +182,18 @@ export class Session {
       }
       this.followInCache(reading);
     }
+    return history;
+  }
+
+  /** The vault's root is usually the cached one, so the wait for it is spent on reading that one's newest snapshot. */
+  async #guess(content: string | undefined): Promise<History | undefined> {
+    await this.meanwhile?.();
+    if (content === undefined) return undefined;
+    const history = new History(this.repository, await this.decode({ content, etag: null }, []), this.cache);
+    const { newest } = history;
+    if (newest === undefined || !packsOf(history.sectionsFor(newest)).every(({ name }) => this.cache.has(name)))
+      return history;
+    (await history.at(newest)).replay.documents();
     return history;
   }
 
