@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { sha256Hex } from "../crypto/hash.js";
 import { ColonyMemoryError, hasCode, quote } from "../errors.js";
 import type { Redaction } from "../format/redact.js";
-import { parseV1Name } from "../format/v1/names.js";
+import { hasV1Files, parseV1Name } from "../format/v1/names.js";
 import { withCourtesyLock } from "../local/courtesy-lock.js";
 import type { ListedFile } from "../vault/port.js";
 import type { Retention } from "./retention.js";
@@ -154,7 +154,7 @@ export class LabelStore implements SnapshotStore {
 
   async #store(): Promise<FormatStore> {
     const { file, listing } = (await this.#session.unchecked()).reading;
-    return !file && listing.some(({ name }) => parseV1Name(name)) ? this.#format1() : this.#v2;
+    return !file && hasV1Files(listing) ? this.#format1() : this.#v2;
   }
 
   #format1(): Promise<SnapshotStore> {
@@ -169,7 +169,7 @@ export class LabelStore implements SnapshotStore {
     return this.#session.retrying(async () => {
       const store = await this.#store();
       const { listing } = (await this.#session.unchecked()).reading;
-      if (!listing.some(({ name }) => parseV1Name(name))) return read(store);
+      if (!hasV1Files(listing)) return read(store);
       try {
         const result = await read(store);
         if (result !== null && !(Array.isArray(result) && result.length === 0)) return result;

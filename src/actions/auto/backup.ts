@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Options } from "../../config.js";
 import { asColonyMemoryError, ColonyMemoryError, hasCode, type Warn } from "../../errors.js";
-import { parseV1Name } from "../../format/v1/names.js";
+import { hasV1Files } from "../../format/v1/names.js";
 import { parseV2Name } from "../../format/v2/names.js";
 import { storedLabel } from "../../snapshot/label.js";
 import { LabelStore } from "../../snapshot/label-store.js";
@@ -38,7 +38,7 @@ export async function autoBackup(options: Options, context: Context): Promise<Ba
   const listing = await listLabel(repository.vault, label);
   const store = new LabelStore(repository, label, Promise.resolve(listing));
   const hasRoot = listing.some(({ name }) => parseV2Name(name));
-  const inFormat1 = !hasRoot && (settings.format === 1 || listing.some(({ name }) => parseV1Name(name)));
+  const inFormat1 = !hasRoot && (settings.format === 1 || hasV1Files(listing));
   const keep = keepSetting(options, warn) ?? (inFormat1 ? FEW_SNAPSHOTS : undefined);
   const backup = async (count: number | undefined): Promise<BackupResult> => {
     const result = await store.backup({ documents, keep: count, format: settings.format, skipUnchanged: true });

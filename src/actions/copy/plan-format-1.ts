@@ -1,5 +1,5 @@
 import { ColonyMemoryError, quote } from "../../errors.js";
-import { manifestName, parseV1Name, pinsName, pointerName } from "../../format/v1/names.js";
+import { hasV1Files, manifestName, pinsName, pointerName } from "../../format/v1/names.js";
 import { partsOf } from "../../format/v1/snapshot.js";
 import { V1View } from "../../snapshot/v1/view.js";
 import { History, Outdated } from "../../snapshot/v2/history.js";
@@ -8,7 +8,7 @@ import { lackedBy, type Plan, type Side, type Source, wouldLose } from "./plan.j
 
 /** `ids` is for the ledger: the snapshots that came from the source, until their removal is certain. */
 export async function planFormat1(source: Source, target: Side, noted: Entry): Promise<Plan & { ids: string[] }> {
-  if (![...source.listing, ...target.listing].some(({ name }) => parseV1Name(name))) {
+  if (!hasV1Files([...source.listing, ...target.listing])) {
     return { stages: [], replacements: [], removals: [], ids: [] };
   }
   const view = ({ repository, label, listing }: Side): Promise<V1View> => V1View.read(repository, label, listing);

@@ -22,3 +22,8 @@ export function parseV1Name(name: string): V1File | null {
   if (snapshotId === undefined) return { kind: side === "pins" ? "pins" : "pointer", label };
   return { kind: kind === "manifest" ? "manifest" : "part", label, snapshotId };
 }
+
+/** Whether any of these files is format 1's. */
+export function hasV1Files(files: readonly { name: string }[]): boolean {
+  return files.some(({ name }) => parseV1Name(name));
+}

@@ -1,5 +1,5 @@
 import { asColonyMemoryError, ColonyMemoryError, hasCode, quote } from "../../errors.js";
-import { parseV1Name } from "../../format/v1/names.js";
+import { hasV1Files } from "../../format/v1/names.js";
 import { rootName } from "../../format/v2/names.js";
 import type { Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
@@ -102,7 +102,7 @@ function mayHaveLanded(error: unknown): ColonyMemoryError {
 /** Reads only the root again where that will do, as requests are rationed and every rival is retrying too. */
 async function reread(session: Session, history: History, prepared: Prepared): Promise<void> {
   const listing = listingAfter(history, prepared);
-  session.forget(listing.some((file) => parseV1Name(file.name)) ? undefined : listing);
+  session.forget(hasV1Files(listing) ? undefined : listing);
   await session.history();
 }
 

@@ -1,5 +1,5 @@
 import { isBadData } from "../../errors.js";
-import { parseV1Name, pinsName, pointerName } from "../../format/v1/names.js";
+import { hasV1Files, pinsName, pointerName } from "../../format/v1/names.js";
 import type { ListedFile } from "../../vault/port.js";
 import { manifestClaim, V1View } from "../v1/view.js";
 import type { History } from "./history.js";
@@ -27,7 +27,7 @@ export function leftoversOf(history: History): Promise<Leftovers | undefined> {
 
 async function sort(history: History): Promise<Leftovers | undefined> {
   const { repository, label, reading, root } = history;
-  if (!reading.listing.some((file) => parseV1Name(file.name))) return undefined;
+  if (!hasV1Files(reading.listing)) return undefined;
   const view = await V1View.read(repository, label, reading.listing);
   const { imported, passed, queued } = root.format_1;
   const place = async (id: string): Promise<"newer" | "passed" | "imported"> => {

@@ -1,5 +1,5 @@
 import { hasCode, isBadData, quote } from "../../errors.js";
-import { parseV1Name } from "../../format/v1/names.js";
+import { hasV1Files } from "../../format/v1/names.js";
 import { unseal } from "../../format/v2/envelope.js";
 import type { EncodedRoot } from "../../format/v2/files.js";
 import { damaged } from "../../format/v2/framing.js";
@@ -163,7 +163,7 @@ export class Session {
     if (!file) {
       this.notes.checkRollback(this.label, seen, undefined);
       if (hasPacks) throw damaged(rootSubject(this.label), "it is missing, though its packs are there");
-      if (!listing.some((entry) => parseV1Name(entry.name)) && (await this.cachedRoot())) this.#warnOfLoss();
+      if (!hasV1Files(listing) && (await this.cachedRoot())) this.#warnOfLoss();
       const empty = rootless(emptyRoot(this.label, newEpoch()), listing, keys.cipher !== undefined);
       return new History(this.repository, empty, this.cache);
     }

@@ -1,5 +1,5 @@
 import { hasCode, isBadData } from "../../errors.js";
-import { parseV1Name } from "../../format/v1/names.js";
+import { hasV1Files } from "../../format/v1/names.js";
 import { parseV2Name, rootName } from "../../format/v2/names.js";
 import type { VerifyReport } from "../store.js";
 import { verifyV1 } from "../v1/verify.js";
@@ -59,7 +59,7 @@ async function findRootFault(session: Session): Promise<{ problem: string; repai
   if (!file) {
     if (listing.some(({ name }) => parseV2Name(name)?.kind === "pack"))
       return { problem: "The root is missing.", repair };
-    const inFormat1 = listing.some(({ name }) => parseV1Name(name)) && !session.notes.seen(session.label);
+    const inFormat1 = hasV1Files(listing) && !session.notes.seen(session.label);
     if (inFormat1 || !(await session.cachedRoot())) return undefined;
     return { problem: "The root is missing; this machine's cache holds a copy.", repair };
   }
