@@ -6,7 +6,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { gunzipSync } from "node:zlib";
-import { answer } from "../src/actions/run.ts";
+import { answer } from "../src/operations/run.ts";
 import { EXECUTABLE, localAgent } from "../test/support/agent.js";
 
 const ROUNDS = 11;

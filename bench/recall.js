@@ -5,7 +5,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { answer } from "../src/actions/run.ts";
+import { answer } from "../src/operations/run.ts";
 
 const [path, model] = process.argv.slice(2);
 if (!path) throw new Error("Usage: node --import tsx bench/recall.js DATA.json[.gz] [MODEL_FOLDER]");

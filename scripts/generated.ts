@@ -1,9 +1,9 @@
 import manifest from "../package.json" with { type: "json" };
-import { jsonSchemaOf } from "../src/actions/json-schema.js";
-import { allActions } from "../src/actions/table.js";
-import { VARIABLES } from "../src/config.js";
+import { VARIABLES } from "../src/config/settings.js";
 import { ERROR_CODES } from "../src/errors.js";
 import type { JsonObject } from "../src/format/json.js";
+import { jsonSchemaOf } from "../src/operations/json-schema.js";
+import { allActions } from "../src/operations/table.js";
 import { WARNING_CODES } from "../src/warnings.js";
 import { hermesFiles } from "./hermes-files.js";
 

@@ -1,7 +1,7 @@
 import manifest from "../package.json" with { type: "json" };
-import { jsonSchemaOf } from "../src/actions/json-schema.js";
-import { ACTIONS, type ActionName } from "../src/actions/table.js";
-import { VARIABLES } from "../src/config.js";
+import { VARIABLES } from "../src/config/settings.js";
+import { jsonSchemaOf } from "../src/operations/json-schema.js";
+import { ACTIONS, type ActionName } from "../src/operations/table.js";
 
 /** The old plugin's six, then search and facts. */
 const TOOLS: ActionName[] = [

@@ -1,5 +1,4 @@
-export type { ActionName } from "./actions/table.js";
-export { optionsFromEnvironment } from "./config.js";
+export { optionsFromEnvironment } from "./config/settings.js";
 export { ColonyMemoryError, type ErrorCode, type Warning } from "./errors.js";
 export {
   type Answer,
@@ -9,4 +8,5 @@ export {
   createClient,
   type Result,
 } from "./front/library.js";
+export type { ActionName } from "./operations/table.js";
 export type { Condition, ListedFile, StoredFile, Usage, Vault } from "./vault/port.js";

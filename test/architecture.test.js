@@ -9,12 +9,14 @@ import { filesUnder, ROOT } from "./support/agent.js";
 const LAYERS = [
   ["index.ts"],
   ["front"],
-  ["actions"],
-  ["memory"],
-  ["snapshot", "files"],
+  ["operations"],
+  ["agents", "viewer"],
+  ["sync", "history"],
+  ["facts"],
+  ["repository", "files"],
   ["vault"],
   ["net"],
-  ["local", "config.ts"],
+  ["local"],
   ["config"],
   ["format", "text"],
   ["crypto"],
@@ -49,10 +51,10 @@ test("the pure modules use no I/O and no clock", () => {
   }
 });
 
-test("only config.ts reads the environment", () => {
+test("only the settings read the environment", () => {
   assert.deepEqual(
     files.filter(({ text }) => text.includes("process.env")).map(({ part }) => part),
-    ["config.ts"],
+    ["config"],
   );
 });
 

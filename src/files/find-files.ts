@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { type Dirent, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { expandPath } from "../config.js";
+import { expandPath } from "../config/settings.js";
 import { fileError, systemCode } from "../errors.js";
 import { defaultVerdict, Filter, IGNORE_FILE, ignoreFileIn, type Verdict } from "./filter.js";
 import { nameProblem } from "./names.js";

@@ -1,12 +1,12 @@
 import type * as z from "zod/mini";
-import { invalidArguments } from "../actions/arguments.js";
-import type { ResultOf } from "../actions/define.js";
-import { type Answer, answer, answerTo } from "../actions/run.js";
-import { didYouMean } from "../actions/suggest.js";
-import { type ACTIONS, type ActionName, allActions } from "../actions/table.js";
-import { type Options, VARIABLES } from "../config.js";
+import { type Options, VARIABLES } from "../config/settings.js";
 import { ColonyMemoryError, quote, type Warning } from "../errors.js";
 import { isObject } from "../format/json.js";
+import { invalidArguments } from "../operations/arguments.js";
+import type { ResultOf } from "../operations/define.js";
+import { type Answer, answer, answerTo } from "../operations/run.js";
+import { type ACTIONS, type ActionName, allActions } from "../operations/table.js";
+import { didYouMean } from "../text/suggest.js";
 import type { Vault } from "../vault/port.js";
 
 export type { Answer };

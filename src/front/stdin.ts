@@ -1,7 +1,7 @@
-import { type Answer, answer, failure } from "../actions/run.js";
-import { type Options, optionsFromEnvironment } from "../config.js";
+import { type Options, optionsFromEnvironment } from "../config/settings.js";
 import { knownJson } from "../format/documents.js";
 import { isObject } from "../format/json.js";
+import { type Answer, answer, failure } from "../operations/run.js";
 import { decodeRequest } from "./decode-request.js";
 import { readStdin, STDOUT, writeAll } from "./stdio.js";
 

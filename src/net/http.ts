@@ -1,6 +1,6 @@
 import type { Dispatcher } from "undici";
 import Pool from "undici/lib/dispatcher/pool.js";
-import { invalidSetting, type NetworkSettings } from "../config.js";
+import { invalidSetting, type NetworkSettings } from "../config/settings.js";
 import { ColonyMemoryError, type ErrorCode, systemCode } from "../errors.js";
 import { MB } from "../limits.js";
 import { backoffMilliseconds, sleep } from "../local/process.js";

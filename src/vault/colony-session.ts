@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { NetworkSettings } from "../config.js";
+import type { NetworkSettings } from "../config/settings.js";
 import { sha256Hex } from "../crypto/hash.js";
 import type { ColonyMemoryError } from "../errors.js";
 import { type JsonObject, parseObject } from "../format/json.js";

@@ -1,4 +1,4 @@
-import type { Settings } from "../config.js";
+import type { Settings } from "../config/settings.js";
 import { ColonyMemoryError } from "../errors.js";
 import type { Vault } from "./port.js";
 

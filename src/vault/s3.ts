@@ -1,5 +1,5 @@
 import { AwsV4Signer } from "aws4fetch";
-import { invalidSetting, type NetworkSettings, type S3Target, vaultName } from "../config.js";
+import { invalidSetting, type NetworkSettings, type S3Target, vaultName } from "../config/settings.js";
 import { sha256Hex } from "../crypto/hash.js";
 import type { ColonyMemoryError } from "../errors.js";
 import { isObject } from "../format/json.js";

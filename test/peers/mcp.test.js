@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ACTIONS } from "../../src/actions/table.ts";
+import { ACTIONS } from "../../src/operations/table.ts";
 import { colonyAgent, ROOT } from "../support/agent.js";
 import { pathWithPackage, pythonWith, run } from "./support/tools.js";
 

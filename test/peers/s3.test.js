@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AwsClient } from "aws4fetch";
-import { resolveSettings } from "../../src/config.ts";
+import { resolveSettings } from "../../src/config/settings.ts";
 import { openVault } from "../../src/vault/open.ts";
 import { Agent, localAgent, noise, temporaryFolder } from "../support/agent.js";
 import { vaultContract } from "../support/vault-contract.js";

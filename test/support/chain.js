@@ -2,7 +2,7 @@ import { createPrivateKey, sign } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import algosdk from "algosdk";
-import { createIdentity } from "../../src/memory/algorand/identity.ts";
+import { createIdentity } from "../../src/facts/algorand/identity.ts";
 import { temporaryFolder } from "./agent.js";
 import { AlgorandServer, LOCALNET_TOKEN } from "./algorand-server.js";
 import { keeper } from "./facts.js";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { answer } from "../../src/actions/run.ts";
 import { ColonyMemoryError } from "../../src/errors.ts";
+import { answer } from "../../src/operations/run.ts";
 import { temporaryFolder } from "./agent.js";
 
 export const outage = () => new ColonyMemoryError("VAULT_UNAVAILABLE", "The test cut this request.");

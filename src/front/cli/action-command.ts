@@ -1,8 +1,8 @@
-import { invalidArguments } from "../../actions/arguments.js";
-import type { Action } from "../../actions/define.js";
-import { jsonSchemaOf } from "../../actions/json-schema.js";
-import { answerTo } from "../../actions/run.js";
 import { isObject, type JsonObject } from "../../format/json.js";
+import { invalidArguments } from "../../operations/arguments.js";
+import type { Action } from "../../operations/define.js";
+import { jsonSchemaOf } from "../../operations/json-schema.js";
+import { answerTo } from "../../operations/run.js";
 import type { Command, Invocation } from "../commands/define.js";
 import { argumentFrom, flagFor } from "./flag-values.js";
 import { type Flags, hyphenated, underscored } from "./flags.js";

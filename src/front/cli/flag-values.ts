@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { invalidArguments } from "../../actions/arguments.js";
-import { expandPath } from "../../config.js";
+import { expandPath } from "../../config/settings.js";
 import { fileError } from "../../errors.js";
 import { isObject, type JsonObject } from "../../format/json.js";
+import { invalidArguments } from "../../operations/arguments.js";
 import type { Flag } from "../commands/define.js";
 import { decodeRequest, decodeText } from "../decode-request.js";
 import { readStdin } from "../stdio.js";

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { invalidArguments } from "../../actions/arguments.js";
-import { didYouMean } from "../../actions/suggest.js";
 import { quote } from "../../errors.js";
+import { invalidArguments } from "../../operations/arguments.js";
+import { didYouMean } from "../../text/suggest.js";
 import type { Command, Flag, Invocation } from "../commands/define.js";
 
 export type Flags = Invocation["flags"];

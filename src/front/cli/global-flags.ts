@@ -1,4 +1,4 @@
-import { type Options, optionsFromEnvironment, VARIABLES } from "../../config.js";
+import { type Options, optionsFromEnvironment, VARIABLES } from "../../config/settings.js";
 import type { Flag } from "../commands/define.js";
 import type { Flags } from "./flags.js";
 

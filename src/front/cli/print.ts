@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
-import type { Answer } from "../../actions/run.js";
 import { type ErrorBody, fileError } from "../../errors.js";
+import type { Answer } from "../../operations/run.js";
 import { STDERR, STDOUT, writeAll } from "../stdio.js";
 import type { Flags } from "./flags.js";
 import { render } from "./render.js";

@@ -1,8 +1,8 @@
-import type { ResultOf } from "../../actions/define.js";
-import type { backup, diff, listSnapshots, search } from "../../actions/document-table.js";
-import type { status } from "../../actions/snapshot-table.js";
 import type { WriteOutcome } from "../../files/write-folder.js";
 import type { Changes } from "../../format/documents.js";
+import type { ResultOf } from "../../operations/define.js";
+import type { backup, diff, listSnapshots, search } from "../../operations/document-table.js";
+import type { status } from "../../operations/snapshot-table.js";
 import type { Flags } from "./flags.js";
 import { renderAny } from "./render-any.js";
 import { inertLine, inertText, paint, shortened, table } from "./terminal.js";

@@ -1,7 +1,7 @@
-import { invalidArguments } from "../../actions/arguments.js";
-import { type Answer, failure } from "../../actions/run.js";
-import { didYouMean } from "../../actions/suggest.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
+import { invalidArguments } from "../../operations/arguments.js";
+import { type Answer, failure } from "../../operations/run.js";
+import { didYouMean } from "../../text/suggest.js";
 import { VERSION } from "../../version.js";
 import type { Command } from "../commands/define.js";
 import { ALIASES, allCommands } from "../commands/table.js";

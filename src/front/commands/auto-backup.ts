@@ -1,5 +1,5 @@
-import { autoBackup } from "../../actions/auto/backup.js";
-import { type Answer, envelope } from "../../actions/run.js";
+import { autoBackup } from "../../operations/auto/backup.js";
+import { type Answer, envelope } from "../../operations/run.js";
 import type { Invocation } from "./define.js";
 
 export function run({ options, contextOptions }: Invocation): Promise<Answer> {

@@ -1,5 +1,5 @@
-import { autoRestore } from "../../actions/auto/restore.js";
-import type { Answer } from "../../actions/run.js";
+import { autoRestore } from "../../operations/auto/restore.js";
+import type { Answer } from "../../operations/run.js";
 import type { Invocation } from "./define.js";
 
 export function run({ flags, options, contextOptions }: Invocation): Promise<Answer> {

@@ -1,8 +1,8 @@
-import { invalidArguments } from "../../actions/arguments.js";
-import { copy } from "../../actions/copy/copy.js";
-import { type Answer, envelope } from "../../actions/run.js";
-import { type Options, optionsFromEnvironment, resolveSettings } from "../../config.js";
+import { type Options, optionsFromEnvironment, resolveSettings } from "../../config/settings.js";
 import { hasCode } from "../../errors.js";
+import { invalidArguments } from "../../operations/arguments.js";
+import { copy } from "../../operations/copy/copy.js";
+import { type Answer, envelope } from "../../operations/run.js";
 import { openVault } from "../../vault/open.js";
 import type { Vault } from "../../vault/port.js";
 import type { Invocation } from "./define.js";

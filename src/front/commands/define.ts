@@ -1,6 +1,6 @@
-import type { ContextOptions } from "../../actions/context.js";
-import type { Answer } from "../../actions/run.js";
-import type { Options } from "../../config.js";
+import type { Options } from "../../config/settings.js";
+import type { ContextOptions } from "../../operations/context.js";
+import type { Answer } from "../../operations/run.js";
 
 export interface Flag {
   type: "string" | "boolean";

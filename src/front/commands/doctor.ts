@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
-import { invalidArguments } from "../../actions/arguments.js";
-import { doctor } from "../../actions/doctor.js";
+import { invalidArguments } from "../../operations/arguments.js";
+import { doctor } from "../../operations/doctor.js";
 import { printAnswer } from "../cli/print.js";
 import { inertLine, paint, table } from "../cli/terminal.js";
 import { STDOUT, writeAll } from "../stdio.js";

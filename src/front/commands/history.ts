@@ -1,5 +1,5 @@
-import { answer } from "../../actions/run.js";
-import { ACTIONS } from "../../actions/table.js";
+import { answer } from "../../operations/run.js";
+import { ACTIONS } from "../../operations/table.js";
 import { actionCommand } from "../cli/action-command.js";
 import type { Command, Invocation } from "./define.js";
 

@@ -1,12 +1,12 @@
 import { isatty } from "node:tty";
-import { invalidArguments } from "../../actions/arguments.js";
-import type { Answer } from "../../actions/run.js";
-import { didYouMean } from "../../actions/suggest.js";
-import { expandPath } from "../../config.js";
+import { placeFiles } from "../../agents/install/place-files.js";
+import { RUNTIMES } from "../../agents/install/runtimes.js";
+import { expandPath } from "../../config/settings.js";
+import { invalidArguments } from "../../operations/arguments.js";
+import type { Answer } from "../../operations/run.js";
+import { didYouMean } from "../../text/suggest.js";
 import { hyphenated } from "../cli/flags.js";
 import { inertLine } from "../cli/terminal.js";
-import { placeFiles } from "../install/place-files.js";
-import { RUNTIMES } from "../install/runtimes.js";
 import { STDOUT, writeAll } from "../stdio.js";
 import type { Invocation } from "./define.js";
 

@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { isatty } from "node:tty";
-import { type Answer, envelope } from "../../actions/run.js";
 import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
+import { openFacts } from "../../facts/open.js";
+import { exportFacts } from "../../facts/transfer.js";
 import { bestEffort, createSynced } from "../../local/private-file.js";
-import { openFacts } from "../../memory/open.js";
-import { exportFacts } from "../../memory/transfer.js";
+import { type Answer, envelope } from "../../operations/run.js";
 import { inertText } from "../cli/terminal.js";
 import { STDERR, STDOUT, writeAll } from "../stdio.js";
 import type { Invocation } from "./define.js";

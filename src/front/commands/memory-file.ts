@@ -1,4 +1,4 @@
-import { expandPath } from "../../config.js";
+import { expandPath } from "../../config/settings.js";
 import { strayWords } from "../cli/action-command.js";
 import type { Invocation } from "./define.js";
 

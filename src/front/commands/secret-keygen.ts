@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
-import type { Answer } from "../../actions/run.js";
-import { failure } from "../../actions/run.js";
-import { expandPath } from "../../config.js";
+import { expandPath } from "../../config/settings.js";
 import { generateSecret } from "../../crypto/age.js";
 import { ColonyMemoryError, fileError, quote, systemCode } from "../../errors.js";
 import { createSynced, makePrivateFolder, syncFolder } from "../../local/private-file.js";
-import { Keys } from "../../snapshot/keys.js";
+import type { Answer } from "../../operations/run.js";
+import { failure } from "../../operations/run.js";
+import { Keys } from "../../repository/keys.js";
 import { STDERR, STDOUT, writeAll } from "../stdio.js";
 import type { Invocation } from "./define.js";
 

@@ -1,6 +1,6 @@
-import { rekey } from "../../actions/rekey.js";
-import { type Answer, envelope } from "../../actions/run.js";
-import { readIdentity } from "../../config.js";
+import { readIdentity } from "../../config/settings.js";
+import { rekey } from "../../operations/rekey.js";
+import { type Answer, envelope } from "../../operations/run.js";
 import type { Invocation } from "./define.js";
 
 export function run({ flags, options, contextOptions }: Invocation): Promise<Answer> {

@@ -1,4 +1,4 @@
-import { ACTIONS, allActions } from "../../actions/table.js";
+import { ACTIONS, allActions } from "../../operations/table.js";
 import { actionCommand } from "../cli/action-command.js";
 import { hyphenated } from "../cli/flags.js";
 import type { Command } from "./define.js";

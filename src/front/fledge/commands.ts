@@ -1,9 +1,9 @@
 import { hasCode } from "../../errors.js";
-import { type Fact, GLOBAL_SCOPE, isChain, isLocal, type Tier } from "../../memory/fact.js";
-import { isoTime } from "../../memory/present.js";
-import { factOf, findRow, listFacts, requireRow } from "../../memory/read.js";
-import { readMeta, writeMeta } from "../../memory/schema.js";
-import { forgetFact, promoteFact, refreshAll, refreshKey, saveFacts } from "../../memory/tiers.js";
+import { type Fact, GLOBAL_SCOPE, isChain, isLocal, type Tier } from "../../facts/fact.js";
+import { isoTime } from "../../facts/present.js";
+import { factOf, findRow, listFacts, requireRow } from "../../facts/read.js";
+import { readMeta, writeMeta } from "../../facts/schema.js";
+import { forgetFact, promoteFact, refreshAll, refreshKey, saveFacts } from "../../facts/tiers.js";
 import { OLD_SOURCE, TAKEN_FILE, takeInOldRows } from "./old-rows.js";
 import type { Project } from "./project.js";
 import { FLEDGE_TIERS, type FledgeTier, type Request } from "./request.js";

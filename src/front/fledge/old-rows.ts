@@ -1,12 +1,12 @@
 import { chmodSync, copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
+import { loadDriver } from "../../facts/driver.js";
+import { GLOBAL_SCOPE, KEY_PATTERN } from "../../facts/fact.js";
+import { readMeta, writeMeta } from "../../facts/schema.js";
+import { tombstoneAt } from "../../facts/tombstones.js";
+import { writeFact } from "../../facts/write.js";
 import { bestEffort, makePrivateFolder } from "../../local/private-file.js";
-import { loadDriver } from "../../memory/driver.js";
-import { GLOBAL_SCOPE, KEY_PATTERN } from "../../memory/fact.js";
-import { readMeta, writeMeta } from "../../memory/schema.js";
-import { tombstoneAt } from "../../memory/tombstones.js";
-import { writeFact } from "../../memory/write.js";
 import { quoteSome } from "../../text/quote-some.js";
 import type { Project } from "./project.js";
 

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Context } from "../../actions/context.js";
 import { fileError, systemCode } from "../../errors.js";
+import { createIdentity, type Identity, readIdentity } from "../../facts/algorand/identity.js";
+import { checkEnabled, openFacts } from "../../facts/open.js";
+import type { FactStore } from "../../facts/store.js";
 import { bestEffort, writePrivateFile } from "../../local/private-file.js";
-import { createIdentity, type Identity, readIdentity } from "../../memory/algorand/identity.js";
-import { checkEnabled, openFacts } from "../../memory/open.js";
-import type { FactStore } from "../../memory/store.js";
+import type { Context } from "../../operations/context.js";
 
 export interface Project {
   /** Its `.fledge`. */

@@ -1,7 +1,7 @@
-import { invalidArguments } from "../../actions/arguments.js";
-import { didYouMean } from "../../actions/suggest.js";
 import { quote } from "../../errors.js";
-import { DEFAULT_TTL_HOURS, KEY_PATTERN, MAX_TTL_HOURS } from "../../memory/fact.js";
+import { DEFAULT_TTL_HOURS, KEY_PATTERN, MAX_TTL_HOURS } from "../../facts/fact.js";
+import { invalidArguments } from "../../operations/arguments.js";
+import { didYouMean } from "../../text/suggest.js";
 
 export const FLEDGE_TIERS = ["ephemeral", "mutable", "permanent"] as const;
 const COMMANDS = ["identity", "save", "recall", "list", "delete", "promote"];

@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
-import { envelope } from "../../actions/run.js";
-import { optionsFromEnvironment } from "../../config.js";
+import { optionsFromEnvironment } from "../../config/settings.js";
 import { fileError } from "../../errors.js";
+import { envelope } from "../../operations/run.js";
 import { inertLine, inertText } from "../cli/terminal.js";
 import { STDERR, STDOUT, writeAll } from "../stdio.js";
 import { perform } from "./commands.js";

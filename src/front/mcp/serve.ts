@@ -1,7 +1,7 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
-import { expandPath, type Options } from "../../config.js";
+import { expandPath, type Options } from "../../config/settings.js";
 import { quote } from "../../errors.js";
 import { MAX_INPUT_BYTES } from "../../limits.js";
 import { VERSION } from "../../version.js";

@@ -1,10 +1,10 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
-import { invalidArguments } from "../../actions/arguments.js";
-import { jsonSchemaOf } from "../../actions/json-schema.js";
-import { type Answer, answerTo, failure } from "../../actions/run.js";
-import { type ActionName, allActions } from "../../actions/table.js";
-import type { Options } from "../../config.js";
+import type { Options } from "../../config/settings.js";
 import type { JsonObject } from "../../format/json.js";
+import { invalidArguments } from "../../operations/arguments.js";
+import { jsonSchemaOf } from "../../operations/json-schema.js";
+import { type Answer, answerTo, failure } from "../../operations/run.js";
+import { type ActionName, allActions } from "../../operations/table.js";
 
 /** Every tool costs context in every conversation, and a model picks worse from many. */
 const USUAL: ActionName[] = [

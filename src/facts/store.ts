@@ -1,0 +1,143 @@
+import type { FactSettings } from "../config/settings.js";
+import type { Warn } from "../errors.js";
+import type { Database } from "./database.js";
+import type { Address, Fact, Superseded, Tier } from "./fact.js";
+import { nextId } from "./ids.js";
+import { addressId, type Sealer } from "./sealer.js";
+import { WordIndex } from "./word-index.js";
+
+/** What is known of a stored fact even when it is damaged. */
+export interface Row {
+  id: number;
+  slot: string;
+  tier: Tier;
+  private: boolean;
+  stamp: number;
+  /** Null if it does not decrypt. */
+  fact: Fact | null;
+}
+
+export interface Surroundings {
+  settings: FactSettings;
+  warn: Warn;
+  now(): Date;
+}
+
+type Columns = [id: number, slot: string, tier: Tier, isPrivate: number, stamp: number, sealed: Buffer];
+
+/** The rows of one store, kept in step with their ledger, index and vectors. Callers choose the transaction. */
+export class FactStore {
+  readonly index: WordIndex;
+  readonly settings: FactSettings;
+  readonly warn: Warn;
+  readonly now: () => number;
+
+  constructor(
+    readonly database: Database,
+    readonly sealer: Sealer,
+    surroundings: Surroundings,
+  ) {
+    this.index = new WordIndex(database, sealer);
+    this.settings = surroundings.settings;
+    this.warn = surroundings.warn;
+    this.now = () => surroundings.now().getTime();
+  }
+
+  slotOf(address: Address): string {
+    return this.sealer.hash("slot", addressId(address));
+  }
+
+  /** `clause` follows `FROM facts f`. Expired rows are included unless it says otherwise. */
+  select(clause: string, ...parameters: (string | number)[]): Row[] {
+    const sql = `SELECT id, slot, tier, private, stamp, sealed FROM facts f ${clause}`;
+    return this.database.rows<Columns>(sql, ...parameters).map(([id, slot, tier, isPrivate, stamp, sealed]) => {
+      return { id, slot, tier, private: isPrivate !== 0, stamp, fact: this.#unseal(sealed, slot) };
+    });
+  }
+
+  at(slot: string): Row | undefined {
+    return this.select("WHERE slot = ?", slot)[0];
+  }
+
+  count(): number {
+    return this.database.value<number>("SELECT count(*) FROM facts") ?? 0;
+  }
+
+  sourceCount(): number {
+    return this.database.value<number>("SELECT count(DISTINCT source) FROM facts WHERE source IS NOT NULL") ?? 0;
+  }
+
+  /** The facts of these rows, with a warning if one is damaged. */
+  readable(rows: Pick<Row, "fact">[]): Fact[] {
+    const facts = rows.flatMap((row) => row.fact ?? []);
+    if (facts.length < rows.length) this.warn("DAMAGED_FACT", "A stored fact does not decrypt, and was left out.");
+    return facts;
+  }
+
+  /** Stores `fact` in place of `old`, the row now at its address. Another value goes to the ledger. */
+  put(fact: Fact, old: Row | undefined): void {
+    const { database, sealer } = this;
+    const slot = old?.slot ?? this.slotOf(fact);
+    const source = fact.source === undefined ? null : sealer.hash("source", fact.source);
+    const id = old?.fact && old.fact.source === fact.source ? old.id : nextId(database, source);
+    const sameValue = old?.fact?.value === fact.value;
+    if (old && !sameValue) {
+      const sql = "INSERT INTO ledger SELECT NULL, slot, private, stamp, ?, sealed FROM facts WHERE id = ?";
+      database.run(sql, fact.updatedAt, old.id);
+    }
+    if (old) this.#vacate(old, { keepVector: sameValue && id === old.id });
+    database.run(
+      "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      id,
+      slot,
+      sealer.hash("name", fact.key),
+      sealer.hash("scope", fact.scope),
+      source,
+      fact.tier,
+      fact.kind,
+      Number(fact.private),
+      fact.stamp,
+      fact.updatedAt,
+      fact.expiresAt ?? null,
+      this.#seal(fact, slot),
+    );
+    this.index.add(id, fact);
+  }
+
+  /** Removes a row, its index entries and its vector, but not its ledger. */
+  remove(row: Row): void {
+    this.#vacate(row, { keepVector: false });
+  }
+
+  /** Earlier values, newest first. */
+  history(slot: string): Superseded[] {
+    const sql = "SELECT superseded_at, sealed FROM ledger WHERE slot = ? ORDER BY entry DESC";
+    return this.database
+      .rows<[number, Buffer]>(sql, slot)
+      .flatMap(([supersededAt, sealed]) =>
+        this.readable([{ fact: this.#unseal(sealed, slot) }]).map((fact) => ({ fact, supersededAt })),
+      );
+  }
+
+  addToHistory({ fact, supersededAt }: Superseded): void {
+    const slot = this.slotOf(fact);
+    const sql = "INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?)";
+    this.database.run(sql, slot, Number(fact.private), fact.stamp, supersededAt, this.#seal(fact, slot));
+  }
+
+  #vacate(row: Row, { keepVector }: { keepVector: boolean }): void {
+    if (row.fact) this.index.remove(row.id, row.fact);
+    else this.index.purge([row.id]);
+    if (!keepVector) this.database.run("DELETE FROM vectors WHERE id = ?", row.id);
+    this.database.run("DELETE FROM facts WHERE id = ?", row.id);
+  }
+
+  #seal(fact: Fact, slot: string): Buffer {
+    return this.sealer.seal(JSON.stringify(fact), `fact ${slot}`);
+  }
+
+  #unseal(sealed: Buffer, slot: string): Fact | null {
+    const plain = this.sealer.open(sealed, `fact ${slot}`);
+    return plain && JSON.parse(plain.toString());
+  }
+}

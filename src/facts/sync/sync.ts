@@ -1,0 +1,74 @@
+import { ColonyMemoryError, hasCode } from "../../errors.js";
+import { checkDocuments } from "../../format/documents.js";
+import { backoffMilliseconds, sleep } from "../../local/process.js";
+import { FACTS_LABEL } from "../../repository/label-name.js";
+import { openStore } from "../../repository/open.js";
+import type { Repository, Snapshot, SnapshotStore } from "../../repository/store.js";
+import { scrub } from "../erase.js";
+import { clearPending, notePending, readMeta } from "../schema.js";
+import type { FactStore } from "../store.js";
+import { decodeShared, encodeShared } from "./documents.js";
+import { merge } from "./merge.js";
+
+const MAX_ATTEMPTS = 10;
+/** Pruning rewrites the label, so plain changes pile up this far first, at about one vault write each. */
+const MAX_SNAPSHOTS = 32;
+/** The message of a snapshot whose predecessors hold a forgotten fact. Any machine that sees it prunes them. */
+const ERASING = "erases";
+
+export async function syncFacts(store: FactStore, repository: Repository): Promise<{ pushed: number; pulled: number }> {
+  const prunePending = `prune ${repository.vault.id}`;
+  const pulled = new Set<string>();
+  for (let attempt = 1; ; attempt++) {
+    // A store keeps showing what it first read, so each attempt opens its own.
+    const vaulted = openStore(repository, FACTS_LABEL);
+    const newest = await newestOf(vaulted);
+    const step = merge(store, decodeShared(newest?.documents ?? new Map()));
+    for (const id of step.pulled) pulled.add(id);
+    if (step.erases && newest) notePending(store.database, prunePending);
+    scrub(store);
+    try {
+      if (step.pushed.size > 0) {
+        const documents = encodeShared(step.merged);
+        checkDocuments(documents);
+        await vaulted.backup({
+          documents,
+          message: step.erases ? ERASING : undefined,
+          expectLatest: newest?.info.snapshot_id ?? null,
+          wipeGuard: false,
+          skipUnchanged: true,
+          format: 2,
+        });
+      }
+    } catch (error) {
+      if (!hasCode(error, "CONFLICT")) throw error;
+      if (attempt === MAX_ATTEMPTS) {
+        throw new ColonyMemoryError("CONFLICT", "Other machines keep syncing. Try again.", { retryable: true });
+      }
+      await sleep(backoffMilliseconds(attempt));
+      continue;
+    }
+    await dropHistory(store, vaulted, prunePending);
+    return { pushed: step.pushed.size, pulled: pulled.size };
+  }
+}
+
+async function newestOf(vaulted: SnapshotStore): Promise<Snapshot | null> {
+  return (await vaulted.latest()) && vaulted.read(undefined, { verify: true });
+}
+
+async function dropHistory({ database }: FactStore, vaulted: SnapshotStore, pending: string): Promise<void> {
+  const note = readMeta(database, pending);
+  const snapshots = await vaulted.list();
+  const holdsForgotten = note !== undefined || snapshots.slice(0, -1).some((info) => info.message === ERASING);
+  if (!holdsForgotten && snapshots.length <= MAX_SNAPSHOTS) return;
+  try {
+    await vaulted.prune({ keep: 1 });
+  } catch (error) {
+    if (!(error instanceof ColonyMemoryError)) throw error;
+    throw error.retold(
+      `Facts are merged, but the vault's history keeps old ones until the next sync. ${error.message}`,
+    );
+  }
+  if (note !== undefined) clearPending(database, pending, note);
+}

@@ -1,0 +1,37 @@
+import { ColonyMemoryError } from "../errors.js";
+import { reduceLabel } from "../format/names.js";
+import { enforcesTrust, Keys } from "../repository/keys.js";
+import type { LabelStore } from "../repository/label.js";
+import { type Access, storedLabel } from "../repository/label-name.js";
+import { fromEveryLabel, openStore } from "../repository/open.js";
+import type { Repository } from "../repository/store.js";
+import type { Context } from "./context.js";
+
+export async function repositoryOf(context: Context): Promise<Repository> {
+  const { settings, warn, now, progress, acceptRollback } = context;
+  const [vault, keys] = await Promise.all([context.vault(), Keys.load(settings)]);
+  return { vault, keys, warn, now, progress, acceptRollback, dataDir: settings.dataDir, cacheDir: settings.cacheDir };
+}
+
+/** The store of the label given, or of the default label. */
+export async function storeFor(context: Context, label: string | undefined, access: Access): Promise<LabelStore> {
+  const stored = storedLabel(label || context.settings.label, access, context.warn);
+  return openStore(await repositoryOf(context), stored);
+}
+
+/** What `read` gives for the label given, or for every label that can be read. */
+export async function fromLabels<T>(
+  context: Context,
+  label: string | undefined,
+  read: (store: LabelStore) => Promise<T>,
+): Promise<T[]> {
+  if (label !== undefined) return [await read(await storeFor(context, label, "read"))];
+  return fromEveryLabel(await repositoryOf(context), reduceLabel(context.settings.label) || "default", read);
+}
+
+/** Text that a model has read can steer it, so where trust is enforced a request cannot lower it. */
+export function checkMayLowerTrust(context: Context, argument: string, flag: string): void {
+  if (context.origin === "command" || !enforcesTrust(context.settings)) return;
+  const message = `${argument} is refused in a request while trust is enforced. On the command line, pass ${flag}.`;
+  throw new ColonyMemoryError("INVALID_ARGS", message);
+}

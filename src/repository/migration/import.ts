@@ -1,0 +1,123 @@
+import { hasCode, isBadData } from "../../errors.js";
+import { type Documents, sortedNames } from "../../format/documents.js";
+import { type Description, describe, describeManifest } from "../../format/v2/record.js";
+import type { Root } from "../../format/v2/root.js";
+import { MB } from "../../limits.js";
+import { manifestClaim, type V1View } from "../v1/view.js";
+import { Appender } from "../v2/appender.js";
+import { commit, type Plan } from "../v2/commit.js";
+import { collect } from "../v2/garbage/collect.js";
+import type { History, Step } from "../v2/history.js";
+import { checkWritable, prepare } from "../v2/prepare.js";
+import { vaultFull } from "../v2/quota/room.js";
+import type { Session } from "../v2/session.js";
+import { type Leftovers, leftoversOf } from "./leftovers.js";
+
+/** A batch is one commit, so the limit on requests or the deadline costs little work. */
+const BATCH_SNAPSHOTS = 8;
+const BATCH_BYTES = 32 * MB;
+
+interface Incoming {
+  id: string;
+  /** Absent if it does not restore. */
+  content?: { description: Description; documents: Documents; trustedSigner: string | undefined };
+}
+
+/**
+ * Puts format 1 snapshots under the root, oldest first, and tells `counted` how many each commit took.
+ * `everything` tries those passed over before too.
+ */
+export async function importFormat1(
+  session: Session,
+  everything: boolean,
+  counted: (count: number) => void,
+): Promise<void> {
+  const tried = new Set<string>();
+  for (;;) {
+    const batch = await commit(session, (history) => planBatch(session, history, (id) => everything && !tried.has(id)));
+    if (batch.length === 0) return;
+    for (const { id } of batch) tried.add(id);
+    counted(batch.filter(({ content }) => content).length);
+  }
+}
+
+async function planBatch(
+  session: Session,
+  history: History,
+  retry: (id: string) => boolean,
+): Promise<Plan<Incoming[]>> {
+  const leftovers = await leftoversOf(history);
+  if (!leftovers) return { result: [] };
+  const { view, newer, passed } = leftovers;
+  const waiting = view.ids.filter((id) => newer.includes(id) || (passed.includes(id) && retry(id))).reverse();
+  if (waiting.length === 0) return { result: [] };
+  checkWritable(history);
+  session.repository.progress(`Importing format 1: ${waiting.length} snapshots to go`);
+
+  let bytes = 0;
+  const manifests = await Promise.all(waiting.slice(0, BATCH_SNAPSHOTS).map((id) => view.readableManifest(id)));
+  const fitting = manifests.filter((manifest, index) => {
+    bytes += manifest?.byte_size ?? 0;
+    return index === 0 || bytes <= BATCH_BYTES;
+  });
+  const fetched = await Promise.all(waiting.slice(0, fitting.length).map((id) => fetchSnapshot(session, view, id)));
+  const head = history.newest === undefined ? undefined : await history.at(history.newest);
+  const room = await session.room();
+  for (let count = fetched.length; ; count = Math.floor(count / 2)) {
+    const batch = fetched.slice(0, count);
+    const prepared = await prepare(history, withBatch(history, head, leftovers, batch, waiting.slice(count)));
+    if (prepared.needed <= room) return { prepared, result: batch };
+    if (count > 1) continue;
+    if ((await collect(session)) > 0) return "again";
+    throw vaultFull(history.label, prepared.needed, room, "prune old snapshots, and run migrate again");
+  }
+}
+
+async function fetchSnapshot(session: Session, view: V1View, id: string): Promise<Incoming> {
+  const { keys, warn } = session.repository;
+  try {
+    const { documents } = await view.snapshot(id, { verify: !session.adopting, quiet: true });
+    const manifest = await view.manifest(id);
+    if (!manifest) return { id };
+    const trusted = await keys.isTrusted(manifestClaim(id, manifest));
+    const kept = describeManifest(manifest, sortedNames(documents));
+    const description = session.adopting && !trusted ? describe(kept.meta, view.label, keys.signer) : kept;
+    return { id, content: { description, documents, trustedSigner: trusted ? manifest.signature?.key_id : undefined } };
+  } catch (error) {
+    if (isBadData(error)) warn("DAMAGED_SNAPSHOT", `Left in format 1: ${error.message}`);
+    else if (!hasCode(error, "SnapshotNotFound")) throw error;
+    return { id };
+  }
+}
+
+function withBatch(
+  history: History,
+  head: Step | undefined,
+  leftovers: Leftovers,
+  batch: Incoming[],
+  rest: string[],
+): Root {
+  const { root } = history;
+  const appender = new Appender(history, head);
+  const signers = [...root.signers];
+  // Untrusted ones that the user adopts keep their place, unless a write has gone past them.
+  const inOrder = (id: string): boolean =>
+    leftovers.newer.includes(id) ||
+    root.format_1.queued.includes(id) ||
+    (!root.format_1.passed.includes(id) && id > (root.last_id ?? ""));
+  let isNewest = false;
+  for (const { id, content } of batch) {
+    if (!content) continue;
+    appender.pin(appender.add(content.description, content.documents), leftovers.view.pins?.get(id));
+    if (content.trustedSigner) signers.push(content.trustedSigner);
+    isNewest = inOrder(id);
+  }
+  const taken = batch.flatMap(({ id, content }) => (content ? [id] : []));
+  const failed = batch.flatMap(({ id, content }) => (content ? [] : [id]));
+  const waiting = (id: string): boolean => !taken.includes(id) && !failed.includes(id);
+  const queued = rest.filter(inOrder);
+  const passed = [...leftovers.passed.filter((id) => waiting(id) && !queued.includes(id)), ...failed];
+  const format_1 = { imported: [...leftovers.imported, ...taken], queued, passed };
+  if (head && taken.length > 0 && !isNewest) appender.moveToEnd(head);
+  return { ...appender.root, signers, format_1 };
+}

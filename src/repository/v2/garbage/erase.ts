@@ -1,0 +1,75 @@
+import { asColonyMemoryError } from "../../../errors.js";
+import type { Root } from "../../../format/v2/root.js";
+import { commit, type Plan } from "../commit.js";
+import type { History } from "../history.js";
+import { checkWritable, prepare } from "../prepare.js";
+import { vaultFull } from "../quota/room.js";
+import type { Session } from "../session.js";
+import { without } from "../trim.js";
+import { collect, collectEverything, unusedFiles } from "./collect.js";
+import { type Rewriting, rewriteChains, withChains } from "./rewrite.js";
+
+export interface Erasure extends Pick<Rewriting, "revise"> {
+  /** The snapshots to remove. Asked again on each newer root, until one commit has removed them. */
+  choose?(history: History): Promise<number[]>;
+}
+
+interface Round {
+  removed: number;
+  revised: number;
+  finished: boolean;
+}
+
+/**
+ * Removes or revises snapshots, and then every byte that only they held. With too little room it goes a chain at
+ * a time. All that is left to do shows in the root and the listing, so after any failure a second run finishes.
+ */
+export async function erase(session: Session, erasure: Erasure): Promise<{ removed: number; revised: number }> {
+  const total = { removed: 0, revised: 0 };
+  let { choose } = erasure;
+  try {
+    for (let finished = false; !finished; choose = undefined) {
+      const round = await commit(session, (history) => planRound(session, history, { ...erasure, choose }));
+      total.removed += round.removed;
+      total.revised += round.revised;
+      finished = round.finished;
+      await (finished ? collectEverything(session) : collect(session));
+    }
+    return total;
+  } catch (error) {
+    const failure = asColonyMemoryError(error);
+    const changed = total.removed + total.revised;
+    if (changed === 0) throw failure;
+    throw failure.retold(
+      `${changed} snapshots are done, but old bytes remain; run this again to finish. ${failure.message}`,
+    );
+  }
+}
+
+async function planRound(session: Session, history: History, { choose, revise }: Erasure): Promise<Plan<Round>> {
+  checkWritable(history);
+  const dropped = (await choose?.(history)) ?? [];
+  const root: Root = { ...without(history.root, dropped), aside: [], incomplete: false };
+  const chains = await rewriteChains(history, root, { revise });
+  const { pending } = unusedFiles(history);
+  const marks = dropped.length > 0 || pending.length > 0 || history.root.aside.length > 0;
+  if (!marks && chains.length === 0) return { result: { removed: 0, revised: 0, finished: true } };
+
+  const room = await session.room();
+  let least = Infinity;
+  const singly = chains.length > 1 ? chains.map((chain) => [chain]) : [];
+  for (const chosen of [chains, ...singly, ...(marks ? [[]] : [])]) {
+    const prepared = await prepare(history, withChains(root, chosen));
+    const revised = chosen.reduce((total, chain) => total + chain.revised, 0);
+    const result = { removed: dropped.length, revised, finished: chosen.length === chains.length };
+    if (prepared.needed <= room) return { prepared, result };
+    least = Math.min(least, prepared.needed);
+  }
+  if ((await collect(session)) > 0) return "again";
+  throw vaultFull(
+    history.label,
+    least,
+    room,
+    "erasing writes a new base before the old one goes, so delete other files or labels",
+  );
+}

@@ -1,0 +1,107 @@
+import type { Documents } from "../../../format/documents.js";
+import { type Description, decodeRecords, encodeRecord, type StoredRecord } from "../../../format/v2/record.js";
+import { Replay } from "../../../format/v2/replay.js";
+import type { Root } from "../../../format/v2/root.js";
+import { chainsOf, isRun, loose, recordCount, type Section } from "../../../format/v2/section.js";
+import type { History, Step } from "../history.js";
+import { liveIn } from "../trim.js";
+
+export interface Revision {
+  description: Description;
+  /** If they change too. */
+  documents?: Documents;
+}
+
+export interface Rewriting {
+  revise?: (step: Step) => Promise<Revision | undefined>;
+  /** Write every pack anew, as for other recipients. */
+  repack?: boolean;
+}
+
+export interface RewrittenChain {
+  before: Section[];
+  after: Section[];
+  revised: number;
+}
+
+/** Whether a chain still holds bytes of snapshots that are gone. */
+export function holdsDead(root: Root, chain: readonly Section[]): boolean {
+  return liveIn(root, chain) < recordCount(chain);
+}
+
+/** The chains of `root` that must change to hold only live snapshots, as revised. */
+export async function rewriteChains(history: History, root: Root, how: Rewriting = {}): Promise<RewrittenChain[]> {
+  const chains = chainsOf(root.sections).filter((chain) => how.revise || how.repack || holdsDead(root, chain));
+  await history.fetch(chains.flat());
+  const rewritten: RewrittenChain[] = [];
+  for (const chain of chains) {
+    const result = await rewriteChain(history, root, chain, how);
+    if (how.repack || result.revised > 0 || holdsDead(root, chain)) rewritten.push(result);
+  }
+  return rewritten;
+}
+
+export function withChains(root: Root, rewritten: readonly RewrittenChain[]): Root {
+  const replacement = (chain: Section[]): Section[] =>
+    rewritten.find(({ before }) => before[0] === chain[0])?.after ?? chain;
+  return { ...root, sections: chainsOf(root.sections).flatMap(replacement) };
+}
+
+/** Keeps every run whose records need no change, which is most of them. */
+export async function rewriteChain(
+  history: History,
+  root: Root,
+  chain: Section[],
+  how: Rewriting = {},
+): Promise<RewrittenChain> {
+  const live = new Set(root.live);
+  const [source, target] = [new Replay(), new Replay()];
+  const after: Section[] = [];
+  let open: StoredRecord[] = [];
+  let revised = 0;
+  let started = false;
+  // Whether both replays held the same documents before this record, so that its changes still apply.
+  let inStep = true;
+  for (const section of chain) {
+    const records = await history.records(section);
+    const kept: StoredRecord[] = [];
+    for (const record of records) {
+      source.apply(record);
+      if (!live.has(record.seq)) {
+        inStep = false;
+        continue;
+      }
+      const revision = await how.revise?.({ record, replay: source });
+      if (revision) revised++;
+      const description = revision?.description ?? record.description;
+      if (inStep && !revision?.documents) {
+        target.apply(record);
+        kept.push(revision ? redescribed(record, description) : record);
+      } else {
+        kept.push(
+          target.extend(
+            record.seq,
+            description,
+            revision?.documents ?? source.verified(record.description.meta),
+            !started,
+          ),
+        );
+      }
+      inStep = !revision?.documents;
+      started = true;
+    }
+    if (!how.repack && isRun(section) && records.every((record, index) => record === kept[index])) {
+      after.push(...loose(open), section);
+      open = [];
+    } else {
+      open.push(...kept);
+    }
+  }
+  return { before: chain, after: [...after, ...loose(open)], revised };
+}
+
+function redescribed(record: StoredRecord, description: Description): StoredRecord {
+  const bytes = encodeRecord(record.seq, record.base, description, record.operations, [record.payload]);
+  const [decoded = record] = decodeRecords(bytes, "A new record");
+  return decoded;
+}

@@ -1,0 +1,233 @@
+import { sha256Hex } from "../../crypto/hash.js";
+import { ColonyMemoryError, quote } from "../../errors.js";
+import { unseal } from "../../format/v2/envelope.js";
+import { damaged } from "../../format/v2/framing.js";
+import { rootName } from "../../format/v2/names.js";
+import { decodePack } from "../../format/v2/pack.js";
+import { type Description, decodeRecords, type StoredRecord, signedText } from "../../format/v2/record.js";
+import { Replay, subjectOf } from "../../format/v2/replay.js";
+import { type Root, rootSubject } from "../../format/v2/root.js";
+import { chainsOf, checkOrder, isRun, type PackReference, type Run, type Section } from "../../format/v2/section.js";
+import { type ListedFile, type StoredFile, sizeOf } from "../../vault/port.js";
+import type { Claim } from "../keys.js";
+import type { PackCache } from "../local/pack-cache.js";
+import type { Info, Repository, Snapshot } from "../store.js";
+
+/** The root changed while we read its packs. Whoever catches this reads the label again. */
+export class Outdated extends Error {}
+
+/** A root as read from the vault, with the label's listing. */
+export interface Reading {
+  root: Root;
+  /** Null if the label has no root yet; `root` is then an empty one. */
+  file: StoredFile | null;
+  listing: ListedFile[];
+  encrypted: boolean;
+  claim: Claim;
+  /** Whether a trusted key signed the root, or else that its signature is false. */
+  trusted: boolean | ColonyMemoryError;
+  tailBytes: number;
+}
+
+/** What stands for a label that has no root yet. */
+export function rootless(root: Root, listing: ListedFile[], encrypted: boolean): Reading {
+  const claim = { subject: rootSubject(root.label), signature: undefined, text: () => "" };
+  return { root, file: null, listing, encrypted, claim, trusted: true, tailBytes: 0 };
+}
+
+/** One snapshot in a replay. `replay` moves on with the next step. */
+export interface Step {
+  record: StoredRecord;
+  replay: Replay;
+}
+
+/** The snapshots under one root. Packs are fetched as they are needed, all at once. */
+export class History {
+  readonly root: Root;
+  readonly label: string;
+  readonly chains: Section[][];
+  readonly live: ReadonlySet<number>;
+  readonly #runs: Map<Run, Promise<StoredRecord[]>>;
+  #newestStep: Step | undefined;
+
+  constructor(
+    readonly repository: Repository,
+    readonly reading: Reading,
+    private readonly cache: PackCache | undefined,
+    /** A history of the same root, whose work carries over. */
+    twin?: History,
+  ) {
+    this.#runs = twin ? twin.#runs : new Map();
+    this.#newestStep = twin ? twin.#newestStep : undefined;
+    this.root = reading.root;
+    this.label = this.root.label;
+    this.chains = chainsOf(this.root.sections);
+    this.live = new Set(this.root.live);
+  }
+
+  /** The same history, read from the vault alone. */
+  uncached(): History {
+    return new History(this.repository, this.reading, undefined);
+  }
+
+  get newest(): number | undefined {
+    return this.root.live.at(-1);
+  }
+
+  /** What these sections take in the vault. */
+  storedBytes(sections: readonly Section[]): number {
+    return sections.reduce(
+      (total, section) => total + (isRun(section) ? sizeOf(section.packs) : this.reading.tailBytes),
+      0,
+    );
+  }
+
+  records(section: Section): Promise<StoredRecord[]> {
+    if (!isRun(section)) return Promise.resolve(section.records);
+    const records = this.#runs.get(section) ?? this.#readRun(section);
+    this.#runs.set(section, records);
+    return records;
+  }
+
+  async recordsOf(sections: readonly Section[]): Promise<StoredRecord[]> {
+    const records = (await Promise.all(sections.map((section) => this.records(section)))).flat();
+    this.cache?.trim();
+    return records;
+  }
+
+  /** The live snapshot with this id. */
+  async find(snapshotId: string): Promise<number | undefined> {
+    const likely = this.root.sections.filter(
+      (section) => !isRun(section) || (section.ids[0] <= snapshotId && snapshotId <= section.ids[1]),
+    );
+    const records = await this.recordsOf(likely);
+    return records.findLast(({ seq, description }) => description.meta.snapshot_id === snapshotId && this.live.has(seq))
+      ?.seq;
+  }
+
+  /** The sections that restoring `seq` reads. */
+  sectionsFor(seq: number): Section[] {
+    const chain = this.chains.findLast(([first]) => first !== undefined && first.first <= seq) ?? [];
+    return chain.filter((section) => section.first <= seq);
+  }
+
+  async at(seq: number): Promise<Step> {
+    if (this.#newestStep?.record.seq === seq) return this.#newestStep;
+    const replay = new Replay();
+    for (const record of await this.recordsOf(this.sectionsFor(seq))) {
+      replay.apply(record);
+      if (record.seq !== seq) continue;
+      if (seq === this.newest) this.#newestStep = { record, replay };
+      return { record, replay };
+    }
+    throw damaged(rootSubject(this.label), "it lists a snapshot that it does not hold");
+  }
+
+  /** Each live snapshot of a chain, oldest first. A damaged run throws once those before it are done. */
+  async *steps(chain: readonly Section[]): AsyncGenerator<Step> {
+    await this.fetch(chain);
+    const replay = new Replay();
+    for (const section of chain) {
+      for (const record of await this.records(section)) {
+        replay.apply(record);
+        if (this.live.has(record.seq)) yield { record, replay };
+      }
+    }
+  }
+
+  /** Fetches sections together. Damage is left for whoever reads them; any other failure throws now. */
+  async fetch(sections: readonly Section[]): Promise<void> {
+    const outcomes = await Promise.allSettled(sections.map((section) => this.records(section)));
+    this.cache?.trim();
+    for (const outcome of outcomes)
+      if (outcome.status === "rejected" && outcome.reason instanceof Outdated) throw outcome.reason;
+  }
+
+  async snapshot(seq: number, { verify }: { verify: boolean }): Promise<Snapshot> {
+    const step = await this.at(seq);
+    if (verify) await this.checkTrust(step);
+    return { info: this.info(step), documents: step.replay.verified(step.record.description.meta) };
+  }
+
+  async checkTrust(step: Step, warn = this.repository.warn): Promise<void> {
+    const { keys } = this.repository;
+    const trusted = await keys.check(
+      this.claim(step.record.description, () => step.replay.names()),
+      warn,
+    );
+    // Our own snapshot under someone else's root may not be the newest that we wrote.
+    if (trusted && this.reading.trusted !== true) await keys.check(this.reading.claim, warn);
+  }
+
+  claim(description: Description, docNames: () => string[]): Claim {
+    return {
+      subject: subjectOf(description.meta),
+      signature: description.signature,
+      text: () => signedText(description, this.label, docNames),
+      vouched: this.reading.trusted === true ? this.root.signers : [],
+    };
+  }
+
+  info({ record: { seq, description }, replay }: Step, docNames = replay.names()): Info {
+    const { meta, signature } = description;
+    return {
+      snapshot_id: meta.snapshot_id,
+      label: this.label,
+      created_at: meta.created_at,
+      doc_names: docNames,
+      part_count: 1,
+      byte_size: meta.byte_size,
+      plaintext_sha256: meta.plaintext_sha256,
+      signed: signature !== undefined,
+      issuer: signature?.key_id ?? null,
+      format: 2,
+      encrypted: this.reading.encrypted,
+      message: meta.message ?? null,
+      pinned: this.root.pins.has(seq),
+    };
+  }
+
+  async #readRun(run: Run): Promise<StoredRecord[]> {
+    const what = packSubject(run.packs[0]?.name ?? "");
+    const contents = await Promise.all(run.packs.map((pack) => this.#readPack(pack)));
+    const slices: Buffer[] = [];
+    let size = 0;
+    for (const content of contents) {
+      const [, slice] = decodePack(
+        (await unseal(content, what, this.repository.keys.cipher, { checked: true })).bytes,
+        this.label,
+        what,
+      );
+      size += slice.length;
+      if (size > run.size) break;
+      slices.push(slice);
+    }
+    const bytes = slices.length === 1 && slices[0] ? slices[0] : Buffer.concat(slices);
+    const records = size === run.size ? checkOrder([...decodeRecords(bytes, what)], what) : [];
+    const [first, last] = [records[0], records.at(-1)];
+    if (records.length !== run.count || first?.seq !== run.first || first.base !== run.base || last?.seq !== run.last) {
+      throw damaged(what, "it does not hold what the root says");
+    }
+    return records;
+  }
+
+  async #readPack({ name, sha256 }: PackReference): Promise<string> {
+    const { vault } = this.repository;
+    const cached = this.cache?.get(name);
+    if (cached !== undefined && sha256Hex(cached) === sha256) return cached;
+    const content = (await vault.get(name))?.content;
+    if (content !== undefined && sha256Hex(content) === sha256) {
+      this.cache?.put(name, content);
+      return content;
+    }
+    // A later commit may have collected it.
+    if ((await vault.get(rootName(this.label)))?.content !== this.reading.file?.content) throw new Outdated();
+    throw damaged(packSubject(name), content === undefined ? "it is missing" : "it does not match its sha256");
+  }
+}
+
+export const packSubject = (name: string): string => `Pack ${quote(name)}`;
+
+export function isFalseSignature(trusted: Reading["trusted"]): trusted is ColonyMemoryError {
+  return trusted instanceof ColonyMemoryError;
+}

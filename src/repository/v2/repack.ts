@@ -1,0 +1,57 @@
+import { readersTag } from "../../format/v2/files.js";
+import { describe } from "../../format/v2/record.js";
+import { isRun } from "../../format/v2/section.js";
+import { commit } from "./commit.js";
+import { collect, unusedFiles } from "./garbage/collect.js";
+import { type Revision, rewriteChains, withChains } from "./garbage/rewrite.js";
+import type { History, Step } from "./history.js";
+import { prepare } from "./prepare.js";
+import { vaultFull } from "./quota/room.js";
+import type { Session } from "./session.js";
+
+/**
+ * Makes the whole history readable by exactly `recipientsFor(history)`, and signs what the user adopts.
+ * One commit, so that no crash leaves a label that needs two secrets. Returns how many snapshots it rewrote.
+ */
+export function repack(session: Session, recipientsFor: (history: History) => string[] | undefined): Promise<number> {
+  const { keys, warn } = session.repository;
+  return commit(session, async (history) => {
+    const { reading } = history;
+    if (!reading.file) return { result: 0 };
+    const recipients = recipientsFor(history);
+    const tag = readersTag(recipients);
+    const stale =
+      tag !== readersTag(reading.encrypted ? history.root.recipients : undefined) ||
+      history.root.sections.some((section) => isRun(section) && section.readers !== tag);
+    const revise = async (step: Step): Promise<Revision | undefined> => {
+      const { description } = step.record;
+      const claim = history.claim(description, () => step.replay.names());
+      const byRetiredKey = description.signature !== undefined && description.signature.key_id === keys.retiredDid;
+      // Signed anew, so that a repair without the root, which lists the earlier signers, still trusts it.
+      if (byRetiredKey && (await keys.isTrusted(claim)))
+        return { description: describe(description.meta, history.label, keys.signer) };
+      // Encrypting must not leave a history that the secret then refuses to restore.
+      if (!session.adopting) return void (reading.encrypted || (await keys.check(claim, warn)));
+      if (await keys.isTrusted(claim)) return undefined;
+      step.replay.verified(description.meta);
+      return { description: describe(description.meta, history.label, keys.signer) };
+    };
+    const root = { ...history.root, ...(stale && { aside: [], incomplete: false }) };
+    const chains = stale || session.adopting ? await rewriteChains(history, root, { revise, repack: stale }) : [];
+    // Packs that a crash left for the next generation may be under the old key, and only a commit settles them.
+    const unsettled = unusedFiles(history).pending.length > 0;
+    if (!stale && chains.length === 0 && !unsettled && (reading.trusted === true || !session.adopting))
+      return { result: 0 };
+    const room = await session.room();
+    const prepared = await prepare(history, withChains(root, chains), { recipients });
+    const result = stale ? root.live.length : chains.reduce((total, chain) => total + chain.revised, 0);
+    if (prepared.needed <= room) return { prepared, result };
+    if ((await collect(session)) > 0) return "again";
+    throw vaultFull(
+      history.label,
+      prepared.needed,
+      room,
+      `the new copy is written before the old one goes, so prune${reading.encrypted ? "" : ", with the secret unset"}`,
+    );
+  });
+}

@@ -1,0 +1,79 @@
+import { hasCode, isBadData } from "../../../errors.js";
+import { ENCRYPTED, missingSecret, unseal } from "../../../format/v2/envelope.js";
+import { parseV2Name } from "../../../format/v2/names.js";
+import { decodePack, type PackHeader } from "../../../format/v2/pack.js";
+import { countRecipients, scavengeFile, scavengeRecords } from "../../../format/v2/scavenge.js";
+import { packSubject } from "../history.js";
+import type { Session } from "../session.js";
+import type { Found } from "./salvage.js";
+
+interface Slice extends Omit<Found, "records"> {
+  header: PackHeader;
+  bytes: Buffer;
+  /** How many keys it is encrypted for. */
+  readers: number;
+}
+
+/** What can be read of these packs, from the vault or the cache. `whole` is false if some could not be. */
+export async function readPacks(
+  session: Session,
+  names: string[],
+): Promise<{ found: Found[]; whole: boolean; readers: number }> {
+  const outcomes = await Promise.all(names.map((name) => readSlice(session, name)));
+  const slices = outcomes.flatMap(({ slice }) => slice ?? []);
+  const locked = outcomes.find(({ refusal }) => refusal)?.refusal;
+  // Another secret is no damage. Packs under a replaced secret may lie beside the others, though.
+  if (locked && slices.length === 0) throw locked;
+  let whole = outcomes.every(({ intact }) => intact);
+  const found = [...new Set(slices.map(({ header }) => header.run))].flatMap((run) => {
+    const ordered = slices
+      .filter(({ header }) => header.run === run)
+      .sort((left, right) => left.header.offset - right.header.offset);
+    let size = 0;
+    const contiguous = ordered.filter(({ header, bytes }) => {
+      if (header.offset !== size) return false;
+      size += bytes.length;
+      return true;
+    });
+    const [first] = ordered;
+    whole &&= size === first?.header.size;
+    const records = scavengeRecords(Buffer.concat(contiguous.map(({ bytes }) => bytes)));
+    return first ? [{ records, epoch: first.epoch, generation: first.generation }] : [];
+  });
+  const newest = slices.toSorted((left, right) => left.generation - right.generation).at(-1);
+  return { found, whole, readers: newest?.readers ?? 0 };
+}
+
+async function readSlice(session: Session, name: string): Promise<{ slice?: Slice; intact?: true; refusal?: Error }> {
+  const { vault, keys } = session.repository;
+  const parsed = parseV2Name(name);
+  const what = packSubject(name);
+  if (parsed?.kind !== "pack") return {};
+  const stored = (await vault.get(name))?.content;
+  const slice = (inflated: Buffer): Slice => {
+    const [header, bytes] = decodePack(inflated, session.label, what);
+    return {
+      header,
+      bytes,
+      epoch: parsed.epoch,
+      generation: parsed.generation,
+      readers: countRecipients(stored ?? ""),
+    };
+  };
+  for (const content of [session.cache.get(name), session.cache.stranded.get(name), stored]) {
+    try {
+      if (content !== undefined)
+        return { slice: slice((await unseal(content, what, keys.cipher)).bytes), intact: true };
+    } catch (error) {
+      if (hasCode(error, "MISSING_SECRET", "DECRYPTION_FAILED", "UNSUPPORTED_FORMAT")) return { refusal: error };
+      if (!isBadData(error)) throw error;
+    }
+  }
+  if (stored?.includes(ENCRYPTED) && !keys.cipher) return { refusal: missingSecret(what) };
+  try {
+    return { slice: slice(await scavengeFile(stored ?? "", keys.cipher)) };
+  } catch (error) {
+    if (isBadData(error)) return {};
+    throw error;
+  }
+}

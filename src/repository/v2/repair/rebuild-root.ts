@@ -1,0 +1,142 @@
+import { ColonyMemoryError, quote } from "../../../errors.js";
+import { ENCRYPTED, missingSecret } from "../../../format/v2/envelope.js";
+import { newAsideName, newEpoch, parseV2Name, rootName } from "../../../format/v2/names.js";
+import { emptyRoot, type Root, rootSubject } from "../../../format/v2/root.js";
+import { countRecipients, scavengeFile, scavengeRecords, skipLines } from "../../../format/v2/scavenge.js";
+import { packsOf } from "../../../format/v2/section.js";
+import { MAX_FILE_BYTES } from "../../../limits.js";
+import { allFinished } from "../../../vault/batch.js";
+import { type ListedFile, type StoredFile, unchangedSince } from "../../../vault/port.js";
+import { tooManyWriters } from "../../store.js";
+import { Appender } from "../appender.js";
+import { removeFiles } from "../garbage/collect.js";
+import { History, type Reading, rootless } from "../history.js";
+import { type Prepared, prepare } from "../prepare.js";
+import { vaultFull } from "../quota/room.js";
+import type { Session } from "../session.js";
+import { readPacks } from "./read-packs.js";
+import { type Account, appendTrusted, type Found, reassemble, tailOf, withoutPruned } from "./salvage.js";
+
+/** A byte that is not UTF-8 was read as three. */
+const MAX_COPIED_BYTES = MAX_FILE_BYTES / 3;
+
+/** Replaces a damaged or missing root with that of a new epoch, which holds a copy of all that can be saved. */
+export async function rebuildRoot(session: Session, file: StoredFile | null, listing: ListedFile[]): Promise<Account> {
+  const { label, repository } = session;
+  const { keys, progress } = repository;
+  keys.checkCanWrite();
+  if (file?.content.includes(ENCRYPTED) && !keys.cipher) throw missingSecret(rootSubject(label));
+  const cached = await session.cachedRoot();
+  const listed = listing.map(({ name }) => name).filter((name) => parseV2Name(name)?.kind === "pack");
+  const names = [...new Set([...listed, ...packsOf(cached?.root.sections ?? []).map(({ name }) => name)])];
+  const { found, whole, readers } = await readPacks(session, names);
+  if (!cached) checkRecipientsKnown(session, Math.max(readers, countRecipients(file?.content ?? "")));
+  checkNoRollback(session, cached);
+
+  const root = successorOf(session, cached, names);
+  const tails = [cached && tailOf(cached.root), file && (await damagedTail(session, file, root.generation + 1))];
+  const { saved, unproven } = reassemble([...found, ...tails.flatMap((tail) => tail ?? [])], progress);
+  const reading = { ...rootless(root, listing, true), ...(cached && { claim: cached.claim, trusted: cached.trusted }) };
+  const history = new History(repository, reading, undefined);
+  const appender = new Appender(history, undefined);
+  const { wanted, seqs } = withoutPruned(saved, cached?.root);
+  const refusals = await appendTrusted(history, appender, wanted, (id) => cached?.root.pins.get(seqs.get(id) ?? -1));
+  const count = appender.root.live.length;
+  if (count === 0 && refusals.length > 0) {
+    throw new ColonyMemoryError(
+      "UNTRUSTED_SIGNER",
+      `Nothing was repaired, as no snapshot found is trusted. ${refusals[0]}`,
+    );
+  }
+
+  const lost = [...unproven.map((id) => `Snapshot ${quote(id)} could not be saved.`), ...refusals];
+  const known = cached?.root.live.length ?? 0;
+  if (seqs.size < known)
+    lost.push(`${known - seqs.size} of the ${known} snapshots that this machine knew of are gone.`);
+  else if (!whole) lost.push("Some packs are damaged or missing, and what only they held is gone.");
+  const incomplete = lost.length > 0;
+  const next = { ...appender.root, aside: incomplete ? listed : [], incomplete };
+  await replaceRoot(session, file, await prepare(history, next, { reserve: true }));
+  // Every snapshot in the old packs was copied, so they only take room. What is left waits for a prune.
+  if (!incomplete)
+    await removeFiles(
+      session,
+      listing.filter(({ name }) => listed.includes(name)),
+    ).catch(() => undefined);
+
+  const elsewhere = "A repair on a machine that saw more can still bring those back.";
+  if (!cached) lost.push(`Snapshots that only the root held may be gone, and so are the pins. ${elsewhere}`);
+  const caveat = cached
+    ? `Any written since this machine last looked may be missing. ${elsewhere}`
+    : "Pruned ones may be among them.";
+  return { repaired: [`The root was rebuilt with ${count} snapshots. ${caveat}`], lost };
+}
+
+/** Only the root lists the recipients, but each file shows how many there are. */
+function checkRecipientsKnown({ repository, label }: Session, readers: number): void {
+  const known = repository.keys.cipher?.recipients.length ?? 0;
+  if (readers <= known) return;
+  throw new ColonyMemoryError(
+    "INVALID_CONFIG",
+    `${quote(label)} is encrypted for ${readers} keys and this machine knows ${known}, so a repair would lock the others ` +
+      "out. Put their public keys in COLONY_MEMORY_RECIPIENTS.",
+  );
+}
+
+/** Otherwise, damaging an old root would be a way to have it signed as the newest. */
+function checkNoRollback({ repository, label, notes }: Session, cached: Reading | undefined): void {
+  const seen = notes.seen(label);
+  if (!seen || !repository.keys.enforced || repository.acceptRollback) return;
+  if (cached?.root.epoch === seen.epoch && cached.root.generation >= seen.generation) return;
+  throw new ColonyMemoryError(
+    "ROLLBACK_DETECTED",
+    `This machine saw a root of ${quote(label)} that it has no copy of, so a repair may bring back an older state. ` +
+      "If that is intended, run `colony-memory verify --repair --accept-rollback`.",
+  );
+}
+
+/** An empty root of a new epoch, later than everything that is known of the old ones. */
+function successorOf({ label, notes }: Session, cached: Reading | undefined, packNames: string[]): Root {
+  const packs = packNames.map(parseV2Name).flatMap((pack) => (pack?.kind === "pack" ? [pack] : []));
+  const witnesses = [...packs, ...[cached?.root, notes.seen(label)].flatMap((one) => one ?? [])];
+  const empty = emptyRoot(label, newEpoch());
+  const { signers, recipients, format_1, replaces } = cached?.root ?? empty;
+  return {
+    ...empty,
+    generation: Math.max(0, ...witnesses.map(({ generation }) => generation)),
+    replaces: [...new Set([...replaces, ...witnesses.map(({ epoch }) => epoch)])],
+    signers,
+    recipients,
+    format_1,
+  };
+}
+
+async function replaceRoot(
+  session: Session,
+  old: StoredFile | null,
+  { packs, content, needed }: Prepared,
+): Promise<void> {
+  const { label, repository } = session;
+  const { vault } = repository;
+  const bytes = Buffer.from(old?.content ?? "");
+  const copy = bytes.subarray(0, bytes.length > MAX_FILE_BYTES ? MAX_COPIED_BYTES : undefined);
+  const room = await session.room();
+  if (needed + copy.length > room) {
+    throw vaultFull(label, needed + copy.length, room, "a repair copies the history, so delete other files or labels");
+  }
+  const files = [...packs, ...(copy.length > 0 ? [{ name: newAsideName(label), content: copy.toString() }] : [])];
+  await allFinished(files.map((file) => vault.put(file.name, file.content, { ifAbsent: true })));
+  const replaced = await vault.put(rootName(label), content, unchangedSince(old));
+  if (!replaced && (await vault.get(rootName(label)))?.content !== content) throw tooManyWriters(label);
+  session.forget();
+  await session.history();
+}
+
+async function damagedTail(session: Session, file: StoredFile, generation: number): Promise<Found | undefined> {
+  const index = skipLines(await scavengeFile(file.content, session.repository.keys.cipher), 1);
+  const head = index.toString("latin1", 0, 1024);
+  const epoch = /"epoch":"([0-9a-f]{8})"/.exec(head)?.[1];
+  // It may be another label's root, put in this one's place.
+  if (epoch === undefined || !head.includes(`"label":"${session.label}"`)) return undefined;
+  return { records: scavengeRecords(skipLines(index, 1)), epoch, generation };
+}

@@ -1,0 +1,223 @@
+import { hasCode, isBadData, quote } from "../../errors.js";
+import { hasV1Files } from "../../format/v1/names.js";
+import { unseal } from "../../format/v2/envelope.js";
+import type { EncodedRoot } from "../../format/v2/files.js";
+import { damaged } from "../../format/v2/framing.js";
+import { newEpoch, parseV2Name, rootName } from "../../format/v2/names.js";
+import { decodeRoot, emptyRoot, rootSubject } from "../../format/v2/root.js";
+import { packsOf } from "../../format/v2/section.js";
+import { whileWaiting } from "../../local/process.js";
+import { type ListedFile, roomLeft, type StoredFile, type Usage } from "../../vault/port.js";
+import { listLabel } from "../listing.js";
+import { PackCache } from "../local/pack-cache.js";
+import { continues, VaultNotes } from "../local/vault-notes.js";
+import { type Repository, tooManyWriters } from "../store.js";
+import { History, isFalseSignature, Outdated, type Reading, rootless } from "./history.js";
+
+const MAX_READS = 8;
+
+/** One action's dealings with one label: its root as last read or written, checked for trust and for rollback. */
+export class Session {
+  readonly cache: PackCache;
+  readonly notes: VaultNotes;
+  /** The user's word that an unsigned or foreign root is theirs. */
+  adopting = false;
+  /** Work that can be done ahead, while the vault answers. */
+  meanwhile: (() => Promise<unknown>) | undefined;
+  #history: Promise<History> | undefined;
+  #usage: Promise<Usage | null> | undefined;
+
+  /** `listing`, if the caller is making one anyway, saves a request. */
+  constructor(
+    readonly repository: Repository,
+    readonly label: string,
+    private listing?: Promise<ListedFile[]>,
+  ) {
+    this.cache = new PackCache(repository, label);
+    this.notes = new VaultNotes(repository);
+  }
+
+  /** Whoever signed it. */
+  unchecked(): Promise<History> {
+    this.#history ??= this.#read();
+    return this.#history;
+  }
+
+  async history(): Promise<History> {
+    const history = await this.unchecked();
+    const { file, trusted, claim } = history.reading;
+    const { keys, warn } = this.repository;
+    if (isFalseSignature(trusted)) throw trusted;
+    if (file && !trusted && keys.enforced && !this.adopting) await keys.check(claim, warn);
+    return history;
+  }
+
+  /** Runs `work` again, on a new reading, if a commit took its packs away. */
+  async retrying<T>(work: () => Promise<T>): Promise<T> {
+    for (let attempt = 0; attempt < MAX_READS; attempt++) {
+      try {
+        return await work();
+      } catch (error) {
+        if (!(error instanceof Outdated)) throw error;
+        this.forget();
+      }
+    }
+    throw tooManyWriters(this.label);
+  }
+
+  /** The next call reads the label again, with this listing if there is one. */
+  forget(listing?: ListedFile[]): void {
+    this.#history = undefined;
+    if (!listing) this.#usage = undefined;
+    this.listing = listing && Promise.resolve(listing);
+  }
+
+  /** Null where there is no quota. Advice only, so a failure to get it stops nothing. */
+  usage(): Promise<Usage | null> {
+    const { vault } = this.repository;
+    this.#usage ??= vault.metered ? vault.usage().catch(() => null) : Promise.resolve(null);
+    return this.#usage;
+  }
+
+  async room(): Promise<number> {
+    return roomLeft(await this.usage());
+  }
+
+  list(): Promise<ListedFile[]> {
+    return listLabel(this.repository.vault, this.label);
+  }
+
+  /** Our own commit has landed. Its tag is not known, so a further commit reads the root again. */
+  advance({ root, content, packs, signature, signedText, tailShare }: EncodedRoot, listing: ListedFile[]): void {
+    const { signer, cipher } = this.repository.keys;
+    const reading: Reading = {
+      root,
+      file: { content, etag: null },
+      listing,
+      encrypted: cipher !== undefined,
+      claim: { subject: rootSubject(this.label), signature, text: signedText },
+      trusted: signer !== undefined,
+      tailBytes: Math.round(content.length * tailShare),
+    };
+    if (signer) this.notes.remember(root);
+    for (const pack of packs) this.cache.put(pack.name, pack.content);
+    this.followInCache(reading);
+    this.#replace(reading);
+  }
+
+  async noteRemoved(names: ReadonlySet<string>): Promise<void> {
+    const { reading } = await this.unchecked();
+    this.#replace({ ...reading, listing: reading.listing.filter((file) => !names.has(file.name)) });
+  }
+
+  /** False if the cache still holds something that this root has dropped. */
+  followInCache({ root, file }: Reading): boolean {
+    return !file || this.cache.follow(file.content, root);
+  }
+
+  #replace(reading: Reading): void {
+    this.#history = Promise.resolve(new History(this.repository, reading, this.cache));
+    this.#usage = undefined;
+  }
+
+  /** Decodes a root, and finds out who signed it. */
+  async decode(file: StoredFile, listing: ListedFile[]): Promise<Reading> {
+    const { keys } = this.repository;
+    const subject = rootSubject(this.label);
+    const { bytes, encrypted } = await unseal(file.content, subject, keys.cipher);
+    const { root, signature, signedText, tailShare } = decodeRoot(bytes, this.label);
+    const claim = { subject, signature, text: signedText };
+    const trusted = await keys.isTrusted(claim).catch((error: unknown) => {
+      if (hasCode(error, "SIGNATURE_INVALID")) return error;
+      throw error;
+    });
+    return { root, file, listing, encrypted, claim, trusted, tailBytes: Math.round(file.content.length * tailShare) };
+  }
+
+  /** The root in a cache, if it has snapshots and is still readable and trusted. */
+  async cachedRoot(cache = this.cache): Promise<Reading | undefined> {
+    const content = cache.root();
+    const reading =
+      content === undefined ? undefined : await this.decode({ content, etag: null }, []).catch(() => undefined);
+    const trusted = reading?.trusted === true || (reading?.trusted === false && !this.repository.keys.enforced);
+    return trusted && reading.root.live.length > 0 ? reading : undefined;
+  }
+
+  async #read(): Promise<History> {
+    const { vault, keys } = this.repository;
+    const name = rootName(this.label);
+    const seen = this.notes.seen(this.label);
+    const cachedBefore = this.cache.root();
+    const listed = this.listing ?? this.list();
+    this.listing = undefined;
+    const [answers, guess] = await whileWaiting(Promise.all([vault.get(name), listed]), () =>
+      this.#guess(cachedBefore),
+    );
+    let [file, listing] = answers;
+    const hasPacks = listing.some((entry) => parseV2Name(entry.name)?.kind === "pack");
+    const listedSize = listing.find((entry) => entry.name === name)?.size;
+    // A commit fell between the two requests. The root must not be the older, or what it lacks would look absent.
+    if (file ? listedSize !== undefined && listedSize !== Buffer.byteLength(file.content) : hasPacks || listedSize) {
+      file = await vault.get(name);
+    }
+    if (!file) {
+      this.notes.checkRollback(this.label, seen, undefined);
+      if (hasPacks) throw damaged(rootSubject(this.label), "it is missing, though its packs are there");
+      if (!hasV1Files(listing) && (await this.cachedRoot())) this.#warnOfLoss();
+      const empty = rootless(emptyRoot(this.label, newEpoch()), listing, keys.cipher !== undefined);
+      return new History(this.repository, empty, this.cache);
+    }
+    const twin = guess?.reading.file?.content === file.content ? guess : undefined;
+    const reading = twin ? { ...twin.reading, file, listing } : await this.decode(file, listing);
+    const history = new History(this.repository, reading, this.cache, twin);
+    // An untrusted root is refused for that, which says more.
+    if (isFalseSignature(reading.trusted) || (!reading.trusted && keys.enforced && !this.adopting)) return history;
+    this.notes.checkRollback(this.label, seen, reading.root);
+    if (reading.trusted) this.notes.remember(reading.root);
+    // If another process has moved the cache on meanwhile, its root is no older than ours.
+    if (cachedBefore !== file.content && cachedBefore === this.cache.root()) {
+      if (await this.#knowsMoreThan(history)) {
+        this.cache.strand();
+        this.#warnOfLoss();
+      }
+      this.followInCache(reading);
+    }
+    return history;
+  }
+
+  /** The vault's root is usually the cached one, so the wait for it is spent on reading that one's newest snapshot. */
+  async #guess(content: string | undefined): Promise<History | undefined> {
+    await this.meanwhile?.();
+    if (content === undefined) return undefined;
+    const history = new History(this.repository, await this.decode({ content, etag: null }, []), this.cache);
+    const { newest } = history;
+    if (newest === undefined || !packsOf(history.sectionsFor(newest)).every(({ name }) => this.cache.has(name)))
+      return history;
+    (await history.at(newest)).replay.documents();
+    return history;
+  }
+
+  /** Whether the cache may be the only copy of snapshots that the vault has lost. */
+  async #knowsMoreThan(history: History): Promise<boolean> {
+    const cached = (await this.cachedRoot())?.root;
+    if (
+      !cached ||
+      (cached.epoch === history.root.epoch && continues(history.root, cached.generation, cached.commits.at(-1)))
+    )
+      return false;
+    try {
+      return (await history.uncached().find(cached.last_id ?? "")) === undefined;
+    } catch (error) {
+      if (!isBadData(error)) throw error;
+      return true;
+    }
+  }
+
+  #warnOfLoss(): void {
+    const problem = `The vault lacks snapshots of ${quote(this.label)} that this machine has seen there.`;
+    this.repository.warn(
+      "HISTORY_MISSING",
+      `${problem} If that is not intended, verify with repair brings them back from the cache.`,
+    );
+  }
+}

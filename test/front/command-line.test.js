@@ -1,0 +1,204 @@
+import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { parseFlags } from "../../src/front/cli/flags.ts";
+import { GLOBAL_FLAGS } from "../../src/front/cli/global-flags.ts";
+import { commandHelp } from "../../src/front/cli/help.ts";
+import { renderAny } from "../../src/front/cli/render-any.ts";
+import { allCommands } from "../../src/front/commands/table.ts";
+import { allActions } from "../../src/operations/table.ts";
+import { VERSION } from "../../src/version.ts";
+import { colonyAgent, EXECUTABLE, finished, localAgent, ROOT, temporaryFolder } from "../support/agent.js";
+import { contentOf, folderOf } from "../support/folders.js";
+
+const commands = allCommands();
+const grammarOf = (command) => ({ ...command, flags: { ...GLOBAL_FLAGS, ...command.flags } });
+const parse = (name, ...words) => parseFlags(words, grammarOf(commands.get(name)()));
+
+async function result(agent, words, input) {
+  const { code, stdout, stderr } = await agent.command(words, input);
+  assert.equal(code, 0, stderr);
+  return JSON.parse(stdout);
+}
+
+const NO_INPUT = ["ignore", "pipe", "pipe"];
+
+/** `script` gives a command a terminal. */
+function scriptArguments(words) {
+  const command = [process.execPath, EXECUTABLE, ...words];
+  return process.platform === "darwin"
+    ? ["-q", "/dev/null", ...command]
+    : ["-qec", `'${command.join("' '")}'`, "/dev/null"];
+}
+
+/** What a person sees, with stdout and stderr on a terminal. */
+function onTerminal(agent, words, env = {}) {
+  const options = { env: { ...agent.env, TERM: "xterm-256color", ...env }, stdio: NO_INPUT };
+  // Progress shows only when the machine is slow, and is erased.
+  return String(spawnSync("script", scriptArguments(words), options).stdout)
+    .replaceAll("\r\n", "\n")
+    .split("\r\x1b[K")
+    .at(-1);
+}
+
+test("every argument of every action has a flag in its help", () => {
+  for (const [action, { args }] of allActions()) {
+    const name = action.replaceAll("_", "-");
+    const help = commandHelp("colony-memory", name, commands.get(name)());
+    for (const argument of Object.keys(args().shape)) assert.ok(help.includes(`--${argument.replaceAll("_", "-")}`));
+  }
+});
+
+test("every example in the help and the guides parses", () => {
+  const guides = ["command-line", "folders", "recovery"].map((page) =>
+    readFileSync(join(ROOT, `docs/${page}.md`), "utf8"),
+  );
+  const lines = [...commands.values()].flatMap((command) => command().examples);
+  for (const line of [...lines, ...guides.join("\n").match(/(?<=^colony-memory )[a-z].*/gm)]) {
+    const words = line.replace(/ [#|<>] .*/, "").match(/(?:'[^']*'|"[^"]*"|\S)+/g);
+    const [name, ...rest] = words.map((word) => word.replace(/^['"]|['"]$/g, ""));
+    const command = commands.get(name.replaceAll("_", "-"))?.();
+    assert.ok(command, line);
+    assert.ok(parseFlags(rest, grammarOf(command)).positionals.length === 0 || command.positionals, line);
+  }
+});
+
+test("flags in each of their spellings", () => {
+  for (const [words, flags, positionals = []] of [
+    [["backup", "--from", "a", "b", "--from=c", "--prune_keep", "3"], { from: ["a", "b", "c"], "prune-keep": "3" }],
+    [["backup", "--exclude", "x", "folder"], { exclude: ["x"] }, ["folder"]],
+    [["backup", "--from", "a", "--exclude", "x", "y"], { from: ["a"], exclude: ["x", "y"] }],
+    [["backup", "-m", "- a note", "--no-skip_unchanged"], { message: "- a note", "skip-unchanged": false }],
+    [["backup", "--message=--from_x", "--merge=false"], { message: "--from_x", merge: false }],
+    [["restore", "--verify", "false", "--overwrite"], { verify: false, overwrite: true }],
+    [["search", "-> x", "--history", "--", "--no_such", "-n"], { history: true }, ["-> x", "--no_such", "-n"]],
+  ]) {
+    assert.deepEqual(parse(...words), { flags, positionals });
+  }
+});
+
+test("a mistake is named on stderr, with nothing on stdout and nothing stored", async () => {
+  const agent = localAgent();
+  for (const [words, cause] of [
+    [["bakup"], /UNKNOWN_ACTION.*Did you mean backup/],
+    [["backup", "--prunekeep=private"], /Did you mean --prune-keep/],
+    [["backup", "--label", "--json"], /--label needs a value/],
+    [["backup", "--merge=private"], /true or false/],
+    [["backup", "--documents", "{private"], /INVALID_JSON/],
+    [["prune", "--keep", ""], /keep must be a number/],
+    [["prune", "private"], /belongs to no flag/],
+    [["status", "--secret", "private"], /no flag "--secret"/],
+    [["status", "--vault", "private"], /INVALID_CONFIG: --vault must be/],
+    [["--accept-rollback"], /needs a command/],
+  ]) {
+    const { code, stdout, stderr } = await agent.command(words);
+    assert.deepEqual([code, stdout], [1, ""]);
+    assert.match(stderr, cause);
+    assert.doesNotMatch(stderr, /private/);
+  }
+  assert.equal(JSON.parse((await agent.command(["restore", "--json"])).stderr).error.code, "SnapshotNotFound");
+  assert.equal(existsSync(agent.env.COLONY_MEMORY_VAULT), false);
+});
+
+test("piped, a command prints the bare result, and warnings go to stderr", async () => {
+  const agent = localAgent();
+  const folder = folderOf({ "a.md": "a", ".env": "x" });
+  const { stdout, stderr } = await agent.command(["backup", folder, "--expect-latest", "none"]);
+  assert.match(stderr, /^warning SKIPPED_FILE: .*\.env/);
+  assert.equal((await result(agent, ["backup", folder])).snapshot_id, JSON.parse(stdout).snapshot_id);
+  assert.match((await agent.command(["backup", folder, "--expect-latest", "null"])).stderr, /CONFLICT/);
+  await result(agent, ["backup", "--merge", "--documents", "-"], '{"b":"b"}');
+  await result(agent, ["backup", "--merge", "--documents", `@${join(folderOf({ f: '{"a.md":null}' }), "f")}`]);
+  assert.deepEqual(await result(agent, ["restore"]), { b: "b" });
+  await result(agent, ["--label", "other", "backup", folder]);
+  const counts = [["list"], ["list_snapshots", "-n", "2"], ["restore", "--list"], ["log"], ["log", "b"]];
+  const lists = await Promise.all(counts.map((words) => result(agent, words)));
+  assert.deepEqual(
+    lists.map((list) => list.length),
+    [4, 2, 3, 3, 1],
+  );
+  assert.equal((await agent.command(["--version"])).stdout, `colony-memory ${VERSION}\n`);
+  assert.match((await agent.command(["help", "diff"])).stdout, /Usage: colony-memory diff/);
+});
+
+test("text on stdin loses the mark and the line ends that an editor added", async () => {
+  const agent = localAgent();
+  await agent.backup({ a: "key tok_123 leaked" });
+  const saved = Buffer.from("\ufefftok_123\r\n\r\n", "utf16le");
+  assert.deepEqual(await result(agent, ["purge", "--text", "-"], saved), { snapshots_changed: 1 });
+  assert.doesNotMatch((await agent.restore()).a, /tok_123/);
+});
+
+test("a setting's flag outranks its variable, also for a request on stdin", async () => {
+  const agent = localAgent();
+  const vault = ["--vault", temporaryFolder()];
+  await result(agent, vault, '{"action":"backup","documents":{"a":"1"}}');
+  assert.deepEqual(await result(agent, ["restore", ...vault]), { a: "1" });
+  assert.equal(await result(agent, ["latest"]), null);
+});
+
+test("a terminal gets tables and colours, and none of the user's control characters", async () => {
+  const agent = localAgent();
+  const title = "\x1b]0;title\x07\x9b\u202e";
+  await agent.backup({ [`a${title}`]: "old\n" });
+  await agent.backup({ [`a${title}`]: `new ${title}\n` }, { message: `note ${title}` });
+  const coloured = onTerminal(agent, ["diff"]);
+  assert.ok(coloured.includes("\x1b[31m-old\x1b[0m\n\x1b[32m+new \\u001b]0;title"), coloured);
+  for (const [words, expected] of [
+    [["diff"], /^-old\n\+new/m],
+    [["list"], /^SNAPSHOT +TIME +LABEL.*\n\d{8}T.* note /],
+    [["log"], /1 file {2}\+1 -1\n {2}note .*\n {2}~ a/],
+    [["search", "old", "--history"], /:1 {2}removed; last in \d{8}T.*\n {2}old/],
+    [["restore"], /^==> a.*\nnew/],
+    [["restore", "--to", temporaryFolder()], /^Wrote 1 file/],
+    [["latest"], /^message +note/m],
+    [["latest", "--json"], /^ {2}"message": "note/m],
+    [["backup", folderOf({ [title]: "" }), "--dry-run"], /^Would store 1 file/],
+    [["status", "--detail"], /used; no quota.\n\nLABEL .*\ndefault /],
+  ]) {
+    const shown = onTerminal(agent, words, { NO_COLOR: "1" });
+    assert.match(shown, expected);
+    assert.doesNotMatch(shown.replaceAll("\n", ""), /[\p{Cc}\u202e]/u);
+  }
+});
+
+test("slow work shows progress on a terminal, and erases it", async (t) => {
+  const { agent } = await colonyAgent(t, {}, { delay: 150 });
+  const words = ["backup", folderOf({ a: "" })];
+  const { stdout } = await finished(spawn("script", scriptArguments(words), { env: agent.env, stdio: NO_INPUT }));
+  const [, progress, ...later] = stdout.split("\r\x1b[K");
+  assert.match(progress, /^[A-Z].+$/);
+  assert.match(later.at(-1), /^Stored /);
+  assert.equal((await agent.command(words)).stderr, "");
+});
+
+test("a result of unknown shape is laid out by its shape", () => {
+  const shown = renderAny({
+    next: null,
+    rows: [
+      { key: "茶", tags: ["a", "b"] },
+      { key: "long", private: true },
+    ],
+  });
+  assert.equal(shown, "next  -\nrows\n  KEY   TAGS  PRIVATE\n  茶    a, b  -\n  long  -     yes");
+});
+
+test("the old plugin's cron and boot lines keep working", () => {
+  const agent = localAgent();
+  const old = (...words) => {
+    const program = join(ROOT, "bin/colony-memory-hermes.js");
+    const { status, stdout, stderr } = spawnSync(process.execPath, [program, ...words], { env: agent.env });
+    assert.equal(status, 0, String(stderr));
+    return JSON.parse(stdout);
+  };
+  folderOf({ "SOUL.rst": "s", "memory/sub/a.MD": "a", "memory/run.py": "", "memory/a.md.bak.1": "" }, agent.home);
+  const stored = old("backup", "--from", "~/SOUL.rst", "--from", "~/memory", temporaryFolder(), "--prune", "14");
+  assert.deepEqual(stored.doc_names, ["SOUL.rst", "sub/a.MD"]);
+  const target = folderOf({ "SOUL.rst": "stale" });
+  old("restore", "--to", target, "--snapshot-id", stored.snapshot_id, "--no-verify");
+  assert.deepEqual(contentOf(target), { "SOUL.rst": "s", "sub/a.MD": "a" });
+  assert.deepEqual(old("restore", "--list"), old("list", "--label", "default"));
+  assert.ok(old("status").used_bytes > 0);
+});

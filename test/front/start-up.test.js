@@ -1,0 +1,50 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { generateSecret } from "../../src/crypto/age.ts";
+import { colonyAgent, localAgent, temporaryFolder } from "../support/agent.js";
+import { loadedCode } from "../support/loaded-code.js";
+
+/** Text that only each part holds. */
+const PARTS = {
+  http: /UND_ERR_HEADERS_TIMEOUT/,
+  store: /ROLLBACK_UNCHECKED/,
+  age: /age-encryption\.org/,
+  sqlite: /CREATE TABLE/,
+  commandLine: /belongs to no flag/,
+  folders: /ignorecase/,
+  globs: /nonegate/,
+  diff: /maxEditLength/,
+};
+const BACKUP = { action: "backup", documents: { a: "1" } };
+
+async function partsLoaded(agent, request, words = []) {
+  const { code, refused } = await loadedCode(agent, words, request);
+  assert.deepEqual(refused, []);
+  assert.doesNotMatch(code, /node_modules.(algosdk|@modelcontextprotocol|@huggingface|undici.index)/);
+  return Object.keys(PARTS).filter((part) => PARTS[part].test(code));
+}
+
+test("a process loads only what its action needs, all of it from bytecode", async (t) => {
+  const { agent } = await colonyAgent(t);
+  assert.deepEqual(await partsLoaded(agent, { action: "status" }), ["http"]);
+  for (const request of [BACKUP, { action: "restore" }, { action: "list_snapshots" }]) {
+    assert.deepEqual(await partsLoaded(agent, request), ["http", "store"]);
+  }
+  assert.deepEqual(await partsLoaded(localAgent({ COLONY_MEMORY_SECRET: await generateSecret() }), BACKUP), [
+    "store",
+    "age",
+  ]);
+  assert.deepEqual(await partsLoaded(agent, { action: "memory_write", value: "v" }), ["sqlite"]);
+  const folder = temporaryFolder();
+  writeFileSync(join(folder, "a"), "2");
+  const diff = await partsLoaded(agent, undefined, ["diff", "--from", folder, "--names", "*"]);
+  assert.deepEqual(diff, ["http", "store", "commandLine", "folders", "globs", "diff"]);
+});
+
+test("it runs the same where V8 refuses the bytecode, as another version of Node does", async () => {
+  const agent = localAgent({ NODE_OPTIONS: "--max-old-space-size=999" });
+  await agent.backup({ a: "记忆" });
+  assert.deepEqual(await agent.restore(), { a: "记忆" });
+});

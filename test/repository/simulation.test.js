@@ -1,0 +1,143 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setImmediate as turn } from "node:timers/promises";
+import fc from "fast-check";
+import { noise } from "../support/agent.js";
+import { packNames, rootIndex } from "../support/inspect.js";
+import { intercepted, MemoryVault, machine, outage } from "../support/memory-vault.js";
+
+const steady = noise(110_000);
+/** Some fit in the tail, some need a pack, and some need a new base. */
+const documentsOf = (who, size) => ({ steady, who, bulk: noise(size, who) });
+
+const fault = fc.record({ step: fc.nat(9), kind: fc.constantFrom("crash", "crash-after", "lost-reply", "late") });
+const actor = fc.record({
+  role: fc.constantFrom("writer", "writer", "writer", "pruning writer", "pruner", "reader"),
+  size: fc.constantFrom(10, 40_000, 120_000),
+  faults: fc.array(fault, { maxLength: 2 }),
+});
+
+/** Holds every request, and lets them through one at a time, in the order that `choices` gives. */
+class Network {
+  waiting = [];
+
+  constructor(vault, choices) {
+    Object.assign(this, { vault, choices: [...choices] });
+  }
+
+  slot() {
+    return new Promise((go) => this.waiting.push(go));
+  }
+
+  connect(faults) {
+    let count = 0;
+    let dead = false;
+    return intercepted(this.vault, async (_, perform) => {
+      const number = count++;
+      const kind = faults.find(({ step }) => step === number)?.kind;
+      await this.slot();
+      if (dead) throw outage();
+      if (!kind) return perform();
+      dead = kind.startsWith("crash");
+      if (kind === "late") this.slot().then(perform);
+      else if (kind !== "crash") await perform();
+      throw outage();
+    });
+  }
+
+  async run(work, clock) {
+    let done = false;
+    const result = work.finally(() => (done = true));
+    while (!done || this.waiting.length > 0) {
+      await turn();
+      clock.tick(5000);
+      await turn();
+      this.waiting.splice((this.choices.pop() ?? 0) % this.waiting.length, 1)[0]?.();
+    }
+    await turn();
+    return result;
+  }
+}
+
+test("writers, pruners and readers under crashes, lost replies and late requests", async (t) => {
+  // Loads every module once, so that no import takes part in the order of requests.
+  for (const request of [{ action: "backup", documents: { a: "" } }, { action: "prune" }, { action: "restore" }]) {
+    await machine()
+      .ok(new MemoryVault(), request)
+      .catch(() => {});
+  }
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const KEEP = 2;
+  const actors = fc.array(actor, { minLength: 2, maxLength: 5 });
+  const choices = fc.array(fc.nat(11), { minLength: 150, maxLength: 150 });
+  const property = fc.asyncProperty(fc.nat(2), actors, choices, async (earlier, cast, order) => {
+    // Unmetered, so that one write collects all garbage.
+    const vault = Object.assign(new MemoryVault(), { metered: false });
+    const written = new Map();
+    const backup = (who, size, prune_keep) => {
+      written.set(who, documentsOf(who, size));
+      return { action: "backup", documents: written.get(who), message: who, prune_keep };
+    };
+    const commits = [];
+    const observer = machine();
+    for (let index = 0; index < earlier; index++)
+      commits.push((await observer.ok(vault, backup(`early-${index}`, 60_000))).message);
+    // Every root that ever stood is watched, to learn the true order of commits.
+    const put = vault.put.bind(vault);
+    const roots = [];
+    vault.put = async (...args) =>
+      (await put(...args)) && (!args[0].endsWith("root.json") || roots.push(vault.clone()) > 0);
+
+    const network = new Network(vault, order);
+    const requests = cast.map(({ role, size }, index) => {
+      if (role === "reader") return { action: "restore" };
+      return role === "pruner"
+        ? { action: "prune", keep: KEEP }
+        : backup(`actor-${index}`, size, role === "writer" ? null : KEEP);
+    });
+    const running = requests.map((request, index) => machine().ask(network.connect(cast[index].faults), request));
+    const answers = await network.run(Promise.all(running), t.mock.timers);
+
+    const seen = new Set();
+    for (const state of roots) {
+      const listed = (await observer.ok(state, { action: "list_snapshots", label: "default" })).reverse();
+      for (const { snapshot_id, message } of listed) {
+        if (!seen.has(snapshot_id) && !message.startsWith("early")) commits.push(message);
+        seen.add(snapshot_id);
+      }
+    }
+    assert.equal(new Set(commits).size, commits.length, "a backup was committed twice");
+    for (const [index, { result, error }] of answers.entries()) {
+      const { action } = requests[index];
+      const excused = cast[index].faults.length > 0 ? ["VAULT_UNAVAILABLE"] : [];
+      if (error) assert.ok([...excused, ...(earlier ? [] : ["SnapshotNotFound"])].includes(error.code), error.message);
+      else if (action === "backup") assert.ok(seen.has(result.snapshot_id), "an acknowledged snapshot never stood");
+      else if (action === "restore") assert.deepEqual(result, written.get(result.who));
+    }
+
+    const reader = machine();
+    const listed = (await reader.ok(vault, { action: "list_snapshots", label: "default" })).reverse();
+    const pruned = cast.some(({ role }) => role.startsWith("prun"));
+    const messages = listed.map(({ message }) => message);
+    assert.deepEqual(
+      messages,
+      commits.filter((who) => messages.includes(who)),
+      "the order is not that of the commits",
+    );
+    assert.ok(
+      (pruned ? commits.slice(-KEEP) : commits).every((who) => messages.includes(who)),
+      "a snapshot was lost",
+    );
+    for (const { snapshot_id, message } of listed)
+      assert.deepEqual(await reader.restore(vault, { snapshot_id }), written.get(message));
+
+    await observer.ok(vault, backup("last", 10));
+    const used = rootIndex(vault).runs.flatMap((run) => run.packs.map(({ name }) => name));
+    assert.deepEqual(packNames(vault).sort(), used.sort(), "garbage outlived a write");
+  });
+  await fc.assert(property, {
+    seed: Number(process.env.SIMULATION_SEED ?? 20260603),
+    numRuns: Number(process.env.SIMULATION_RUNS ?? 120),
+    endOnFailure: true,
+  });
+});
