@@ -1,5 +1,4 @@
-// Loads the bundle's chunks as CommonJS, each with the bytecode that the build left beside it. Node's own loaders
-// would take longer than most actions do. V8 refuses bytecode from another version, and compiles the source instead.
+// Loads the bundle's chunks as CommonJS. Node's own loaders would take longer than most actions do.
 const { readFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { Script } = require("node:vm");
@@ -12,10 +11,7 @@ function load(name) {
     const filename = join(__dirname, "../dist", name);
     const module = { exports: {} };
     chunks.set(name, module);
-    const script = new Script(readFileSync(filename, "latin1"), {
-      filename,
-      cachedData: readFileSync(`${filename}.v8`),
-    });
+    const script = new Script(readFileSync(filename, "latin1"), { filename });
     script.runInThisContext()(module, load, filename);
   }
   return chunks.get(name).exports;

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { type BuildOptions, build } from "esbuild";
 import { bundlePrograms } from "./bundle-programs.js";
@@ -32,8 +31,3 @@ await Promise.all([
   // Built apart, so that it has no say in how the executable is split.
   build({ ...shared, entryPoints: ["src/index.ts"], outdir: "dist/library" }),
 ]);
-
-execFileSync(process.execPath, ["scripts/bytecode.js"], { stdio: "inherit" });
-execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "scripts/declarations.json"], {
-  stdio: "inherit",
-});

@@ -20,13 +20,12 @@ const PARTS = {
 const BACKUP = { action: "backup", documents: { a: "1" } };
 
 async function partsLoaded(agent, request, words = []) {
-  const { code, refused } = await loadedCode(agent, words, request);
-  assert.deepEqual(refused, []);
+  const code = await loadedCode(agent, words, request);
   assert.doesNotMatch(code, /node_modules.(algosdk|@modelcontextprotocol|@huggingface|undici.index)/);
   return Object.keys(PARTS).filter((part) => PARTS[part].test(code));
 }
 
-test("a process loads only what its action needs, all of it from bytecode", async (t) => {
+test("a process loads only what its action needs", async (t) => {
   const { agent } = await colonyAgent(t);
   assert.deepEqual(await partsLoaded(agent, { action: "status" }), ["http"]);
   for (const request of [BACKUP, { action: "restore" }, { action: "list_snapshots" }]) {
@@ -41,10 +40,4 @@ test("a process loads only what its action needs, all of it from bytecode", asyn
   writeFileSync(join(folder, "a"), "2");
   const diff = await partsLoaded(agent, undefined, ["diff", "--from", folder, "--names", "*"]);
   assert.deepEqual(diff, ["http", "store", "commandLine", "folders", "globs", "diff"]);
-});
-
-test("it runs the same where V8 refuses the bytecode, as another version of Node does", async () => {
-  const agent = localAgent({ NODE_OPTIONS: "--max-old-space-size=999" });
-  await agent.backup({ a: "记忆" });
-  assert.deepEqual(await agent.restore(), { a: "记忆" });
 });
