@@ -1,10 +1,9 @@
-import { type StructuredPatchHunk, structuredPatch } from "diff";
 import { bytesInBinaryForm } from "./binary-form.js";
-import { changedRegion, countLineFeeds } from "./changed-region.js";
+import { type Hunk, hunksOf } from "./hunks.js";
+import { lineEdits, type Span } from "./line-diff.js";
+import { countLines } from "./line-ids.js";
 
-const CONTEXT_LINES = 3;
-/** The search for the shortest diff is quadratic. Past this, the changed region is shown as replaced whole. */
-const MAX_EDITS = 2000;
+const LINE_FEED = 10;
 
 export interface LineCounts {
   added: number;
@@ -19,24 +18,25 @@ export function patchOf(name: string, before: string | undefined, after: string 
   if (before === undefined) header.push("new file mode 100644");
   if (after === undefined) header.push("deleted file mode 100644");
   if (isBinary(before) || isBinary(after)) return `${header.join("\n")}\nBinary files ${from} and ${to} differ\n`;
-  const hunks = hunksOf(before ?? "", after ?? "").map(hunkText);
+  const [old, now] = [before ?? "", after ?? ""];
+  const hunks = hunksOf(old, lineEdits(old, now)).map((hunk) => hunkText(hunk, old, now));
   // A tab tells `patch` where a name with spaces ends.
   const ended = (path: string): string => (path.includes(" ") ? `${path}\t` : path);
   if (hunks.length > 0) header.push(`--- ${ended(from)}`, `+++ ${ended(to)}`);
-  return `${[...header, ...hunks].join("\n")}\n`;
+  return `${header.join("\n")}\n${hunks.join("")}`;
 }
 
 export function countChangedLines(before = "", after = ""): LineCounts {
   const counts = { added: 0, removed: 0 };
   if (isBinary(before) || isBinary(after)) return counts;
-  for (const line of hunksOf(before, after).flatMap((hunk) => hunk.lines)) {
-    if (line.startsWith("+")) counts.added++;
-    if (line.startsWith("-")) counts.removed++;
+  for (const edit of lineEdits(before, after)) {
+    counts.added += edit.after.lines;
+    counts.removed += edit.before.lines;
   }
   return counts;
 }
 
-const isBinary = (text = ""): boolean => text.includes("\0") || bytesInBinaryForm(text) !== undefined;
+export const isBinary = (text = ""): boolean => text.includes("\0") || bytesInBinaryForm(text) !== undefined;
 
 /** Quoted only where it must be, so that Chinese names stay readable. */
 function headerPath(path: string): string {
@@ -46,41 +46,30 @@ function headerPath(path: string): string {
   return escaped === path ? path : `"${escaped}"`;
 }
 
-function hunksOf(before: string, after: string): StructuredPatchHunk[] {
-  if (before === after) return [];
-  // Only the changed region and its context are split into lines.
-  const { start, beforeEnd, afterEnd } = changedRegion(before, after);
-  let [from, to] = [start, beforeEnd];
-  for (let line = 0; line < CONTEXT_LINES; line++) {
-    from = from < 2 ? 0 : before.lastIndexOf("\n", from - 2) + 1;
-    to = before.indexOf("\n", to) + 1 || before.length;
+function hunkText(hunk: Hunk, before: string, after: string): string {
+  const range = ({ line, lines }: Span): string => `${lines === 0 ? line : line + 1},${lines}`;
+  const pieces = [`@@ -${range(hunk.before)} +${range(hunk.after)} @@\n`];
+  let at = hunk.before.start;
+  for (const edit of hunk.edits) {
+    pieces.push(
+      marked(" ", before.slice(at, edit.before.start)),
+      marked("-", before.slice(edit.before.start, edit.before.end)),
+      marked("+", after.slice(edit.after.start, edit.after.end)),
+    );
+    at = edit.before.end;
   }
-  const [head, tail] = [before.slice(from, start), before.slice(beforeEnd, to)];
-  const [old, now] = [before.slice(start, beforeEnd), after.slice(start, afterEnd)];
-  const worthSearching = old !== "" && now !== "" && Math.abs(countLineFeeds(old) - countLineFeeds(now)) <= MAX_EDITS;
-  const options = { context: CONTEXT_LINES, maxEditLength: MAX_EDITS };
-  const shortest = worthSearching
-    ? structuredPatch("", "", head + old + tail, head + now + tail, undefined, undefined, options)
-    : undefined;
-  const skipped = countLineFeeds(before, 0, from);
-  return (shortest?.hunks ?? [replacement(head, old, now, tail)]).map((hunk) => ({
-    ...hunk,
-    oldStart: hunk.oldStart + skipped,
-    newStart: hunk.newStart + skipped,
-  }));
+  return pieces.join("") + marked(" ", before.slice(at, hunk.before.end));
 }
 
-function replacement(head: string, old: string, now: string, tail: string): StructuredPatchHunk {
-  const marked = (sign: string, text: string): string[] => {
-    const lines = text.split("\n").map((line) => sign + line);
-    return lines.at(-1) === sign ? lines.slice(0, -1) : [...lines, "\\ No newline at end of file"];
-  };
-  const lines = marked(" ", head).concat(marked("-", old), marked("+", now), marked(" ", tail));
-  const count = (sign: string): number => lines.filter((line) => line[0] === " " || line[0] === sign).length;
-  return { oldStart: 1, oldLines: count("-"), newStart: 1, newLines: count("+"), lines };
-}
-
-function hunkText({ oldStart, oldLines, newStart, newLines, lines }: StructuredPatchHunk): string {
-  const range = (start: number, count: number): string => `${count === 0 ? start - 1 : start},${count}`;
-  return `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@\n${lines.join("\n")}`;
+/** Works on bytes, as `replaceAll` would keep a piece for each line. */
+function marked(sign: string, lines: string): string {
+  if (lines === "") return "";
+  const bytes = Buffer.from(lines);
+  const result = Buffer.allocUnsafe(bytes.length + countLines(lines));
+  const mark = sign.charCodeAt(0);
+  for (let from = 0, to = 0; from < bytes.length; from++) {
+    if (from === 0 || bytes[from - 1] === LINE_FEED) result[to++] = mark;
+    result[to++] = bytes[from] ?? 0;
+  }
+  return result.toString() + (lines.endsWith("\n") ? "" : "\n\\ No newline at end of file\n");
 }

@@ -1,0 +1,83 @@
+import { countLineFeeds } from "./changed-region.js";
+
+const LINE_FEED = 10;
+
+export function countLines(text: string): number {
+  return countLineFeeds(text) + (text === "" || text.endsWith("\n") ? 0 : 1);
+}
+
+/** The offset `count` lines on from the line that starts at `from`. */
+export function skipLines(text: string, from: number, count: number): number {
+  let at = from;
+  for (let line = 0; line < count; line++) at = text.indexOf("\n", at) + 1 || text.length;
+  return at;
+}
+
+/** Each line of two texts as a small number, the same for equal lines. No line becomes a string or an object. */
+export function lineIds(before: string, after: string): [Int32Array, Int32Array] {
+  const table = new LineTable(before + after);
+  return [table.idsOf(0, before.length, countLines(before)), table.idsOf(before.length, Infinity, countLines(after))];
+}
+
+/** An open-addressed hash table of the distinct lines of one text. */
+class LineTable {
+  /** An id plus one, or 0 where free. */
+  #slots = new Int32Array(64);
+  /** For each id: its hash, and where its first line starts and ends. */
+  #lines = new Int32Array(3 * 32);
+  #count = 0;
+  /** Unpredictable, so that no text can be made to collide. The ids do not depend on it. */
+  readonly #seed = (Math.random() * 2 ** 32) | 0;
+
+  constructor(private readonly text: string) {}
+
+  idsOf(from: number, to: number, count: number): Int32Array {
+    const { text } = this;
+    const limit = Math.min(to, text.length);
+    const ids = new Int32Array(count);
+    for (let line = 0, end = from; line < count; line++) {
+      const start = end;
+      let hash = this.#seed;
+      for (let code = 0; code !== LINE_FEED && end < limit; end++) {
+        code = text.charCodeAt(end);
+        hash = Math.imul(hash ^ code, 0x5bd1e995);
+        hash ^= hash >>> 15;
+      }
+      ids[line] = this.#idOf(hash, start, end);
+    }
+    return ids;
+  }
+
+  #idOf(hash: number, start: number, end: number): number {
+    const mask = this.#slots.length - 1;
+    let slot = hash & mask;
+    for (let held = this.#slots[slot]; held; held = this.#slots[slot]) {
+      if (this.#lines[3 * held - 3] === hash && this.#holds(held - 1, start, end)) return held - 1;
+      slot = (slot + 1) & mask;
+    }
+    const id = this.#count++;
+    this.#slots[slot] = id + 1;
+    this.#lines[3 * id] = hash;
+    this.#lines[3 * id + 1] = start;
+    this.#lines[3 * id + 2] = end;
+    if (3 * this.#count === this.#lines.length) this.#grow();
+    return id;
+  }
+
+  #holds(id: number, start: number, end: number): boolean {
+    return this.text.slice(this.#lines[3 * id + 1], this.#lines[3 * id + 2]) === this.text.slice(start, end);
+  }
+
+  #grow(): void {
+    const lines = new Int32Array(2 * this.#lines.length);
+    lines.set(this.#lines);
+    this.#lines = lines;
+    this.#slots = new Int32Array(2 * this.#slots.length);
+    const mask = this.#slots.length - 1;
+    for (let id = 0; id < this.#count; id++) {
+      let slot = (lines[3 * id] ?? 0) & mask;
+      while (this.#slots[slot]) slot = (slot + 1) & mask;
+      this.#slots[slot] = id + 1;
+    }
+  }
+}
