@@ -1,21 +1,25 @@
 import { readFileSync } from "node:fs";
 import { ColonyMemoryError, systemCode } from "../errors.js";
-import { expandPath } from "./paths.js";
-import { invalidSetting, type Options, VARIABLES } from "./variables.js";
+import type { Options } from "./options.js";
+import { expandPath, settingPath } from "./paths.js";
+import { invalidSetting, VARIABLES } from "./variables.js";
 
 export function secret({ secret: text, secretFile }: Options): string | undefined {
   const direct = text ? identityIn(text, VARIABLES.secret.names.join()) : undefined;
-  const filed = secretFile ? readIdentity(secretFile, VARIABLES.secretFile.names.join()) : undefined;
+  const filed = secretFile
+    ? readIdentity(settingPath("secretFile", secretFile), VARIABLES.secretFile.names.join())
+    : undefined;
   if (direct && filed && direct !== filed) throw invalidSetting("secret", "and its _FILE differ; set only one");
   return direct ?? filed;
 }
 
 /** The age identity in a key file. `source` names the setting; the path is left out, as it may be a pasted secret. */
 export function readIdentity(path: string, source: string): string {
+  const file = expandPath(path);
   let text: string;
   try {
     // An identity is ASCII, so dropping zero bytes reads PowerShell's UTF-16 too.
-    text = readFileSync(expandPath(path), "latin1").replaceAll("\0", "");
+    text = readFileSync(file, "latin1").replaceAll("\0", "");
   } catch (error) {
     throw new ColonyMemoryError("INVALID_CONFIG", `${source} names a file that cannot be read (${systemCode(error)}).`);
   }
@@ -44,5 +48,5 @@ export function trustedKeys(given: Options["trust"]): string[] {
 }
 
 export function listed(given: string | string[] | undefined): string[] {
-  return (typeof given === "string" ? given.split(/[\s,]+/) : (given ?? [])).filter(Boolean);
+  return (typeof given === "string" ? given.split(/[\s,"']+/) : (given ?? [])).filter(Boolean);
 }

@@ -1,11 +1,25 @@
+import { hostname } from "node:os";
 import { listed, secret, seed, trustedKeys } from "./keys.js";
-import { expandPath, stateFolders } from "./paths.js";
-import { type ChainOptions, invalidSetting, type Options, VARIABLES } from "./variables.js";
+import { type ChainOptions, type OptionName, type Options, withoutQuotes } from "./options.js";
+import { expandPath, settingPath, stateFolders } from "./paths.js";
+import { impliedSource, type Source } from "./sources.js";
+import { invalidSetting, VARIABLES, variable } from "./variables.js";
 import { type VaultTarget, vaultTarget } from "./vault-target.js";
 
 export { readIdentity } from "./keys.js";
+export { optionsFromEnvironment } from "./layers.js";
 export { type S3Target, vaultName } from "./vault-target.js";
-export { type ChainOptions, expandPath, invalidSetting, type Options, stateFolders, VARIABLES, type VaultTarget };
+export {
+  type ChainOptions,
+  expandPath,
+  invalidSetting,
+  type Options,
+  type Source,
+  stateFolders,
+  VARIABLES,
+  type VaultTarget,
+  variable,
+};
 
 export interface NetworkSettings {
   timeoutSeconds: number;
@@ -20,6 +34,13 @@ export interface FactSettings {
   maxPerHour: number;
 }
 
+/** Who writes, as a snapshot records it. */
+export interface SnapshotOrigin {
+  machine?: string;
+  runtime?: string;
+  session?: string;
+}
+
 export interface Settings {
   vault: VaultTarget;
   network: NetworkSettings;
@@ -27,7 +48,12 @@ export interface Settings {
   dataDir: string;
   /** State that may be deleted at any time. */
   cacheDir: string;
+  /** The one that is set, else that of the only source or of the source that we are in, else "default". */
   label: string;
+  sources: Source[];
+  origin: SnapshotOrigin;
+  brief: boolean;
+  heartbeat: URL | undefined;
   format: 1 | 2 | undefined;
   memoryDir: string | undefined;
   facts: FactSettings;
@@ -40,43 +66,57 @@ export interface Settings {
 
 const DEFAULT_TIMEOUT_SECONDS = 25;
 const MAX_TIMEOUT_SECONDS = 86_400;
+const MAX_ORIGIN_CHARACTERS = 200;
 
-/** An empty variable counts as unset. */
-export function variable(name: string): string | undefined {
-  return process.env[name]?.trim() || undefined;
-}
-
-/** With a `prefix`, from the variables whose names start with it instead. */
-export function optionsFromEnvironment(prefix = ""): Options {
-  const given = Object.entries(VARIABLES).map(([option, { names }]) => [
-    option,
-    names.map((name) => variable(prefix + name)).find(Boolean),
-  ]);
-  return Object.fromEntries(given);
-}
-
-export function resolveSettings(options: Options): Settings {
+export function resolveSettings(given: Options): Settings {
+  const options = withoutQuotes(given);
+  const { sources = [] } = options;
+  const memoryDir = options.memoryDir ? settingPath("memoryDir", options.memoryDir) : undefined;
   const folders = stateFolders(options);
-  const { algodUrl, algodToken, indexerUrl, indexerToken, kmdUrl, kmdToken, chainIdentity } = options;
+  const { algodUrl, algodToken, indexerUrl, indexerToken, kmdUrl, kmdToken } = options;
+  const chainIdentity = options.chainIdentity && settingPath("chainIdentity", options.chainIdentity);
   return {
     ...folders,
     vault: vaultTarget(options, folders.dataDir),
     network: { timeoutSeconds: timeout(options.timeout), httpsProxy: options.httpsProxy, noProxy: options.noProxy },
-    label: options.label ?? "default",
+    label: options.label ?? impliedSource(sources, memoryDir)?.label ?? "default",
+    sources,
+    origin: origin(options),
+    brief: brief(options.brief),
+    heartbeat: options.heartbeat ? heartbeat(options.heartbeat) : undefined,
     signingSeed: options.signingSeed ? seed(options.signingSeed) : undefined,
     trust: trustedKeys(options.trust),
     secret: secret(options),
     recipients: listed(options.recipients),
     format: format(options.format),
-    memoryDir: options.memoryDir ? expandPath(options.memoryDir) : undefined,
+    memoryDir,
     chain: { algodUrl, algodToken, indexerUrl, indexerToken, kmdUrl, kmdToken, chainIdentity },
     facts: {
       mode: (["light", "full"] as const).find((mode) => mode === (options.mode || "light").toLowerCase()) ?? "off",
-      modelDir: options.model ? expandPath(options.model) : undefined,
+      modelDir: options.model ? settingPath("model", options.model) : undefined,
       maxValueBytes: wholeNumber("maxFactBytes", options.maxFactBytes ?? 65_536),
       maxPerHour: wholeNumber("maxFactsPerHour", options.maxFactsPerHour ?? 10_000),
     },
   };
+}
+
+function origin({ machine, runtime, session }: Options): SnapshotOrigin {
+  const parts = Object.entries({ machine: machine || hostname(), runtime, session });
+  return Object.fromEntries(
+    parts.flatMap(([part, name]) => (name ? [[part, name.slice(0, MAX_ORIGIN_CHARACTERS).toWellFormed()]] : [])),
+  );
+}
+
+function brief(given: Options["brief"]): boolean {
+  if (!given || /^(0|false|no|off)$/i.test(String(given))) return false;
+  if (/^(1|true|yes|on)$/i.test(String(given))) return true;
+  throw invalidSetting("brief", "must be 1 or 0");
+}
+
+function heartbeat(given: string): URL {
+  const url = URL.parse(given);
+  if (url && /^https?:$/.test(url.protocol)) return url;
+  throw invalidSetting("heartbeat", "must be an http or https URL");
 }
 
 function timeout(given: string | number | undefined): number {
@@ -85,7 +125,7 @@ function timeout(given: string | number | undefined): number {
   throw invalidSetting("timeout", `must be a number of seconds, above 0 and at most ${MAX_TIMEOUT_SECONDS}`);
 }
 
-function wholeNumber(option: keyof Options, given: string | number): number {
+function wholeNumber(option: OptionName, given: string | number): number {
   if (Number.isSafeInteger(Number(given)) && Number(given) > 0) return Number(given);
   throw invalidSetting(option, "must be a whole number above 0");
 }

@@ -1,54 +1,8 @@
 import { ColonyMemoryError } from "../errors.js";
-
-/** Settings as a caller gives them. Each has a variable of the same meaning in `VARIABLES`. */
-export interface Options extends ChainOptions, S3Options {
-  apiKey?: string;
-  apiBase?: string;
-  vault?: string;
-  home?: string;
-  label?: string;
-  format?: string | number;
-  memoryDir?: string;
-  signingSeed?: string;
-  secret?: string;
-  secretFile?: string;
-  recipients?: string | string[];
-  trust?: string | string[];
-  timeout?: string | number;
-  mode?: string;
-  model?: string;
-  maxFactBytes?: string | number;
-  maxFactsPerHour?: string | number;
-  autoPruneKeep?: string | number;
-  autoExtensions?: string;
-  httpsProxy?: string;
-  noProxy?: string;
-  xdgDataHome?: string;
-  xdgCacheHome?: string;
-  localAppData?: string;
-}
-
-export interface S3Options {
-  awsAccessKeyId?: string;
-  awsSecretAccessKey?: string;
-  awsSessionToken?: string;
-  awsRegion?: string;
-  awsEndpointUrl?: string;
-}
-
-/** The Algorand services behind the chain tiers. They are checked where they are used. */
-export interface ChainOptions {
-  algodUrl?: string;
-  algodToken?: string;
-  indexerUrl?: string;
-  indexerToken?: string;
-  kmdUrl?: string;
-  kmdToken?: string;
-  chainIdentity?: string;
-}
+import { type OptionName, type Options, unquoted, withoutQuotes } from "./options.js";
 
 /** The first variable that is set wins. */
-export const VARIABLES: Record<keyof Options, { names: string[]; meaning: string }> = {
+export const VARIABLES: Record<OptionName, { names: string[]; meaning: string; mayBeEmpty?: true }> = {
   apiKey: { names: ["COLONY_MEMORY_API_KEY", "COLONY_API_KEY"], meaning: "The Colony key." },
   apiBase: {
     names: ["COLONY_MEMORY_API_BASE", "COLONY_API_BASE"],
@@ -63,7 +17,19 @@ export const VARIABLES: Record<keyof Options, { names: string[]; meaning: string
     names: ["COLONY_MEMORY_HOME"],
     meaning: "One folder for all local state. Default: the platform's data and cache folders.",
   },
+  configFile: {
+    names: ["COLONY_MEMORY_CONFIG"],
+    meaning: "The saved settings. Default: `config.json` in the home, else in the platform's config folder.",
+  },
   label: { names: ["COLONY_MEMORY_LABEL"], meaning: "The default for `label`." },
+  machine: {
+    names: ["COLONY_MEMORY_MACHINE"],
+    meaning: "This machine's name in a snapshot's origin. Default: the host's name.",
+  },
+  runtime: { names: ["COLONY_MEMORY_RUNTIME"], meaning: "The runtime in a snapshot's origin." },
+  session: { names: ["COLONY_MEMORY_SESSION"], meaning: "The session in a snapshot's origin." },
+  brief: { names: ["COLONY_MEMORY_BRIEF"], meaning: "The default for `brief`: 1 or 0." },
+  heartbeat: { names: ["COLONY_MEMORY_HEARTBEAT"], meaning: "A URL that the timer requests after each run." },
   format: { names: ["COLONY_MEMORY_FORMAT"], meaning: "The default for `format`: 1 or 2." },
   memoryDir: {
     names: ["COLONY_MEMORY_DIR"],
@@ -98,11 +64,19 @@ export const VARIABLES: Record<keyof Options, { names: string[]; meaning: string
     meaning: "Facts written in an hour. Default: 10000.",
   },
   algodUrl: { names: ["ALGOD_URL"], meaning: "The Algorand node, for the chain tiers." },
-  algodToken: { names: ["ALGOD_TOKEN"], meaning: "Its token. Default: LocalNet's." },
+  algodToken: {
+    names: ["ALGOD_TOKEN"],
+    meaning: "Its token, or empty for none. Default: LocalNet's.",
+    mayBeEmpty: true,
+  },
   indexerUrl: { names: ["INDEXER_URL"], meaning: "The Algorand indexer." },
-  indexerToken: { names: ["INDEXER_TOKEN"], meaning: "Its token. Default: LocalNet's." },
+  indexerToken: {
+    names: ["INDEXER_TOKEN"],
+    meaning: "Its token, or empty for none. Default: LocalNet's.",
+    mayBeEmpty: true,
+  },
   kmdUrl: { names: ["KMD_URL"], meaning: "The key daemon that funds a wallet on a local network." },
-  kmdToken: { names: ["KMD_TOKEN"], meaning: "Its token. Default: LocalNet's." },
+  kmdToken: { names: ["KMD_TOKEN"], meaning: "Its token, or empty for none. Default: LocalNet's.", mayBeEmpty: true },
   chainIdentity: {
     names: ["COLONY_MEMORY_CHAIN_IDENTITY"],
     meaning: "The wallet's identity file, in fledge's form. Default: one in the data folder.",
@@ -116,22 +90,55 @@ export const VARIABLES: Record<keyof Options, { names: string[]; meaning: string
     names: ["COLONY_MEMORY_AUTO_EXTENSIONS"],
     meaning: "The file types that automatic backup takes, comma-separated, or `*` for all. Default: common text types.",
   },
-  awsAccessKeyId: { names: ["AWS_ACCESS_KEY_ID"], meaning: "The access key of an S3 vault." },
-  awsSecretAccessKey: { names: ["AWS_SECRET_ACCESS_KEY"], meaning: "Its secret." },
-  awsSessionToken: { names: ["AWS_SESSION_TOKEN"], meaning: "Its session token, if the key is a temporary one." },
-  awsRegion: { names: ["AWS_REGION", "AWS_DEFAULT_REGION"], meaning: "The bucket's region. Default: us-east-1." },
-  awsEndpointUrl: {
-    names: ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"],
-    meaning: "The server, if it is not AWS: R2, MinIO or SeaweedFS.",
+  s3AccessKeyId: { names: ["COLONY_MEMORY_S3_ACCESS_KEY_ID"], meaning: "The access key of an S3 vault." },
+  s3SecretAccessKey: { names: ["COLONY_MEMORY_S3_SECRET_ACCESS_KEY"], meaning: "Its secret." },
+  s3SessionToken: {
+    names: ["COLONY_MEMORY_S3_SESSION_TOKEN"],
+    meaning: "Its session token, if the key is a temporary one.",
   },
+  s3Region: { names: ["COLONY_MEMORY_S3_REGION"], meaning: "The bucket's region. Default: us-east-1." },
+  s3EndpointUrl: {
+    names: ["COLONY_MEMORY_S3_ENDPOINT_URL", "COLONY_MEMORY_S3_ENDPOINT"],
+    meaning: "The server, if it is not AWS: R2, B2, MinIO or SeaweedFS.",
+  },
+  awsAccessKeyId: {
+    names: ["AWS_ACCESS_KEY_ID"],
+    meaning: "The access key, if no `COLONY_MEMORY_S3_` setting is given.",
+  },
+  awsSecretAccessKey: { names: ["AWS_SECRET_ACCESS_KEY"], meaning: "Its secret." },
+  awsSessionToken: { names: ["AWS_SESSION_TOKEN"], meaning: "Its session token." },
+  awsRegion: { names: ["AWS_REGION", "AWS_DEFAULT_REGION"], meaning: "Its region." },
+  awsEndpointUrl: { names: ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"], meaning: "Its server." },
   xdgDataHome: { names: ["XDG_DATA_HOME"], meaning: "Where the data folder goes without `COLONY_MEMORY_HOME`." },
   xdgCacheHome: { names: ["XDG_CACHE_HOME"], meaning: "The same for the cache folder." },
-  localAppData: { names: ["LOCALAPPDATA"], meaning: "The same for both, on Windows." },
+  xdgConfigHome: { names: ["XDG_CONFIG_HOME"], meaning: "The same for the saved settings." },
+  localAppData: { names: ["LOCALAPPDATA"], meaning: "The same for data and cache, on Windows." },
+  appData: { names: ["APPDATA"], meaning: "The same for the saved settings, on Windows." },
   httpsProxy: { names: ["https_proxy", "HTTPS_PROXY"], meaning: "A proxy for `https` requests." },
   noProxy: { names: ["no_proxy", "NO_PROXY"], meaning: "Hosts that are reached without the proxy." },
 };
 
 /** Never echoes the value: a secret pasted into the wrong variable must stay secret. */
-export function invalidSetting(option: keyof Options, problem: string): ColonyMemoryError {
+export function invalidSetting(option: OptionName, problem: string): ColonyMemoryError {
   return new ColonyMemoryError("INVALID_CONFIG", `${VARIABLES[option].names[0]} ${problem}.`);
+}
+
+export const OPTION_NAMES = Object.keys(VARIABLES) as OptionName[];
+
+/** What the library takes. */
+export const LIBRARY_OPTIONS: string[] = [...OPTION_NAMES, "sources"];
+
+/** An empty variable counts as unset. */
+export function variable(name: string): string | undefined {
+  const value = process.env[name]?.trim();
+  return value && unquoted(value) ? value : undefined;
+}
+
+/** With a `prefix`, from the variables whose names start with it instead. */
+export function optionsFromVariables(prefix = ""): Options {
+  const given = Object.entries(VARIABLES).map(([option, { names, mayBeEmpty }]) => {
+    const empty = mayBeEmpty && names.some((name) => prefix + name in process.env) ? "" : undefined;
+    return [option, names.map((name) => variable(prefix + name)).find(Boolean) ?? empty];
+  });
+  return withoutQuotes(Object.fromEntries(given));
 }

@@ -1,7 +1,27 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { expandPath } from "./paths.js";
-import { invalidSetting, type Options } from "./variables.js";
+import { isPath, type OptionName, type Options, type S3Options } from "./options.js";
+import { settingPath } from "./paths.js";
+import { invalidSetting, VARIABLES } from "./variables.js";
+
+export type S3Names = Record<"keyId" | "secretKey" | "token" | "region" | "endpoint", keyof S3Options>;
+
+export const S3_OPTIONS: Record<"own" | "aws", S3Names> = {
+  own: {
+    keyId: "s3AccessKeyId",
+    secretKey: "s3SecretAccessKey",
+    token: "s3SessionToken",
+    region: "s3Region",
+    endpoint: "s3EndpointUrl",
+  },
+  aws: {
+    keyId: "awsAccessKeyId",
+    secretKey: "awsSecretAccessKey",
+    token: "awsSessionToken",
+    region: "awsRegion",
+    endpoint: "awsEndpointUrl",
+  },
+};
 
 export interface S3Target {
   kind: "s3";
@@ -14,12 +34,15 @@ export interface S3Target {
   accessKeyId: string | undefined;
   secretAccessKey: string | undefined;
   sessionToken: string | undefined;
+  /** The options that gave these, for messages. */
+  names: S3Names;
 }
 
 export type VaultTarget =
   { kind: "colony"; base: URL; apiKey: string | undefined } | { kind: "folder"; path: string } | S3Target;
 
-const COLONY_BASE = "https://thecolony.ai/api/v1";
+export const COLONY_BASE = "https://thecolony.ai/api/v1";
+const S3_ADDRESS = /^s3:\/\/(\w[\w.-]+\w)(\/\P{Cc}*)?$/iu;
 
 export function vaultTarget(options: Options, dataDir: string): VaultTarget {
   const vault = options.vault || "colony";
@@ -33,14 +56,13 @@ export function vaultTarget(options: Options, dataDir: string): VaultTarget {
       throw invalidSetting("vault", "is not a valid file: URL; write file:///absolute/path");
     }
   }
-  // A bare word is more likely a typo than a folder, and the agent would believe its backups safe.
-  if (/^[a-z][a-z0-9+.-]+:/i.test(vault) || !/^[.~]|[/\\]/.test(vault)) {
+  if (!isPath("vault", vault)) {
     throw invalidSetting(
       "vault",
       "must be colony, local, s3://bucket/prefix, a file: URL or a folder path such as ./vault",
     );
   }
-  return { kind: "folder", path: expandPath(vault) };
+  return { kind: "folder", path: settingPath("vault", vault) };
 }
 
 function apiBase(given: string | undefined): URL {
@@ -55,18 +77,26 @@ function apiBase(given: string | undefined): URL {
   return url;
 }
 
+/** Our own names outrank AWS's as a whole, since an agent may use those for another account. */
+export function s3Family(options: Options): keyof typeof S3_OPTIONS {
+  return Object.values(S3_OPTIONS.own).some((option) => options[option]) ? "own" : "aws";
+}
+
+export function bucketOf(vault: string | undefined): string | undefined {
+  return S3_ADDRESS.exec(vault ?? "")?.[1];
+}
+
 function s3Target(vault: string, options: Options): S3Target {
-  const [, bucket, path = ""] = /^s3:\/\/(\w[\w.-]+\w)(\/\P{Cc}*)?$/iu.exec(vault) ?? [];
+  const names = S3_OPTIONS[s3Family(options)];
+  const [, bucket, path = ""] = S3_ADDRESS.exec(vault) ?? [];
   const folders = path.split("/").filter(Boolean);
   if (!bucket || !path.isWellFormed() || folders.some((folder) => folder === "." || folder === "..")) {
-    throw invalidSetting(
-      "vault",
-      "must name S3 as s3://bucket or s3://bucket/prefix; the server goes in AWS_ENDPOINT_URL",
-    );
+    const server = VARIABLES[names.endpoint].names.join(" or ");
+    throw invalidSetting("vault", `must name S3 as s3://bucket or s3://bucket/prefix; the server goes in ${server}`);
   }
-  const region = options.awsRegion || "us-east-1";
-  if (!/^[\w-]+$/.test(region)) throw invalidSetting("awsRegion", "must be the name of a region, such as eu-west-1");
-  for (const option of ["awsAccessKeyId", "awsSessionToken"] as const) {
+  const region = options[names.region] || "us-east-1";
+  if (!/^[\w-]+$/.test(region)) throw invalidSetting(names.region, "must be the name of a region, such as eu-west-1");
+  for (const option of [names.keyId, names.token]) {
     if (/[^!-~]/.test(options[option] ?? "")) throw invalidSetting(option, "must be ASCII without spaces");
   }
   return {
@@ -74,20 +104,20 @@ function s3Target(vault: string, options: Options): S3Target {
     bucket,
     prefix: folders.map((folder) => `${folder}/`).join(""),
     region,
-    endpoint: options.awsEndpointUrl ? s3Endpoint(options.awsEndpointUrl) : undefined,
-    accessKeyId: options.awsAccessKeyId,
-    secretAccessKey: options.awsSecretAccessKey,
-    sessionToken: options.awsSessionToken || undefined,
+    endpoint: s3Endpoint(names.endpoint, options[names.endpoint]),
+    accessKeyId: options[names.keyId],
+    secretAccessKey: options[names.secretKey],
+    sessionToken: options[names.token] || undefined,
+    names,
   };
 }
 
-function s3Endpoint(given: string): URL {
+function s3Endpoint(option: OptionName, given: string | undefined): URL | undefined {
+  if (!given) return undefined;
   const url = URL.parse(given);
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
-  throw invalidSetting(
-    "awsEndpointUrl",
-    "(or AWS_ENDPOINT_URL) must be an http or https URL without credentials or a query",
-  );
+  const alias = VARIABLES[option].names[1];
+  throw invalidSetting(option, `(or ${alias}) must be an http or https URL without credentials or a query`);
 }
 
 /** Where a vault is, in the words that would set it. Holds no secret. */

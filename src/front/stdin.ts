@@ -6,10 +6,10 @@ import { decodeRequest } from "./decode-request.js";
 import { readStdin, STDOUT, writeAll } from "./stdio.js";
 
 /** One JSON action in, one line of JSON out. Returns the exit code. */
-export async function serveStdin(options: Options = optionsFromEnvironment()): Promise<number> {
+export async function serveStdin(options?: Options): Promise<number> {
   let reply: Answer;
   try {
-    reply = await answer(decodeRequest(readStdin()), options);
+    reply = await answer(decodeRequest(readStdin()), options ?? optionsFromEnvironment());
   } catch (error) {
     reply = failure(error);
   }

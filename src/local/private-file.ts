@@ -1,6 +1,5 @@
 import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { randomHex } from "../crypto/hash.js";
 
 /** Creates a new 0600 file, and has it on the disk before returning. */
 export function createSynced(path: string, content: string | Uint8Array): void {
@@ -31,7 +30,7 @@ export function makePrivateFolder(path: string): void {
 /** Replaces a 0600 file atomically. Without `durable`, a power cut may leave it empty, which suits a cache. */
 export function writePrivateFile(path: string, content: string | Uint8Array, { durable = false } = {}): void {
   makePrivateFolder(dirname(path));
-  const staged = `${path}.${randomHex(4)}.tmp`;
+  const staged = `${path}.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
   try {
     if (durable) createSynced(staged, content);
     else writeFileSync(staged, content, { mode: 0o600, flag: "wx" });

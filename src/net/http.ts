@@ -139,6 +139,11 @@ export class HttpClient {
   }
 }
 
+/** The ETag as the server gave it, before a proxy marked it weak. If-Match never matches a weak one. */
+export function strongTag({ header }: HttpResponse): string | undefined {
+  return header("etag")?.replace(/^W\//, "");
+}
+
 export function retryAfterSeconds({ status, header }: HttpResponse): number | undefined {
   const after = header("retry-after");
   if (after && /^\d+(\.\d+)?$/.test(after)) return Math.ceil(Number(after));

@@ -1,5 +1,5 @@
-import { isObject } from "../format/json.js";
-import type { HttpResponse } from "../net/http.js";
+import { isObject, type JsonObject } from "../format/json.js";
+import { type HttpResponse, strongTag } from "../net/http.js";
 import { type ColonyAccount, ColonySession } from "./colony-session.js";
 import type { Condition, ListedFile, StoredFile, Usage, Vault } from "./port.js";
 
@@ -18,12 +18,12 @@ export class ColonyVault implements Vault {
   async get(name: string): Promise<StoredFile | null> {
     const response = await this.#session.send({ method: "GET", path: filePath(name) });
     if (isAbsent(response)) return null;
-    const { content } = this.#session.read(response);
-    if (typeof content !== "string") throw this.#session.malformed();
-    return { content, etag: response.header("etag") ?? null };
+    const file = this.#session.read(response);
+    if (typeof file.content !== "string") throw this.#session.malformed();
+    return { content: file.content, etag: tagOf(response, file) };
   }
 
-  async put(name: string, content: string, condition?: Condition): Promise<boolean> {
+  async put(name: string, content: string, condition?: Condition, onTag?: (etag: string) => void): Promise<boolean> {
     const response = await this.#session.send({
       method: "PUT",
       path: filePath(name),
@@ -32,7 +32,8 @@ export class ColonyVault implements Vault {
     });
     if (condition && response.status === 412) return false;
     // A captive portal answers 200 too, but not in JSON.
-    this.#session.read(response);
+    const etag = tagOf(response, this.#session.read(response));
+    if (etag) onTag?.(etag);
     return true;
   }
 
@@ -89,6 +90,13 @@ export class ColonyVault implements Vault {
     const zoned = /(Z|[+-]\d\d:?\d\d)$/.test(time) ? time : `${time}Z`;
     return { name: item.filename, size: item.content_size, modifiedAt: Date.parse(zoned) };
   }
+}
+
+/** A proxy that compresses weakens or rewrites the header, and no write would match it. It leaves the body alone. */
+function tagOf(response: HttpResponse, { etag }: JsonObject): string | null {
+  const header = strongTag(response);
+  if (typeof etag !== "string" || !/^[!-~]+$/.test(etag)) return header ?? null;
+  return etag === header || etag.includes('"') ? etag : `"${etag}"`;
 }
 
 function filePath(name: string): string {

@@ -22,8 +22,8 @@ export class FolderVault implements Vault {
     return bytes && { content: bytes.toString(), etag: sha256Hex(bytes) };
   }
 
-  put(name: string, content: string, condition?: Condition): Promise<boolean> {
-    return this.#change(name, content, (staged, path) => {
+  async put(name: string, content: string, condition?: Condition, onTag?: (etag: string) => void): Promise<boolean> {
+    const stored = await this.#change(name, content, (staged, path) => {
       if (condition) {
         const current = this.#read(name);
         const holds = "ifMatch" in condition ? current && sha256Hex(current) === condition.ifMatch : !current;
@@ -32,6 +32,8 @@ export class FolderVault implements Vault {
       renameSync(staged, path);
       return true;
     });
+    if (stored) onTag?.(sha256Hex(content));
+    return stored;
   }
 
   async remove(name: string): Promise<void> {

@@ -33,8 +33,9 @@ export interface Vault {
   /**
    * False if the condition did not hold. That may be this very write's doing, when its first reply was lost,
    * so the caller reads the file again to learn what happened.
+   * A back end that learns the tag of what it stored may tell `onTag`, before it returns true, to spare that read.
    */
-  put(name: string, content: string, condition?: Condition): Promise<boolean>;
+  put(name: string, content: string, condition?: Condition, onTag?: (etag: string) => void): Promise<boolean>;
   /** Succeeds if the file is gone, whoever removed it. */
   remove(name: string): Promise<void>;
   /** Complete, or it throws. */

@@ -3,7 +3,7 @@ import { invalidSetting, type NetworkSettings, type S3Target, vaultName } from "
 import { sha256Hex } from "../crypto/hash.js";
 import type { ColonyMemoryError } from "../errors.js";
 import { isObject } from "../format/json.js";
-import { HttpClient, type HttpRequest, type HttpResponse } from "../net/http.js";
+import { HttpClient, type HttpRequest, type HttpResponse, strongTag } from "../net/http.js";
 import { type Condition, type ListedFile, type StoredFile, type Usage, unmeteredUsage, type Vault } from "./port.js";
 import { isAbsent, isPassing, refusal, xmlElement } from "./s3-reply.js";
 
@@ -36,7 +36,7 @@ export class S3Vault implements Vault {
     return { etag: this.#tagOf(response), content: response.body.toString() };
   }
 
-  async put(name: string, content: string, condition?: Condition): Promise<boolean> {
+  async put(name: string, content: string, condition?: Condition, onTag?: (etag: string) => void): Promise<boolean> {
     // MinIO takes If-Match on an absent key for a plain write. Whether the tag matches is left to the server.
     if (condition && "ifMatch" in condition && !(await this.#exists(name))) return false;
     const response = await this.#send({
@@ -49,7 +49,8 @@ export class S3Vault implements Vault {
       body: content,
     });
     if (condition && (response.status === 412 || isAbsent(response))) return false;
-    this.#tagOf(response);
+    const etag = this.#tagOf(response);
+    onTag?.(etag);
     return true;
   }
 
@@ -116,7 +117,7 @@ export class S3Vault implements Vault {
 
   /** Throws unless the request succeeded. A captive portal answers 200 too, but S3 always gives a tag. */
   #tagOf(response: HttpResponse): string {
-    const etag = response.header("etag");
+    const etag = strongTag(response);
     if (response.status !== 200 || !etag) throw this.#refusal(response);
     return etag;
   }

@@ -1,11 +1,14 @@
-import { type Options, optionsFromEnvironment, VARIABLES } from "../../config/settings.js";
+import { optionsUnder } from "../../config/layers.js";
+import type { OptionName, Options } from "../../config/options.js";
+import { VARIABLES } from "../../config/variables.js";
 import type { Flag } from "../commands/define.js";
 import type { Flags } from "./flags.js";
 
 /** Secrets have no flag: any user of the machine can read a process's command line. */
-const SETTINGS: Record<string, [option: keyof Options, value: string]> = {
+const SETTINGS: Record<string, [option: OptionName, value: string]> = {
   vault: ["vault", "WHERE"],
   home: ["home", "FOLDER"],
+  config: ["configFile", "FILE"],
   label: ["label", "NAME"],
   format: ["format", "1|2"],
   "api-base": ["apiBase", "URL"],
@@ -31,15 +34,14 @@ export const GLOBAL_FLAGS: Record<string, Flag> = {
   version: { type: "boolean", description: "Show the version." },
 };
 
-/** The environment's settings, with those that flags give laid over them. */
+/** The variables and the saved settings, with those that flags give laid over them. */
 export function optionsWith(flags: Flags): Options {
-  const options = optionsFromEnvironment();
+  const options: Options = {};
   for (const [flag, [option]] of Object.entries(SETTINGS)) {
     const value = flags[flag];
     if (typeof value === "string" && value.trim() !== "") options[option] = value.trim();
   }
-  if (flags["secret-file"]) options.secret = undefined;
-  return options;
+  return optionsUnder(options);
 }
 
 /** A message about a setting names its variable. Where a flag gave the value, this names the flag. */

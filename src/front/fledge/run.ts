@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
-import { optionsFromEnvironment } from "../../config/settings.js";
-import { fileError } from "../../errors.js";
+import { type Options, optionsFromEnvironment } from "../../config/settings.js";
+import { asColonyMemoryError, fileError } from "../../errors.js";
 import { envelope } from "../../operations/run.js";
 import { inertLine, inertText } from "../cli/terminal.js";
 import { STDERR, STDOUT, writeAll } from "../stdio.js";
@@ -29,7 +29,13 @@ export async function runFledge(given: string[]): Promise<number> {
   // As under the fledge host, which takes the current folder for the project's root.
   const root = process.cwd();
   // Naming an identity makes the chain count as configured, also at the default URLs.
-  const options = { ...optionsFromEnvironment(), chainIdentity: identityPath(root) };
+  let options: Options;
+  try {
+    options = { ...optionsFromEnvironment(), chainIdentity: identityPath(root) };
+  } catch (error) {
+    report("error", asColonyMemoryError(error));
+    return 1;
+  }
   const reply = await envelope(options, { origin: "command" }, async (context) => {
     const request = requestOf(words);
     if (words.ignored.length > 0) {

@@ -1,0 +1,95 @@
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
+import { isObject, type JsonObject, parseObject } from "../format/json.js";
+import { writePrivateFile } from "../local/private-file.js";
+import { isPath, type OptionName, type Options } from "./options.js";
+import { configPath, settingPath } from "./paths.js";
+import type { Source } from "./sources.js";
+import { OPTION_NAMES } from "./variables.js";
+
+/** The file's members have the names of the library's options. Others are kept, for a later release's sake. */
+export type SavedSettings = Options & JsonObject;
+
+const NUMBERS = ["format", "timeout", "maxFactBytes", "maxFactsPerHour", "autoPruneKeep"];
+const LISTS = ["recipients", "trust"];
+
+/** The saved settings as written, or undefined if there is no file. `options` say where to look. */
+export function readSavedSettings(options: Options): SavedSettings | undefined {
+  const path = configPath(options);
+  let text: string;
+  try {
+    text = readFileSync(path, "utf8");
+  } catch (error) {
+    // A home that is closed to us may hold no folder of ours at all.
+    const absent = systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR" || !existsSync(dirname(path));
+    if (absent) return undefined;
+    throw fileError("read the saved settings", path, error);
+  }
+  const saved = parseObject(text);
+  const problem = saved ? problemOf(saved) : "it is not one JSON object in UTF-8";
+  if (!problem) return saved as SavedSettings;
+  const message = `The saved settings ${JSON.stringify(path)} cannot be used: ${problem}. Mend or remove the file.`;
+  throw new ColonyMemoryError("INVALID_CONFIG", message);
+}
+
+/** Lays `changes` over the saved settings, atomically, and returns the file's path. Undefined removes a member. */
+export function saveSettings(options: Options, changes: Options | SavedSettings): string {
+  const path = configPath(options);
+  const old = readSavedSettings(options);
+  const saved = JSON.stringify({ ...old, ...changes }, null, 2);
+  if (saved === JSON.stringify(old, null, 2)) return path;
+  try {
+    // A dotfile manager keeps a link here.
+    writePrivateFile(old ? realpathSync(path) : path, `${saved}\n`, { durable: true });
+  } catch (error) {
+    throw fileError("write", path, error);
+  }
+  return path;
+}
+
+/** What the file sets. A relative path in it starts at the file's folder, since a hook may run anywhere. */
+export function savedOptions(options: Options): Options | undefined {
+  const saved = readSavedSettings(options);
+  if (!saved) return undefined;
+  const placed = (option: OptionName, path: string): string => settingPath(option, path, dirname(configPath(options)));
+  const entries = OPTION_NAMES.map((option) => {
+    const value = saved[option] ?? undefined;
+    return [option, typeof value === "string" && isPath(option, value) ? placed(option, value) : value];
+  });
+  const sources = saved.sources?.map((source) => ({ ...source, dir: placed("memoryDir", source.dir) }));
+  return { ...Object.fromEntries(entries), ...(sources && { sources }) };
+}
+
+function problemOf(saved: JsonObject): string | undefined {
+  const misfit = OPTION_NAMES.find((option) => !fits(option, saved[option]));
+  if (misfit) return `${quote(misfit)} holds the wrong kind of value`;
+  // A misspelt "secretFile" would mean backups in plain text.
+  const spellings = new Map<string, string>(OPTION_NAMES.map((option) => [option.toLowerCase(), option]));
+  for (const name of Object.keys(saved)) {
+    const meant = spellings.get(name.toLowerCase().replace(/^colony_memory_|[_-]/g, ""));
+    if (meant && meant !== name) return `${quote(name)} must be written ${quote(meant)}`;
+  }
+  const sources = saved.sources ?? [];
+  if (!Array.isArray(sources) || !sources.every(isSource)) {
+    return '"sources" must be a list of objects, each with a "label" and a "dir"';
+  }
+  const twice = sources.find(({ label }, index) => sources.findIndex((other) => other.label === label) < index);
+  return twice && `two sources have the label ${quote(twice.label)}`;
+}
+
+function fits(option: OptionName, value: unknown): boolean {
+  if (value === undefined || value === null || typeof value === "string") return true;
+  if (typeof value === "number") return NUMBERS.includes(option);
+  return typeof value === "boolean" ? option === "brief" : LISTS.includes(option) && isTexts(value);
+}
+
+function isSource(value: unknown): value is Source {
+  if (!isObject(value)) return false;
+  const { label, dir, runtime, include, exclude } = value;
+  return Boolean(label && dir) && [[label, dir, runtime ?? ""], include ?? [], exclude ?? []].every(isTexts);
+}
+
+function isTexts(value: unknown): boolean {
+  return Array.isArray(value) && value.every((item) => typeof item === "string");
+}

@@ -1,0 +1,35 @@
+import { realpathSync } from "node:fs";
+import { sep } from "node:path";
+import { bestEffort } from "../local/private-file.js";
+
+/** A folder that is protected, and what to take from it. */
+export interface Source {
+  label: string;
+  /** Absent for a folder that the user added. */
+  runtime?: string;
+  dir: string;
+  /** Patterns relative to `dir`. Default: everything. */
+  include?: string[];
+  exclude?: string[];
+}
+
+/** The innermost source whose folder holds `path`. */
+export function sourceHolding(sources: Source[], path: string): Source | undefined {
+  const place = realFolder(path);
+  return sources
+    .map((source) => ({ source, folder: realFolder(source.dir) }))
+    .filter(({ folder }) => place.startsWith(folder))
+    .sort((left, right) => right.folder.length - left.folder.length)[0]?.source;
+}
+
+/** The source that is meant when no label is given. */
+export function impliedSource(sources: Source[], memoryDir: string | undefined): Source | undefined {
+  // A backup of another folder must not take the place of a source's memory.
+  if (memoryDir) return sources.find(({ dir }) => realFolder(dir) === realFolder(memoryDir));
+  return sources.length > 1 ? sourceHolding(sources, ".") : sources[0];
+}
+
+function realFolder(path: string): string {
+  const real = bestEffort(() => realpathSync.native(path)) ?? path;
+  return real.endsWith(sep) ? real : real + sep;
+}
