@@ -1,7 +1,34 @@
 /** `user` is the `pin` action's. The wipe guard sets the others, before a loss of the whole memory or of one document. */
-export type Pin = "user" | "memory" | "document";
+export type PinKind = "user" | "memory" | "document";
 
-/** A kind from a later version is kept as the user's, which is the safe reading. */
-export function asPin(kind: unknown): Pin {
-  return kind === "memory" || kind === "document" ? kind : "user";
+export interface Pin {
+  kind: PinKind;
+  reason?: string | undefined;
+}
+
+/** Pinning again without a reason keeps the one that it had. */
+export function userPin(old: Pin | undefined, reason: string | undefined): Pin {
+  return { kind: "user", reason: reason?.toWellFormed() || old?.reason };
+}
+
+/**
+ * Reasons are stored apart from the pins, as `[key, kind, reason]`, where release 0.2.0 passes over them.
+ * It may have changed a pin since, so a reason counts only while the kind is the same.
+ */
+export function encodePins<Key>(pins: Iterable<[Key, Pin]>): { pins: [Key, PinKind][]; pin_reasons?: unknown[] } {
+  const all = [...pins];
+  const reasons = all.flatMap(([key, { kind, reason }]) => (reason ? [[key, kind, reason]] : []));
+  return { pins: all.map(([key, { kind }]) => [key, kind]), pin_reasons: reasons.length > 0 ? reasons : undefined };
+}
+
+export function decodePins<Key>(kinds: [Key, unknown][], reasons: unknown): Map<Key, Pin> {
+  // A kind from a later version is kept as the user's, which is the safe reading.
+  const pins = new Map<Key, Pin>(
+    kinds.map(([key, kind]) => [key, { kind: kind === "memory" || kind === "document" ? kind : "user" }]),
+  );
+  for (const [key, kind, reason] of Array.isArray(reasons) ? reasons.filter(Array.isArray) : []) {
+    const pin = pins.get(key);
+    if (pin && pin.kind === kind && typeof reason === "string") pin.reason = reason;
+  }
+  return pins;
 }

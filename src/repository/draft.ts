@@ -1,4 +1,5 @@
 import { ColonyMemoryError, quote } from "../errors.js";
+import { type Content, sameAttributes, withSteadyTimes } from "../format/attributes.js";
 import {
   type Changes,
   changesBetween,
@@ -12,8 +13,7 @@ import type { BackupRequest, Snapshot } from "./store.js";
 import { findLoss, type Loss } from "./wipe-guard.js";
 
 /** What a backup would store on top of the newest snapshot. Made again whenever another writer gets in first. */
-export interface Draft {
-  documents: Documents;
+export interface Draft extends Content {
   digest: Digest;
   changes: Changes;
   /** The newest snapshot, if nothing is to be written because that one will do. */
@@ -39,18 +39,22 @@ export function draftBackup(request: BackupRequest, newest: Newest | undefined, 
   }
   if (newest?.snapshot instanceof ColonyMemoryError && request.merge) throw newest.snapshot;
   const previous = newest?.snapshot instanceof ColonyMemoryError ? undefined : newest?.snapshot;
-  const before = previous?.documents ?? new Map<string, string>();
-  const documents = request.merge ? merged(before, request) : request.documents;
-  const changes = changesBetween(before, documents);
-  const identical = previous !== undefined && Object.values(changes).every((names) => names.length === 0);
+  const before: Content = previous ?? { documents: new Map() };
+  const after = request.merge ? merged(before, request) : request;
+  const { documents } = after;
+  const changes = changesBetween(before.documents, documents);
+  const identical =
+    Object.values(changes).every((names) => names.length === 0) &&
+    (!after.attributes || sameAttributes(before.attributes, after.attributes));
   const signedAlike = previous?.info.issuer === (keys.signer?.did ?? null);
-  const same = request.skipUnchanged && identical && signedAlike ? previous : undefined;
+  const same = request.skipUnchanged && identical && signedAlike && !request.earlier?.length ? previous : undefined;
   return {
     documents,
+    attributes: withSteadyTimes(before, after),
     digest: same ? same.info : digestOnce(documents),
     changes,
     same,
-    loss: request.wipeGuard === false ? undefined : findLoss(before, documents, changes),
+    loss: request.wipeGuard === false ? undefined : findLoss(before.documents, documents, changes),
   };
 }
 
@@ -63,8 +67,8 @@ export function digestOnce(documents: Documents): Digest {
   return digest;
 }
 
-function merged(before: Documents, { documents, removals = [] }: BackupRequest): Documents {
-  const result = new Map([...before, ...documents]);
+function merged(before: Content, { documents, attributes, removals = [] }: BackupRequest): Content {
+  const result = new Map([...before.documents, ...documents]);
   for (const name of removals) result.delete(name);
   if (result.size === 0) {
     throw new ColonyMemoryError(
@@ -73,5 +77,12 @@ function merged(before: Documents, { documents, removals = [] }: BackupRequest):
     );
   }
   checkDocuments(result);
-  return result;
+  const kept = new Map(before.attributes);
+  for (const [name, text] of documents) {
+    // New text keeps a file's mode, but it is no longer a link's copy, nor of that time.
+    if (kept.has(name) && text !== before.documents.get(name)) kept.set(name, { mode: kept.get(name)?.mode });
+  }
+  for (const name of removals) kept.delete(name);
+  const all = new Map([...kept, ...(attributes ?? [])]);
+  return { documents: result, attributes: all.size > 0 ? all : undefined };
 }

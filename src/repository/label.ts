@@ -19,7 +19,7 @@ import type {
   SnapshotStore,
   VerifyReport,
 } from "./store.js";
-import { ConditionsIgnored, needsEncrypting } from "./v2/refusals.js";
+import { ConditionsIgnored, needsEncrypting, needsFormat2 } from "./v2/refusals.js";
 import { Session } from "./v2/session.js";
 import { V2Store } from "./v2/store.js";
 
@@ -97,6 +97,7 @@ export class LabelStore implements SnapshotStore {
           warn("FORMAT_1", "This vault ignores conditional writes, so the label is kept in format 1.");
         }
       }
+      if (request.earlier?.length) throw needsFormat2(this.label);
       return (await this.#format1()).backup(request);
     });
   }
@@ -109,8 +110,8 @@ export class LabelStore implements SnapshotStore {
     return this.#writing(async () => (await this.#store()).remove(snapshotId));
   }
 
-  pin(snapshotId: string | undefined, pinned: boolean): Promise<Info> {
-    return this.#writing(async () => (await this.#store()).pin(snapshotId, pinned));
+  pin(snapshotId: string | undefined, pinned: boolean, reason?: string): Promise<Info> {
+    return this.#writing(async () => (await this.#store()).pin(snapshotId, pinned, reason));
   }
 
   async verify({ repair }: { repair: boolean }): Promise<VerifyReport> {

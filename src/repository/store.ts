@@ -1,5 +1,7 @@
 import { ColonyMemoryError, isBadData, quote, type Warn } from "../errors.js";
-import type { Changes, Documents } from "../format/documents.js";
+import type { Content } from "../format/attributes.js";
+import type { Changes } from "../format/documents.js";
+import type { Origin } from "../format/origin.js";
 import type { Vault } from "../vault/port.js";
 import type { Keys } from "./keys.js";
 import type { Retention } from "./retention.js";
@@ -18,11 +20,15 @@ export interface Info {
   encrypted: boolean;
   message: string | null;
   pinned: boolean;
+  pin_reason: string | null;
+  origin: Origin | null;
+  /** One machine's own version, which was never the shared state. The next snapshot without this mark merges it. */
+  side?: true;
 }
 
-export interface Snapshot {
+/** `attributes` is absent where none were recorded, and in a `walk`. */
+export interface Snapshot extends Content {
   info: Info;
-  documents: Documents;
 }
 
 export interface Listed extends Info {
@@ -37,13 +43,29 @@ export interface ReadOptions {
   uncached?: boolean;
 }
 
-export interface BackupRequest {
-  /** Already checked with `checkDocuments`. */
-  documents: Documents;
+/** What becomes one snapshot. Its documents are already checked with `checkDocuments`. */
+export interface Version extends Content {
+  message?: string | undefined;
+  origin?: Origin | undefined;
+}
+
+export interface EarlierVersion extends Version {
+  /** Default: now. */
+  createdAt?: Date | undefined;
+  /** Pins it as the wipe guard does, for this reason. */
+  pin?: string | undefined;
+  /** See `Info`. */
+  side?: boolean | undefined;
+}
+
+export interface BackupRequest extends Version {
+  /** Stored in order before this version, in the same commit. Needs format 2. */
+  earlier?: EarlierVersion[] | undefined;
+  /** Pins the snapshot that is the newest until now as the wipe guard does, for this reason. */
+  pinNewest?: string | undefined;
   /** Lay `documents` over the newest snapshot, and take `removals` out of it. */
   merge?: boolean;
   removals?: string[];
-  message?: string;
   /** The id of the newest snapshot, or null for none. Otherwise `CONFLICT`. */
   expectLatest?: string | null;
   /** Afterwards keep so many, and the pinned ones. */
@@ -59,6 +81,8 @@ export interface BackupResult extends Info {
   /** Nothing was stored, and this describes the newest snapshot. */
   unchanged: boolean;
   changes: Changes;
+  /** One for each of the request's `earlier`. */
+  earlier_ids?: string[];
 }
 
 export interface VerifyReport {
@@ -97,7 +121,7 @@ export interface SnapshotStore {
   /** How many snapshots are gone, or would be. */
   prune(retention: Retention, options?: { dryRun?: boolean }): Promise<number>;
   remove(snapshotId: string): Promise<void>;
-  pin(snapshotId: string | undefined, pinned: boolean): Promise<Info>;
+  pin(snapshotId: string | undefined, pinned: boolean, reason?: string): Promise<Info>;
   verify(options: { repair: boolean }): Promise<VerifyReport>;
 }
 

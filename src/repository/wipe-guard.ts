@@ -9,7 +9,7 @@ const PINS_KEPT = { memory: 5, document: 20 };
 
 export interface Loss {
   kind: keyof typeof PINS_KEPT;
-  description: string;
+  reason: string;
 }
 
 /** Whether a backup loses more than half of the memory, or of one large document. */
@@ -17,35 +17,35 @@ export function findLoss(before: Documents, after: Documents, changes: Changes):
   const halved = (was: number, is: number, from: number): boolean => was >= from && is * 2 < was;
   const [was, is] = [totalBytes(before), totalBytes(after)];
   if (halved(was, is, MEMORY_BYTES)) {
-    return { kind: "memory", description: `The memory shrank from ${was} to ${is} bytes.` };
+    return { kind: "memory", reason: `The memory shrank from ${was} to ${is} bytes.` };
   }
   const renamed = (name: string): boolean => changes.added.some((other) => after.get(other) === before.get(name));
   for (const name of [...changes.modified, ...changes.removed]) {
     const [old = 0, now = 0] = [before, after].map((documents) => Buffer.byteLength(documents.get(name) ?? ""));
     if (halved(old, now, DOCUMENT_BYTES) && !renamed(name)) {
-      return { kind: "document", description: `${quote(name)} shrank from ${old} to ${now} bytes.` };
+      return { kind: "document", reason: `${quote(name)} shrank from ${old} to ${now} bytes.` };
     }
   }
   return undefined;
 }
 
 /** `pins`, which is oldest first, with a pin on `target` and without the oldest of that kind past its number. */
-export function withGuardPin<Key>(pins: ReadonlyMap<Key, Pin>, target: Key, { kind }: Loss): Map<Key, Pin> {
+export function withGuardPin<Key>(pins: ReadonlyMap<Key, Pin>, target: Key, { kind, reason }: Loss): Map<Key, Pin> {
   const next = new Map(pins);
-  if (next.get(target) !== "user" && next.get(target) !== "memory") next.set(target, kind);
-  const ofKind = [...next].filter(([, pin]) => pin === kind);
+  if ((next.get(target)?.kind ?? "document") === "document") next.set(target, { kind, reason });
+  const ofKind = [...next].filter(([, pin]) => pin.kind === kind);
   for (const [key] of ofKind.slice(0, -PINS_KEPT[kind])) next.delete(key);
   return next;
 }
 
-export function shrinkMessage({ description }: Loss, previousId: string, dryRun: boolean): string {
-  if (dryRun) return `${description} A real backup would pin the snapshot before it, ${previousId}.`;
-  return `${description} The backup is stored, and the one before it is pinned: restore snapshot_id ${previousId} to go back.`;
+export function shrinkMessage({ reason }: Loss, previousId: string, dryRun: boolean): string {
+  if (dryRun) return `${reason} A real backup would pin the snapshot before it, ${previousId}.`;
+  return `${reason} The backup is stored, and the one before it is pinned: restore snapshot_id ${previousId} to go back.`;
 }
 
 /** The guard's pins in the order in which they give way to a full vault: routine ones first, and old before new. */
 export function guardPinsToRelease<Key>(pins: ReadonlyMap<Key, Pin>): Key[] {
-  return ["document", "memory"].flatMap((kind) => [...pins].filter(([, pin]) => pin === kind).map(([key]) => key));
+  return ["document", "memory"].flatMap((kind) => [...pins].filter(([, pin]) => pin.kind === kind).map(([key]) => key));
 }
 
 export function warnOfReleasedPins(warn: Warn, count: number): void {

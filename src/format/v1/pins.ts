@@ -1,15 +1,16 @@
 import { isObject, parseObject } from "../json.js";
-import { asPin, type Pin } from "../pins.js";
+import { decodePins, encodePins, type Pin } from "../pins.js";
 
 const FORMAT = "colony-memory/pins/1";
 
-export function encodePins(pins: [string, Pin][]): string {
-  return JSON.stringify({ format: FORMAT, pins: Object.fromEntries(pins) });
+export function encodePinsFile(given: [string, Pin][]): string {
+  const { pins, pin_reasons } = encodePins(given);
+  return JSON.stringify({ format: FORMAT, pins: Object.fromEntries(pins), pin_reasons });
 }
 
 /** By snapshot id; null if the file is damaged. */
-export function decodePins(content: string): Map<string, Pin> | null {
+export function decodePinsFile(content: string): Map<string, Pin> | null {
   const file = parseObject(content);
   if (file?.format !== FORMAT || !isObject(file.pins)) return null;
-  return new Map(Object.entries(file.pins).map(([id, kind]) => [id, asPin(kind)]));
+  return decodePins(Object.entries(file.pins), file.pin_reasons);
 }

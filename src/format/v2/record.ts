@@ -1,5 +1,7 @@
 import * as z from "zod/mini";
 import type { Signature, Signer } from "../../crypto/signing.js";
+import { type Content, encodeKinds, kindsDigest } from "../attributes.js";
+import { sortedNames } from "../documents.js";
 import { canonicalJson, isObject, type JsonObject } from "../json.js";
 import type { Manifest } from "../v1/manifest.js";
 import { damaged, FORMAT_2, jsonLine, takeLine } from "./framing.js";
@@ -11,6 +13,8 @@ export interface Meta extends JsonObject {
   plaintext_sha256: string;
   byte_size: number;
   message?: string | undefined;
+  origin?: unknown;
+  side?: unknown;
 }
 
 /** All of a snapshot but its documents. It says nothing of storage, so it survives repacking. */
@@ -19,6 +23,8 @@ export interface Description extends JsonObject {
   signature?: Signature | undefined;
   /** With a signature made in format 1: the other members of the manifest that it covers. */
   manifest?: JsonObject | undefined;
+  /** Outside `meta`, since they depend on the record before. */
+  attributes?: unknown;
 }
 
 export type Operation =
@@ -100,7 +106,10 @@ export function signedText({ meta, manifest }: Description, label: string, docNa
 }
 
 /** Signed if there is a signer. */
-export function describe(meta: Meta, label: string, signer: Signer | undefined): Description {
+export function describe(given: Meta, content: Content, label: string, signer: Signer | undefined): Description {
+  const { documents, attributes } = content;
+  const attributes_sha256 = signer && attributes && kindsDigest(encodeKinds(sortedNames(documents), attributes));
+  const meta = { ...given, attributes_sha256 };
   return { meta, signature: signer?.sign(signedText({ meta }, label, () => [])) };
 }
 
@@ -109,9 +118,11 @@ export function describeManifest(source: Manifest, docNames: string[]): Descript
   const { snapshot_id, created_at, plaintext_sha256, byte_size, signature, label: _, doc_names, ...others } = source;
   const message = typeof others.message === "string" ? others.message : undefined;
   const meta = { snapshot_id, created_at, plaintext_sha256, byte_size, message };
+  if (others.origin !== undefined) Object.assign(meta, { origin: others.origin });
   if (!signature) return { meta };
   const manifest: JsonObject = { ...others };
   if (message !== undefined) delete manifest.message;
+  delete manifest.origin;
   if (JSON.stringify(doc_names) !== JSON.stringify(docNames)) manifest.doc_names = doc_names;
   // An undefined member would hide one of the manifest's.
   if (message === undefined) delete meta.message;

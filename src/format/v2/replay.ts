@@ -1,4 +1,5 @@
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
+import type { Content } from "../attributes.js";
 import { changesBetween, type Documents, digestOf, sortedNames } from "../documents.js";
 import { applyEdit, findEdit } from "./delta.js";
 import { damaged } from "./framing.js";
@@ -10,6 +11,7 @@ import {
   type Operation,
   type StoredRecord,
 } from "./record.js";
+import { extendLog, readAttributes, type TimeLog, writeAttributes } from "./record-attributes.js";
 import { Text } from "./text.js";
 
 /** Shorter texts are not worth looking for under another name. */
@@ -20,6 +22,7 @@ export class Replay {
   #texts = new Map<string, Text>();
   #size = 0;
   #documents: Documents | undefined;
+  #times: TimeLog | undefined;
 
   /** The bytes of all documents. */
   get size(): number {
@@ -31,6 +34,7 @@ export class Replay {
     copy.#texts = new Map(this.#texts);
     copy.#size = this.#size;
     copy.#documents = this.#documents;
+    copy.#times = this.#times;
     return copy;
   }
 
@@ -48,15 +52,22 @@ export class Replay {
     return this.#documents;
   }
 
-  /** The documents, once they are shown to be those that `meta` describes. */
-  verified(meta: Meta): Documents {
+  /** Throws unless the documents are those that `meta` describes. */
+  verify(meta: Meta): void {
     const { plaintext_sha256, byte_size } = digestOf(this.documents(), { keepJson: true });
-    if (plaintext_sha256 === meta.plaintext_sha256 && byte_size === meta.byte_size) return this.documents();
+    if (plaintext_sha256 === meta.plaintext_sha256 && byte_size === meta.byte_size) return;
     throw damaged(subjectOf(meta), "its content does not match its sha256");
   }
 
-  apply({ base, operations, payload, description: { meta } }: StoredRecord): void {
+  /** `description` is that of the record applied last. */
+  content(description: Description): Content {
+    return { documents: this.documents(), attributes: readAttributes(description, this.names(), this.#times) };
+  }
+
+  apply({ base, operations, payload, description }: StoredRecord): void {
+    const { meta } = description;
     if (base) {
+      this.#times = undefined;
       this.#texts = new Map();
       this.#size = 0;
     }
@@ -81,10 +92,13 @@ export class Replay {
       else this.#texts.delete(name);
     }
     if (this.#size > MAX_DOCUMENTS_BYTES) throw tooLarge(meta);
+    this.#times = extendLog(this.#times, description, this.#texts);
   }
 
   /** Encodes the next record, and applies it as decoded, to prove that it yields `documents`. */
-  extend(seq: number, description: Description, documents: Documents, base: boolean): StoredRecord {
+  extend(seq: number, given: Description, { documents, attributes }: Content, base: boolean): StoredRecord {
+    const stored = attributes && writeAttributes(sortedNames(documents), attributes, base ? undefined : this.#times);
+    const description = { ...given, attributes: stored };
     const before: Documents = base ? new Map() : this.documents();
     const { added, modified, removed } = changesBetween(before, documents);
     const movable = new Map([...removed, ...modified].map((name) => [before.get(name), name]));

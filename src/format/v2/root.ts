@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { sha256Hex } from "../../crypto/hash.js";
 import type { Signature, Signer } from "../../crypto/signing.js";
 import { quote } from "../../errors.js";
-import { asPin, type Pin } from "../pins.js";
+import { decodePins, encodePins, type Pin } from "../pins.js";
 import {
   damaged,
   FORMAT_2,
@@ -105,7 +105,7 @@ export function emptyRoot(label: string, epoch: string): Root {
 /** Only the last section may be loose. */
 export function encodeRoot({ sections, live, pins, ...others }: Root, signer: Signer | undefined): Buffer {
   const tail = sections.flatMap((section) => (isRun(section) ? [] : section.records.map((record) => record.bytes)));
-  const index = { ...others, live: toRanges(live), pins: [...pins], runs: sections.filter(isRun) };
+  const index = { ...others, live: toRanges(live), ...encodePins(pins), runs: sections.filter(isRun) };
   const body = Buffer.concat([jsonLine(index), ...tail]);
   return Buffer.concat([jsonLine({ signature: signer?.sign(textToSign(body)) }), body]);
 }
@@ -113,7 +113,7 @@ export function encodeRoot({ sections, live, pins, ...others }: Root, signer: Si
 export function decodeRoot(bytes: Buffer, label: string): SignedRoot {
   const what = rootSubject(label);
   const [{ signature }, body] = takeLine(bytes, signatureLine, what);
-  const [{ runs, live, pins, ...others }, tail] = takeLine(body, indexLine, what);
+  const [{ runs, live, pins, pin_reasons, ...others }, tail] = takeLine(body, indexLine, what);
   if (others.label !== label) throw damaged(what, "it belongs to another label");
   const ours = (name: string): boolean => {
     const file = parseV2Name(name);
@@ -128,7 +128,7 @@ export function decodeRoot(bytes: Buffer, label: string): SignedRoot {
     ...others,
     sections,
     live: fromRanges(live, others.next, what),
-    pins: new Map(pins.map(([seq, kind]) => [seq, asPin(kind)])),
+    pins: decodePins(pins, pin_reasons),
   };
   return { root, signature, signedText: () => textToSign(body), tailShare: tail.length / bytes.length };
 }

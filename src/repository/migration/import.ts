@@ -1,5 +1,6 @@
 import { hasCode, isBadData } from "../../errors.js";
-import { type Documents, sortedNames } from "../../format/documents.js";
+import type { Content } from "../../format/attributes.js";
+import { sortedNames } from "../../format/documents.js";
 import { type Description, describe, describeManifest } from "../../format/v2/record.js";
 import type { Root } from "../../format/v2/root.js";
 import { MB } from "../../limits.js";
@@ -20,7 +21,7 @@ const BATCH_BYTES = 32 * MB;
 interface Incoming {
   id: string;
   /** Absent if it does not restore. */
-  content?: { description: Description; documents: Documents; trustedSigner: string | undefined };
+  content?: Content & { description: Description; trustedSigner: string | undefined };
 }
 
 /**
@@ -76,13 +77,13 @@ async function planBatch(
 async function fetchSnapshot(session: Session, view: V1View, id: string): Promise<Incoming> {
   const { keys, warn } = session.repository;
   try {
-    const { documents } = await view.snapshot(id, { verify: !session.adopting, quiet: true });
+    const { info: _, ...files } = await view.snapshot(id, { verify: !session.adopting, quiet: true });
     const manifest = await view.manifest(id);
     if (!manifest) return { id };
     const trusted = await keys.isTrusted(manifestClaim(id, manifest));
-    const kept = describeManifest(manifest, sortedNames(documents));
-    const description = session.adopting && !trusted ? describe(kept.meta, view.label, keys.signer) : kept;
-    return { id, content: { description, documents, trustedSigner: trusted ? manifest.signature?.key_id : undefined } };
+    const kept = describeManifest(manifest, sortedNames(files.documents));
+    const description = session.adopting && !trusted ? describe(kept.meta, files, view.label, keys.signer) : kept;
+    return { id, content: { ...files, description, trustedSigner: trusted ? manifest.signature?.key_id : undefined } };
   } catch (error) {
     if (isBadData(error)) warn("DAMAGED_SNAPSHOT", `Left in format 1: ${error.message}`);
     else if (!hasCode(error, "SnapshotNotFound")) throw error;
@@ -108,7 +109,7 @@ function withBatch(
   let isNewest = false;
   for (const { id, content } of batch) {
     if (!content) continue;
-    appender.pin(appender.add(content.description, content.documents), leftovers.view.pins?.get(id));
+    appender.pin(appender.add(content.description, content), leftovers.view.pins?.get(id));
     if (content.trustedSigner) signers.push(content.trustedSigner);
     isNewest = inOrder(id);
   }

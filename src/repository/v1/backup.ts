@@ -1,4 +1,6 @@
 import { asColonyMemoryError, ColonyMemoryError, hasCode, isBadData } from "../../errors.js";
+import { encodeKinds, encodeTimes } from "../../format/attributes.js";
+import { originOf } from "../../format/origin.js";
 import { sortedNames } from "../../format/documents.js";
 import { newSnapshotId, timestamp } from "../../format/names.js";
 import { manifestName } from "../../format/v1/names.js";
@@ -7,7 +9,7 @@ import { backoffMilliseconds, sleep } from "../../local/process.js";
 import { allFinished, removeInOrder } from "../../vault/batch.js";
 import { roomLeft, sizeOf, type Usage } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
-import { type BackupRequest, type BackupResult, tooManyWriters } from "../store.js";
+import { type BackupRequest, type BackupResult, tooManyWriters, type Version } from "../store.js";
 import { guardPinsToRelease, shrinkMessage, warnOfReleasedPins, withGuardPin } from "../wipe-guard.js";
 import { carryOut, checkSurvivor, planPrune } from "./prune.js";
 import { V1View } from "./view.js";
@@ -29,7 +31,7 @@ export async function backupV1(first: V1View, request: BackupRequest, usage: Usa
     const skipUnchanged = request.skipUnchanged && view.pointedId !== undefined;
     const draft = draftBackup({ ...request, skipUnchanged }, newest, repository.keys);
     const { same, changes, loss } = draft;
-    const encoded = same ? undefined : encode(view, draft, request.message);
+    const encoded = same ? undefined : encode(view, draft, request);
     const id = encoded?.manifest.snapshot_id ?? same?.info.snapshot_id ?? "";
     if (encoded && !dryRun) {
       if (attempt === 0) await makeRoom(view, encoded, roomLeft(usage), keep);
@@ -59,7 +61,9 @@ async function newestOf(view: V1View): Promise<Newest | undefined | "gone"> {
   }
 }
 
-function encode(view: V1View, { documents, digest, changes }: Draft, message: string | undefined): EncodedSnapshot {
+function encode(view: V1View, draft: Draft, { message, origin }: Version): EncodedSnapshot {
+  const { documents, attributes, digest, changes } = draft;
+  const names = sortedNames(documents);
   const { keys, now } = view.repository;
   const time = now();
   const header = {
@@ -69,9 +73,11 @@ function encode(view: V1View, { documents, digest, changes }: Draft, message: st
     ...digest,
     parent: view.pointedId ?? null,
     message,
+    origin: originOf(origin),
+    attributes: attributes && { ...encodeKinds(names, attributes), times: encodeTimes(names, attributes) },
     // Positions in doc_names. All being new, the parent could not be read, and there is nothing to tell.
     modified:
-      changes.added.length === documents.size ? undefined : positionsOf(changes.modified, sortedNames(documents)),
+      changes.added.length === documents.size ? undefined : positionsOf(changes.modified, names),
   };
   const encoded = encodeSnapshot(documents, header, keys.signer);
   decodeSnapshot(

@@ -1,4 +1,5 @@
 import { hasCode } from "../../errors.js";
+import { userPin } from "../../format/pins.js";
 import { parseV1Name } from "../../format/v1/names.js";
 import { removeInOrder } from "../../vault/batch.js";
 import { type ListedFile, sizeOf } from "../../vault/port.js";
@@ -91,14 +92,15 @@ export class V1Store implements SnapshotStore {
     throw tooManyWriters(this.label);
   }
 
-  async pin(snapshotId: string | undefined, pinned: boolean): Promise<Info> {
+  async pin(snapshotId: string | undefined, pinned: boolean, reason?: string): Promise<Info> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const view = await this.#takeView();
       const info = await this.#info(view, snapshotId ?? view.newestId());
       const pins = new Map(view.knownPins());
-      if (pinned) pins.set(info.snapshot_id, "user");
+      const pin = pinned ? userPin(pins.get(info.snapshot_id), reason) : undefined;
+      if (pin) pins.set(info.snapshot_id, pin);
       else pins.delete(info.snapshot_id);
-      if ((!pinned && !info.pinned) || (await view.savePins(pins))) return { ...info, pinned };
+      if ((!pinned && !info.pinned) || (await view.savePins(pins))) return { ...info, pinned, pin_reason: pin?.reason ?? null };
     }
     throw tooManyWriters(this.label);
   }

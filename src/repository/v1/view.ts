@@ -1,4 +1,7 @@
 import { ColonyMemoryError, quote } from "../../errors.js";
+import { decodeAttributes } from "../../format/attributes.js";
+import { sortedNames } from "../../format/documents.js";
+import { originOf } from "../../format/origin.js";
 import { timestamp } from "../../format/names.js";
 import type { Pin } from "../../format/pins.js";
 import {
@@ -10,7 +13,7 @@ import {
   signedText,
 } from "../../format/v1/manifest.js";
 import { manifestName, parseV1Name, pinsName, pointerName, v1Prefix } from "../../format/v1/names.js";
-import { decodePins, encodePins } from "../../format/v1/pins.js";
+import { decodePinsFile, encodePinsFile } from "../../format/v1/pins.js";
 import { decodeSnapshot, partsOf } from "../../format/v1/snapshot.js";
 import { type ListedFile, type StoredFile, unchangedSince } from "../../vault/port.js";
 import type { Claim } from "../keys.js";
@@ -43,7 +46,7 @@ export class V1View {
     if (pointer && !view.pointedId) view = new V1View(repository, label, pointer, await vault.list(v1Prefix(label)));
     if (view.listing.some((file) => file.name === pinsName(label))) {
       view.pinsFile = await vault.get(pinsName(label));
-      if (view.pinsFile) view.pins = decodePins(view.pinsFile.content);
+      if (view.pinsFile) view.pins = decodePinsFile(view.pinsFile.content);
     }
     return view;
   }
@@ -96,7 +99,7 @@ export class V1View {
 
   /** False if another writer changed them first. */
   async savePins(pins: ReadonlyMap<string, Pin>): Promise<boolean> {
-    const content = encodePins([...pins].filter(([id]) => this.ids.includes(id)));
+    const content = encodePinsFile([...pins].filter(([id]) => this.ids.includes(id)));
     return this.repository.vault.put(pinsName(this.label), content, unchangedSince(this.pinsFile));
   }
 
@@ -136,7 +139,9 @@ export class V1View {
       if (!(await vault.get(manifestName(this.label, id)))) throw snapshotNotFound(vault, this.label, id);
       throw damagedSnapshot(id, `part ${parts.indexOf(null)} is missing`);
     }
-    return { info: this.info(id, manifest), documents: decodeSnapshot(manifest, contents) };
+    const documents = decodeSnapshot(manifest, contents);
+    const attributes = decodeAttributes(sortedNames(documents), manifest.attributes);
+    return { info: this.info(id, manifest), documents, attributes };
   }
 
   /** Id and label come from the file's name, since those are what a caller must pass to reach it. */
@@ -155,6 +160,8 @@ export class V1View {
       encrypted: false,
       message: typeof manifest.message === "string" ? manifest.message : null,
       pinned: this.pins?.has(id) ?? false,
+      pin_reason: this.pins?.get(id)?.reason ?? null,
+      origin: originOf(manifest.origin) ?? null,
     };
   }
 }

@@ -1,4 +1,4 @@
-import type { Documents } from "../../format/documents.js";
+import type { Content } from "../../format/attributes.js";
 import type { Pin } from "../../format/pins.js";
 import { TAIL_BYTES } from "../../format/v2/files.js";
 import { MAX_CHAIN_BYTES, MAX_CHAIN_RECORDS } from "../../format/v2/framing.js";
@@ -8,7 +8,7 @@ import { Replay } from "../../format/v2/replay.js";
 import type { Root } from "../../format/v2/root.js";
 import { isRun, loose, recordCount, type Section } from "../../format/v2/section.js";
 import { MB } from "../../limits.js";
-import type { History, Step } from "./history.js";
+import { contentOf, type History, type Step } from "./history.js";
 import { without } from "./trim.js";
 
 /** A chain ends once reading it costs this many times what a fresh base would. */
@@ -53,15 +53,19 @@ export class Appender {
     return without({ ...this.#root, sections: [...this.#root.sections, ...loose([...this.#open])] }, this.#moved);
   }
 
-  add(description: Description, documents: Documents, policy: BasePolicy = "auto", seq = this.#root.next): Step {
+  get lastId(): string | undefined {
+    return this.#root.last_id ?? undefined;
+  }
+
+  add(description: Description, content: Content, policy: BasePolicy = "auto", seq = this.#root.next): Step {
     let replay = this.#replay;
-    let record = policy === "always" ? undefined : replay?.extend(seq, description, documents, false);
+    let record = policy === "always" ? undefined : replay?.extend(seq, description, content, false);
     if (!replay || !record || this.#endsChain(record, replay, policy)) {
       this.#root.sections.push(...loose(this.#open));
       this.#open = [];
       this.#chain = { records: 0, size: 0, stored: 0 };
       replay = new Replay();
-      record = replay.extend(seq, description, documents, true);
+      record = replay.extend(seq, description, content, true);
     }
     this.#replay = replay;
     this.#open.push(record);
@@ -78,8 +82,9 @@ export class Appender {
   }
 
   /** After adding older snapshots, puts the newest behind them, so that it stays the newest. */
-  moveToEnd({ record, replay }: Step): void {
-    this.pin(this.add(record.description, replay.documents()), this.#root.pins.get(record.seq));
+  moveToEnd(step: Step): void {
+    const { record } = step;
+    this.pin(this.add(record.description, contentOf(step)), this.#root.pins.get(record.seq));
     this.#moved.push(record.seq);
   }
 

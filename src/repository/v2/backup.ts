@@ -1,4 +1,6 @@
 import { asColonyMemoryError, type ColonyMemoryError, isBadData, type Warn } from "../../errors.js";
+import { type Digest, digestOf } from "../../format/documents.js";
+import { originOf } from "../../format/origin.js";
 import { newSnapshotId, timestamp } from "../../format/names.js";
 import { damaged } from "../../format/v2/framing.js";
 import { describe } from "../../format/v2/record.js";
@@ -6,12 +8,12 @@ import type { Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import type { ListedFile } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
-import type { BackupRequest, BackupResult } from "../store.js";
-import { shrinkMessage, withGuardPin } from "../wipe-guard.js";
+import type { BackupRequest, BackupResult, EarlierVersion } from "../store.js";
+import { type Loss, shrinkMessage, withGuardPin } from "../wipe-guard.js";
 import { Appender, type BasePolicy } from "./appender.js";
 import { commit, type Plan } from "./commit.js";
 import { collect, foreignPacksProblem, unusedFiles } from "./garbage/collect.js";
-import { type History, packSubject, type Step } from "./history.js";
+import { contentOf, type History, packSubject, type Step, verifiedContent } from "./history.js";
 import { checkWritable, prepare } from "./prepare.js";
 import { type Encoding, Fitter } from "./quota/fit.js";
 import type { Session } from "./session.js";
@@ -75,9 +77,10 @@ async function plan(
   }
 
   const encode = async (policy: BasePolicy): Promise<Encoding> => {
-    const { next, step } = append(history, head.step, draft, request, policy);
+    const { next, step, earlierIds } = append(history, head.step, draft, request, policy);
     return {
       step,
+      earlierIds,
       prepared: await prepare(history, next, { reserve: true, recipients, longTail: policy === "avoid" }),
     };
   };
@@ -93,33 +96,48 @@ async function plan(
   if (head.fault) warn("DAMAGED_SNAPSHOT", `This backup is stored whole. ${head.fault.message}`);
   if (newReaders) warn("NEW_RECIPIENT", "A new recipient can read from now on. Run rekey for the earlier snapshots.");
   if (foreign.length > 0) warn("FOREIGN_PACKS", foreignPacksProblem(label, foreign));
-  const result = { ...history.info(fitted.step), unchanged: false, changes };
+  const result = { ...history.info(fitted.step), unchanged: false, changes, ...(request.earlier && { earlier_ids: fitted.earlierIds }) };
   return { prepared: dryRun ? undefined : fitted.prepared, result: { result, wrote: !dryRun, warnings } };
 }
 
 function append(
   history: History,
   head: Step | undefined,
-  { digest, documents, loss }: Draft,
-  { message, keep }: BackupRequest,
+  draft: Draft,
+  request: BackupRequest,
   policy: BasePolicy,
-): { next: Root; step: Step } {
+): { next: Root; step: Step; earlierIds: string[] } {
   const { keys, now } = history.repository;
-  const { root, label, newest } = history;
-  const time = now();
-  const meta = {
-    snapshot_id: newSnapshotId(time, root.last_id ?? undefined),
-    created_at: timestamp(time),
-    ...digest,
-    message,
-  };
   const appender = new Appender(history, head);
-  const step = appender.add(describe(meta, label, keys.signer), documents, policy);
-  const next = {
-    ...appender.root,
-    pins: loss && newest !== undefined ? withGuardPin(root.pins, newest, loss) : root.pins,
+  let { pins } = history.root;
+  const pin = (seq: number | undefined, loss: Loss | undefined): void => {
+    if (seq !== undefined && loss) pins = withGuardPin(pins, seq, loss);
   };
-  return { next: without(next, beyond(next, keep)), step };
+  const asked = (reason: string | undefined): Loss | undefined => (reason ? { kind: "document", reason } : undefined);
+  let base = policy;
+  const add = (version: EarlierVersion, digest: Digest): Step => {
+    const time = version.createdAt ?? now();
+    const meta = {
+      snapshot_id: newSnapshotId(time, appender.lastId),
+      created_at: timestamp(time),
+      ...digest,
+      message: version.message,
+      origin: originOf(version.origin),
+      side: version.side || undefined,
+    };
+    const step = appender.add(describe(meta, version, history.label, keys.signer), version, base);
+    if (base === "always") base = "avoid";
+    pin(step.record.seq, asked(version.pin));
+    return step;
+  };
+  pin(history.newest, draft.loss);
+  pin(history.newest, asked(request.pinNewest));
+  const earlierIds = (request.earlier ?? []).map(
+    (version) => add(version, digestOf(version.documents)).record.description.meta.snapshot_id,
+  );
+  const step = add({ ...request, ...draft }, draft.digest);
+  const next = { ...appender.root, pins };
+  return { next: without(next, beyond(next, request.keep)), step, earlierIds };
 }
 
 async function readHead(
@@ -136,8 +154,8 @@ async function readHead(
     const { meta } = step.record.description;
     await history.checkTrust(step, () => undefined);
     // Otherwise the old documents only serve to find the changes, whose result is checked against the input.
-    const documents = merge ? step.replay.verified(meta) : step.replay.documents();
-    newest = { id: meta.snapshot_id, snapshot: { info: history.info(step), documents } };
+    const content = merge ? verifiedContent(step) : contentOf(step);
+    newest = { id: meta.snapshot_id, snapshot: { info: history.info(step), ...content } };
     await checkListed(session, history, seq);
     // Before older packs go for good, the chain that remains must be whole in the vault, not just in the cache.
     const dropsPacks =

@@ -1,5 +1,7 @@
 import { sha256Hex } from "../../crypto/hash.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
+import type { Content } from "../../format/attributes.js";
+import { originOf } from "../../format/origin.js";
 import { unseal } from "../../format/v2/envelope.js";
 import { damaged } from "../../format/v2/framing.js";
 import { rootName } from "../../format/v2/names.js";
@@ -39,6 +41,16 @@ export function rootless(root: Root, listing: ListedFile[], encrypted: boolean):
 export interface Step {
   record: StoredRecord;
   replay: Replay;
+}
+
+export function contentOf({ record, replay }: Step): Content {
+  return replay.content(record.description);
+}
+
+/** The same, once the documents match the snapshot's hash. */
+export function verifiedContent(step: Step): Content {
+  step.replay.verify(step.record.description.meta);
+  return contentOf(step);
 }
 
 /** The snapshots under one root. Packs are fetched as they are needed, all at once. */
@@ -146,7 +158,7 @@ export class History {
   async snapshot(seq: number, { verify }: { verify: boolean }): Promise<Snapshot> {
     const step = await this.at(seq);
     if (verify) await this.checkTrust(step);
-    return { info: this.info(step), documents: step.replay.verified(step.record.description.meta) };
+    return { info: this.info(step), ...verifiedContent(step) };
   }
 
   async checkTrust(step: Step, warn = this.repository.warn): Promise<void> {
@@ -169,7 +181,7 @@ export class History {
   }
 
   info({ record: { seq, description }, replay }: Step, docNames = replay.names()): Info {
-    const { meta, signature } = description;
+    const { meta, signature, manifest } = description;
     return {
       snapshot_id: meta.snapshot_id,
       label: this.label,
@@ -184,6 +196,9 @@ export class History {
       encrypted: this.reading.encrypted,
       message: meta.message ?? null,
       pinned: this.root.pins.has(seq),
+      pin_reason: this.root.pins.get(seq)?.reason ?? null,
+      origin: originOf(meta.origin ?? manifest?.origin) ?? null,
+      ...(meta.side === true && { side: true }),
     };
   }
 

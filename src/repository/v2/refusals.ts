@@ -25,3 +25,7 @@ export function needsEncrypting(label: string): ColonyMemoryError {
       "history; if that is unsigned, run `colony-memory migrate --adopt` on the command line.",
   );
 }
+
+export function needsFormat2(label: string): ColonyMemoryError {
+  return new ColonyMemoryError("INVALID_ARGS", `${quote(label)} is in format 1, which cannot do this. Run migrate.`);
+}

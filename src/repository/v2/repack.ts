@@ -1,10 +1,11 @@
+import type { Content } from "../../format/attributes.js";
 import { readersTag } from "../../format/v2/files.js";
 import { describe } from "../../format/v2/record.js";
 import { isRun } from "../../format/v2/section.js";
 import { commit } from "./commit.js";
 import { collect, unusedFiles } from "./garbage/collect.js";
 import { type Revision, rewriteChains, withChains } from "./garbage/rewrite.js";
-import type { History, Step } from "./history.js";
+import { contentOf, type History, type Step, verifiedContent } from "./history.js";
 import { prepare } from "./prepare.js";
 import { vaultFull } from "./quota/room.js";
 import type { Session } from "./session.js";
@@ -26,15 +27,17 @@ export function repack(session: Session, recipientsFor: (history: History) => st
     const revise = async (step: Step): Promise<Revision | undefined> => {
       const { description } = step.record;
       const claim = history.claim(description, () => step.replay.names());
+      const signed = (content: Content): Revision => ({
+        description: describe(description.meta, content, history.label, keys.signer),
+        content,
+      });
       const byRetiredKey = description.signature !== undefined && description.signature.key_id === keys.retiredDid;
       // Signed anew, so that a repair without the root, which lists the earlier signers, still trusts it.
-      if (byRetiredKey && (await keys.isTrusted(claim)))
-        return { description: describe(description.meta, history.label, keys.signer) };
+      if (byRetiredKey && (await keys.isTrusted(claim))) return signed(contentOf(step));
       // Encrypting must not leave a history that the secret then refuses to restore.
       if (!session.adopting) return void (reading.encrypted || (await keys.check(claim, warn)));
       if (await keys.isTrusted(claim)) return undefined;
-      step.replay.verified(description.meta);
-      return { description: describe(description.meta, history.label, keys.signer) };
+      return signed(verifiedContent(step));
     };
     const root = { ...history.root, ...(stale && { aside: [], incomplete: false }) };
     const chains = stale || session.adopting ? await rewriteChains(history, root, { revise, repack: stale }) : [];

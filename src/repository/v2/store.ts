@@ -1,4 +1,5 @@
 import { hasCode, quote } from "../../errors.js";
+import { userPin } from "../../format/pins.js";
 import { rootName } from "../../format/v2/names.js";
 import { sizeOf } from "../../vault/port.js";
 import { type Leftovers, leftoversOf } from "../migration/leftovers.js";
@@ -111,7 +112,7 @@ export class V2Store implements Omit<SnapshotStore, "verify"> {
     });
   }
 
-  async pin(snapshotId: string | undefined, pinned: boolean): Promise<Info> {
+  async pin(snapshotId: string | undefined, pinned: boolean, reason?: string): Promise<Info> {
     const [{ commit }, { checkWritable, prepare }, { collect }] = await Promise.all([
       import("./commit.js"),
       import("./prepare.js"),
@@ -123,9 +124,11 @@ export class V2Store implements Omit<SnapshotStore, "verify"> {
       const seq = snapshotId === undefined ? history.newest : await history.find(snapshotId);
       if (seq === undefined) throw snapshotNotFound(history.repository.vault, this.label, snapshotId);
       const pins = new Map(history.root.pins);
-      const already = pinned ? pins.get(seq) === "user" : !pins.delete(seq);
-      if (pinned) pins.set(seq, "user");
-      const result = { ...history.info(await history.at(seq)), pinned };
+      const pin = pinned ? userPin(pins.get(seq), reason) : undefined;
+      const already = pins.get(seq)?.kind === pin?.kind && pins.get(seq)?.reason === pin?.reason;
+      if (pin) pins.set(seq, pin);
+      else pins.delete(seq);
+      const result = { ...history.info(await history.at(seq)), pinned, pin_reason: pin?.reason ?? null };
       return { result, prepared: already ? undefined : await prepare(history, { ...history.root, pins }) };
     });
     await collect(this.session, 2).catch(() => undefined);

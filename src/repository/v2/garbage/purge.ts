@@ -3,7 +3,7 @@ import { checkDocuments, digestOf } from "../../../format/documents.js";
 import { type Redaction, redactor, redactText } from "../../../format/redact.js";
 import { describe } from "../../../format/v2/record.js";
 import { leftoversOf } from "../../migration/leftovers.js";
-import type { Step } from "../history.js";
+import { type Step, verifiedContent } from "../history.js";
 import type { Session } from "../session.js";
 import { removeFiles } from "./collect.js";
 import { erase } from "./erase.js";
@@ -25,7 +25,7 @@ export async function purgeV2(session: Session, redaction: Redaction, dryRun: bo
     const { description } = step.record;
     progress(`Purging ${description.meta.snapshot_id}`);
     // Damage must not come out with a fresh hash, nor a forgery with our signature.
-    const before = step.replay.verified(description.meta);
+    const before = verifiedContent(step);
     const claim = (await session.history()).claim(description, () => step.replay.names());
     const trusted = await keys.isTrusted(claim).catch((error: unknown) => {
       if (hasCode(error, "SIGNATURE_INVALID")) return false;
@@ -39,8 +39,9 @@ export async function purgeV2(session: Session, redaction: Redaction, dryRun: bo
       );
     }
     if (change.documents) checkDocuments(change.documents);
-    const meta = { ...description.meta, ...digestOf(change.documents ?? before), message: change.message };
-    return { description: describe(meta, session.label, signer), documents: change.documents };
+    const meta = { ...description.meta, ...digestOf(change.documents ?? before.documents), message: change.message };
+    const content = { documents: change.documents ?? before.documents };
+    return { description: describe(meta, content, session.label, signer), content };
   };
 
   const history = await session.history();

@@ -1,15 +1,14 @@
-import type { Documents } from "../../../format/documents.js";
-import { type Description, decodeRecords, encodeRecord, type StoredRecord } from "../../../format/v2/record.js";
+import type { Content } from "../../../format/attributes.js";
+import { type Description, type StoredRecord } from "../../../format/v2/record.js";
 import { Replay } from "../../../format/v2/replay.js";
 import type { Root } from "../../../format/v2/root.js";
 import { chainsOf, isRun, loose, recordCount, type Section } from "../../../format/v2/section.js";
-import type { History, Step } from "../history.js";
+import { type History, type Step, verifiedContent } from "../history.js";
 import { liveIn } from "../trim.js";
 
 export interface Revision {
   description: Description;
-  /** If they change too. */
-  documents?: Documents;
+  content: Content;
 }
 
 export interface Rewriting {
@@ -73,21 +72,14 @@ export async function rewriteChain(
       }
       const revision = await how.revise?.({ record, replay: source });
       if (revision) revised++;
-      const description = revision?.description ?? record.description;
-      if (inStep && !revision?.documents) {
+      if (inStep && !revision) {
         target.apply(record);
-        kept.push(revision ? redescribed(record, description) : record);
+        kept.push(record);
       } else {
-        kept.push(
-          target.extend(
-            record.seq,
-            description,
-            revision?.documents ?? source.verified(record.description.meta),
-            !started,
-          ),
-        );
+        const content = revision?.content ?? verifiedContent({ record, replay: source });
+        kept.push(target.extend(record.seq, revision?.description ?? record.description, content, !started));
       }
-      inStep = !revision?.documents;
+      inStep = !revision;
       started = true;
     }
     if (!how.repack && isRun(section) && records.every((record, index) => record === kept[index])) {
@@ -98,10 +90,4 @@ export async function rewriteChain(
     }
   }
   return { before: chain, after: [...after, ...loose(open)], revised };
-}
-
-function redescribed(record: StoredRecord, description: Description): StoredRecord {
-  const bytes = encodeRecord(record.seq, record.base, description, record.operations, [record.payload]);
-  const [decoded = record] = decodeRecords(bytes, "A new record");
-  return decoded;
 }

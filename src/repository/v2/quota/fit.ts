@@ -19,6 +19,7 @@ const [UNDER, OVER] = [0.9, 1.04];
 
 export interface Encoding {
   step: Step;
+  earlierIds: string[];
   prepared: Prepared;
 }
 

@@ -37,8 +37,8 @@ export async function mendChain(session: Session, first: number): Promise<Accoun
     const { saved, unproven } = reassemble([...found, ...tail], session.repository.progress);
     const wanted = new Set(root.live.filter((seq) => holds(chain, seq)));
     const appender = new Appender(history, undefined, emptyRoot(root.label, root.epoch));
-    for (const [{ record }, documents] of withDocuments(inOrder(saved))) {
-      if (wanted.delete(record.seq)) appender.add(record.description, documents, "auto", record.seq);
+    for (const [{ record }, content] of withDocuments(inOrder(saved))) {
+      if (wanted.delete(record.seq)) appender.add(record.description, content, "auto", record.seq);
     }
     const { sections, live } = appender.root;
     const next = without(withChains(root, [{ before: chain, after: sections, revised: 0 }]), [...wanted]);

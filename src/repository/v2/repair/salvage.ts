@@ -1,5 +1,6 @@
 import { hasCode, isBadData } from "../../../errors.js";
-import { type Documents, sortedNames } from "../../../format/documents.js";
+import type { Content } from "../../../format/attributes.js";
+import { sortedNames } from "../../../format/documents.js";
 import { byCodePoint } from "../../../format/json.js";
 import type { Pin } from "../../../format/pins.js";
 import type { StoredRecord } from "../../../format/v2/record.js";
@@ -67,7 +68,7 @@ export function reassemble(found: Found[], progress: (step: string) => void): { 
 function applies(replay: Replay, record: StoredRecord): boolean {
   try {
     replay.apply(record);
-    replay.verified(record.description.meta);
+    replay.verify(record.description.meta);
     return true;
   } catch (error) {
     if (isBadData(error)) return false;
@@ -76,7 +77,7 @@ function applies(replay: Replay, record: StoredRecord): boolean {
 }
 
 /** Each snapshot with its documents, one at a time, as all at once may not fit in memory. */
-export function* withDocuments(snapshots: Saved[]): Generator<[Saved, Documents]> {
+export function* withDocuments(snapshots: Saved[]): Generator<[Saved, Content]> {
   const replay = new Replay();
   let current: Saved | undefined;
   for (const snapshot of snapshots) {
@@ -84,7 +85,7 @@ export function* withDocuments(snapshots: Saved[]): Generator<[Saved, Documents]
     for (let step: Saved | undefined = snapshot; step && step !== current; step = step.parent) path.push(step);
     for (const { record } of path.reverse()) replay.apply(record);
     current = snapshot;
-    yield [snapshot, replay.documents()];
+    yield [snapshot, replay.content(snapshot.record.description)];
   }
 }
 
@@ -113,14 +114,14 @@ export async function appendTrusted(
   pinOf?: (id: string) => Pin | undefined,
 ): Promise<string[]> {
   const refusals: string[] = [];
-  for (const [snapshot, documents] of withDocuments(snapshots)) {
+  for (const [snapshot, content] of withDocuments(snapshots)) {
     const { description } = snapshot.record;
     try {
       await history.repository.keys.check(
-        history.claim(description, () => sortedNames(documents)),
+        history.claim(description, () => sortedNames(content.documents)),
         () => undefined,
       );
-      appender.pin(appender.add(description, documents), pinOf?.(idOf(snapshot)));
+      appender.pin(appender.add(description, content), pinOf?.(idOf(snapshot)));
     } catch (error) {
       if (!hasCode(error, "UNTRUSTED_SIGNER", "SIGNATURE_INVALID")) throw error;
       refusals.push(`Left out: ${error.message}`);

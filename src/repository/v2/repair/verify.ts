@@ -81,7 +81,7 @@ async function check(history: History): Promise<{ snapshots: number; problems: s
     try {
       for await (const step of history.steps(chain)) {
         history.repository.progress(`Checking snapshot ${snapshots + 1} of ${history.live.size}`);
-        step.replay.verified(step.record.description.meta);
+        step.replay.verify(step.record.description.meta);
         reached++;
         try {
           await history.checkTrust(step);
