@@ -12,7 +12,10 @@ export interface FileAttributes {
   link?: string | undefined;
 }
 
-/** By name. A link to a file is also a document, which holds a copy; a link to a folder has only its entry here. */
+/**
+ * By name. A link to a file is also a document, which holds a copy. A link to a folder has only its entry here, and
+ * so has a folder's mode, under a name that ends in a slash.
+ */
 export type Attributes = ReadonlyMap<string, FileAttributes>;
 
 /** A snapshot's files. */
@@ -25,6 +28,7 @@ export interface Content {
 export interface StoredAttributes {
   modes?: string | undefined;
   links?: [name: string, target: string][] | undefined;
+  folders?: [name: string, mode: number][] | undefined;
   times?: string | undefined;
 }
 
@@ -61,17 +65,24 @@ export function seconds(mtime: number | undefined): number | undefined {
 /** `names` are the documents', sorted. */
 export function encodeKinds(names: string[], attributes: Attributes): StoredAttributes {
   const modes = names.map((name) => attributes.get(name)?.mode);
-  const links = [...attributes].flatMap(([name, { link }]): [string, string][] => (link ? [[name, link]] : []));
+  const listOf = <T>(valueFor: (file: FileAttributes, name: string) => T | undefined): [string, T][] | undefined => {
+    const list = [...attributes].flatMap(([name, file]): [string, T][] => {
+      const value = valueFor(file, name);
+      return value === undefined ? [] : [[name, value]];
+    });
+    return list.length > 0 ? list.sort(([left], [right]) => byCodePoint(left, right)) : undefined;
+  };
   return {
     modes: toRuns(modes.map((mode) => (mode === undefined ? "" : (mode & PERMISSIONS).toString(8)))),
-    links: links.length > 0 ? links.sort(([left], [right]) => byCodePoint(left, right)) : undefined,
+    links: listOf(({ link }) => link || undefined),
+    folders: listOf(({ mode }, name) => (name.endsWith("/") ? mode : undefined)),
   };
 }
 
 /** Stands for the modes and links under a signature. */
 export function kindsDigest(stored: unknown): string {
-  const { modes, links } = isObject(stored) ? stored : {};
-  return sha256Hex(canonicalJson({ modes, links })).slice(0, 32);
+  const { modes, links, folders } = isObject(stored) ? stored : {};
+  return sha256Hex(canonicalJson({ modes, links, folders })).slice(0, 32);
 }
 
 /** Each as its distance from the one before. */
@@ -118,11 +129,18 @@ export function decodeAttributes(
     if (time !== undefined) file.mtime = time * 1000;
     if (file.mode !== undefined || time !== undefined) attributes.set(name, file);
   }
-  for (const entry of Array.isArray(stored.links) ? stored.links : []) {
-    const [name, link]: unknown[] = Array.isArray(entry) ? entry : [];
-    if (typeof name === "string" && typeof link === "string") attributes.set(name, { ...attributes.get(name), link });
+  for (const [name, link] of namedValues(stored.links)) {
+    if (typeof link === "string") attributes.set(name, { ...attributes.get(name), link });
+  }
+  for (const [name, mode] of namedValues(stored.folders)) {
+    if (typeof mode === "number") attributes.set(name, { mode: mode & PERMISSIONS });
   }
   return attributes;
+}
+
+/** The sound entries of a stored list of `[name, value]`. */
+export function namedValues(list: unknown): [string, unknown][] {
+  return Array.isArray(list) ? list.filter((entry) => Array.isArray(entry) && typeof entry[0] === "string") : [];
 }
 
 /** `a*3,b,c` for a, a, a, b and then c to the end. Undefined if every value is empty. */

@@ -8,6 +8,7 @@ import {
   type Documents,
   digestOf,
 } from "../format/documents.js";
+import type { Pin } from "../format/pins.js";
 import type { Keys } from "./keys.js";
 import type { BackupRequest, Snapshot } from "./store.js";
 import { findLoss, type Loss } from "./wipe-guard.js";
@@ -19,6 +20,8 @@ export interface Draft extends Content {
   /** The newest snapshot, if nothing is to be written because that one will do. */
   same: Snapshot | undefined;
   loss: Loss | undefined;
+  /** What to pin the snapshot before it with. */
+  pin: Pin | undefined;
 }
 
 /** The newest snapshot, or the reason why it cannot be built on. */
@@ -40,7 +43,7 @@ export function draftBackup(request: BackupRequest, newest: Newest | undefined, 
   if (newest?.snapshot instanceof ColonyMemoryError && request.merge) throw newest.snapshot;
   const previous = newest?.snapshot instanceof ColonyMemoryError ? undefined : newest?.snapshot;
   const before: Content = previous ?? { documents: new Map() };
-  const after = request.merge ? merged(before, request) : request;
+  const after = request.merge ? merged(before, request) : withUnread(before, request);
   const { documents } = after;
   const changes = changesBetween(before.documents, documents);
   const identical =
@@ -48,13 +51,17 @@ export function draftBackup(request: BackupRequest, newest: Newest | undefined, 
     (!after.attributes || sameAttributes(before.attributes, after.attributes));
   const signedAlike = previous?.info.issuer === (keys.signer?.did ?? null);
   const same = request.skipUnchanged && identical && signedAlike && !request.earlier?.length ? previous : undefined;
+  const loss = request.wipeGuard === false ? undefined : findLoss(before.documents, documents, changes);
+  const asked = request.pinNewest;
+  const kind = request.keepPin ? "user" : (loss?.kind ?? "document");
   return {
     documents,
     attributes: withSteadyTimes(before, after),
     digest: same ? same.info : digestOnce(documents),
     changes,
     same,
-    loss: request.wipeGuard === false ? undefined : findLoss(before.documents, documents, changes),
+    loss,
+    pin: asked ? { kind, reason: asked } : loss,
   };
 }
 
@@ -65,6 +72,19 @@ export function digestOnce(documents: Documents): Digest {
   const digest = digests.get(documents) ?? digestOf(documents);
   digests.set(documents, digest);
   return digest;
+}
+
+function withUnread(before: Content, { documents, attributes, unread }: BackupRequest): Content {
+  const carried = <T>(
+    old: ReadonlyMap<string, T> | undefined,
+    given: ReadonlyMap<string, T>,
+  ): ReadonlyMap<string, T> => {
+    const kept = unread && old ? [...old].filter(([name]) => !given.has(name) && unread(name)) : [];
+    return kept.length > 0 ? new Map([...given, ...kept]) : given;
+  };
+  const all = carried(before.documents, documents);
+  if (all !== documents) checkDocuments(all);
+  return { documents: all, attributes: attributes && carried(before.attributes, attributes) };
 }
 
 function merged(before: Content, { documents, attributes, removals = [] }: BackupRequest): Content {

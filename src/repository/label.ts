@@ -3,22 +3,26 @@ import { sha256Hex } from "../crypto/hash.js";
 import { ColonyMemoryError, hasCode, quote } from "../errors.js";
 import type { Redaction } from "../format/redact.js";
 import { hasV1Files, parseV1Name } from "../format/v1/names.js";
+import { rootName } from "../format/v2/names.js";
 import { withCourtesyLock } from "../local/courtesy-lock.js";
 import type { ListedFile } from "../vault/port.js";
 import type { Retention } from "./retention.js";
 import type {
   BackupRequest,
   BackupResult,
+  Head,
   Info,
   LabelSummary,
   Listed,
   Migration,
+  Position,
   ReadOptions,
   Repository,
   Snapshot,
   SnapshotStore,
   VerifyReport,
 } from "./store.js";
+import { follows, headOf } from "./v2/position.js";
 import { ConditionsIgnored, needsEncrypting, needsFormat2 } from "./v2/refusals.js";
 import { Session } from "./v2/session.js";
 import { V2Store } from "./v2/store.js";
@@ -65,6 +69,26 @@ export class LabelStore implements SnapshotStore {
     return this.#reading((store) => store.summary());
   }
 
+  /** The newest snapshot, verified, and where the label stands. Refuses a label that is not wholly in format 2. */
+  head(): Promise<Head> {
+    return this.#session.retrying(async () => {
+      if ((await this.#store()) !== this.#v2) throw needsFormat2(this.label);
+      await this.#v2.importNewer();
+      return headOf(await this.#session.history());
+    });
+  }
+
+  /** Whether the label has only moved on from there: no older root was put back, and the newest was not deleted. */
+  follows(position: Position): Promise<boolean> {
+    return this.#session.retrying(async () => follows(await this.#session.history(), position));
+  }
+
+  /** Whether nothing at all was committed since. One request. */
+  async isAt({ sha256 }: Position): Promise<boolean> {
+    const file = await this.repository.vault.get(rootName(this.label));
+    return file !== null && sha256Hex(file.content) === sha256;
+  }
+
   backup(request: BackupRequest): Promise<BackupResult> {
     const { keys, warn } = this.repository;
     return this.#writing(async () => {
@@ -97,7 +121,7 @@ export class LabelStore implements SnapshotStore {
           warn("FORMAT_1", "This vault ignores conditional writes, so the label is kept in format 1.");
         }
       }
-      if (request.earlier?.length) throw needsFormat2(this.label);
+      if (request.earlier?.length || request.mark) throw needsFormat2(this.label);
       return (await this.#format1()).backup(request);
     });
   }

@@ -43,6 +43,7 @@ export function expired<T extends Candidate>(newestFirst: readonly T[], retentio
       kept.add(snapshot);
     }
   }
-  const pinned = ({ pin }: T): boolean => pin?.kind === "user" || (pin !== undefined && retention.sparesGuardPins === true);
+  const pinned = ({ pin }: T): boolean =>
+    pin?.kind === "user" || (pin !== undefined && retention.sparesGuardPins === true);
   return newestFirst.filter((snapshot) => !kept.has(snapshot) && !pinned(snapshot));
 }

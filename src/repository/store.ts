@@ -2,6 +2,7 @@ import { ColonyMemoryError, isBadData, quote, type Warn } from "../errors.js";
 import type { Content } from "../format/attributes.js";
 import type { Changes } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
+import type { Purge } from "../format/v2/root.js";
 import type { Vault } from "../vault/port.js";
 import type { Keys } from "./keys.js";
 import type { Retention } from "./retention.js";
@@ -20,8 +21,8 @@ export interface Info {
   encrypted: boolean;
   message: string | null;
   pinned: boolean;
-  pin_reason: string | null;
-  origin: Origin | null;
+  pin_reason?: string | undefined;
+  origin?: Origin | undefined;
   /** One machine's own version, which was never the shared state. The next snapshot without this mark merges it. */
   side?: true;
 }
@@ -29,6 +30,30 @@ export interface Info {
 /** `attributes` is absent where none were recorded, and in a `walk`. */
 export interface Snapshot extends Content {
   info: Info;
+  /** In a `walk`: the snapshot that came just before it is gone, or cannot be read. */
+  afterGap?: boolean;
+}
+
+/** One state of a label's root. Plain data, which a caller may store. */
+export interface Position {
+  epoch: string;
+  generation: number;
+  commit: string;
+  /** The id of the newest snapshot. */
+  newest: string;
+  /** Of the root's file. */
+  sha256: string;
+}
+
+/** Where a label stands, for those who keep a folder in step with it. */
+export interface Head {
+  snapshot: Snapshot | null;
+  /** Null while the label has no root. */
+  position: Position | null;
+  /** By writer: the token of its last commit that had a `mark`. */
+  marks: ReadonlyMap<string, string>;
+  /** Oldest first. */
+  purges: Purge[];
 }
 
 export interface Listed extends Info {
@@ -61,8 +86,14 @@ export interface EarlierVersion extends Version {
 export interface BackupRequest extends Version {
   /** Stored in order before this version, in the same commit. Needs format 2. */
   earlier?: EarlierVersion[] | undefined;
+  /** Kept in the root by the same commit, so that a writer that was killed can tell whether it landed. Needs format 2. */
+  mark?: [writer: string, token: string] | undefined;
   /** Pins the snapshot that is the newest until now as the wipe guard does, for this reason. */
   pinNewest?: string | undefined;
+  /** That pin is the user's, which nothing releases. */
+  keepPin?: boolean | undefined;
+  /** Names that could not be read. They stay as the newest snapshot has them, rather than count as deleted. */
+  unread?: ((name: string) => boolean) | undefined;
   /** Lay `documents` over the newest snapshot, and take `removals` out of it. */
   merge?: boolean;
   removals?: string[];
@@ -83,6 +114,8 @@ export interface BackupResult extends Info {
   changes: Changes;
   /** One for each of the request's `earlier`. */
   earlier_ids?: string[];
+  /** Where the commit left the label, if the request had a `mark`. */
+  position?: Position;
 }
 
 export interface VerifyReport {

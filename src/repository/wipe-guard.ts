@@ -5,10 +5,10 @@ import type { Pin } from "../format/pins.js";
 const MEMORY_BYTES = 1024;
 const DOCUMENT_BYTES = 4096;
 /** Counted apart, so that routine losses of single documents cannot push out the pin of a wipe. */
-const PINS_KEPT = { memory: 5, document: 20 };
+const PINS_KEPT = { memory: 5, document: 20, user: Infinity };
 
 export interface Loss {
-  kind: keyof typeof PINS_KEPT;
+  kind: "memory" | "document";
   reason: string;
 }
 
@@ -30,9 +30,10 @@ export function findLoss(before: Documents, after: Documents, changes: Changes):
 }
 
 /** `pins`, which is oldest first, with a pin on `target` and without the oldest of that kind past its number. */
-export function withGuardPin<Key>(pins: ReadonlyMap<Key, Pin>, target: Key, { kind, reason }: Loss): Map<Key, Pin> {
+export function withPin<Key>(pins: ReadonlyMap<Key, Pin>, target: Key, { kind, reason }: Pin): Map<Key, Pin> {
   const next = new Map(pins);
-  if ((next.get(target)?.kind ?? "document") === "document") next.set(target, { kind, reason });
+  const old = next.get(target)?.kind ?? "document";
+  if (old === "document" || (old === "memory" && kind === "user")) next.set(target, { kind, reason });
   const ofKind = [...next].filter(([, pin]) => pin.kind === kind);
   for (const [key] of ofKind.slice(0, -PINS_KEPT[kind])) next.delete(key);
   return next;

@@ -7,6 +7,7 @@ import {
   encodeKinds,
   encodeTimes,
   kindsDigest,
+  namedValues,
   type StoredAttributes,
   seconds,
 } from "../attributes.js";
@@ -47,8 +48,8 @@ function timesIn(log: TimeLog): Map<string, number> {
   let step: TimeLog["from"] = log;
   for (; typeof step !== "function"; step = step.from) lists.push(step.changed);
   const times = step();
-  for (const [name, time] of lists.reverse().flat().filter(Array.isArray)) {
-    if (Number.isSafeInteger(time)) times.set(name, time);
+  for (const [name, time] of lists.reverse().flatMap(namedValues)) {
+    if (typeof time === "number") times.set(name, time);
     else times.delete(name);
   }
   return times;
@@ -62,7 +63,9 @@ export function readAttributes(
   // Release 0.2.0 carries a signed manifest's attributes into format 2 within the manifest.
   if (!log) return signature && decodeAttributes(names, manifest?.attributes);
   const signed = manifest ? kindsDigest(manifest.attributes) : meta.attributes_sha256;
-  return signature && signed !== kindsDigest(attributes) ? undefined : decodeAttributes(names, attributes, timesIn(log));
+  return signature && signed !== kindsDigest(attributes)
+    ? undefined
+    : decodeAttributes(names, attributes, timesIn(log));
 }
 
 /** `log` is that of the record before, if this one builds on it. */

@@ -36,6 +36,19 @@ export interface Root {
   aside: string[];
   incomplete: boolean;
   format_1: { imported: string[]; queued: string[]; passed: string[] };
+  /** Oldest first. */
+  purges?: Purge[] | undefined;
+  /** What each writer that asked left with its last commit, as `[writer, token]`. Oldest first. */
+  marks?: [string, string][] | undefined;
+}
+
+export type PurgedLine = [lineLength: number, column: number, length: number, tag: string, slowHash: string];
+
+export interface Purge {
+  /** Random, and the salt of its hashes. */
+  id: string;
+  lines: PurgedLine[];
+  documents: string[];
 }
 
 export interface SignedRoot {
@@ -78,6 +91,16 @@ const indexLine = z.looseObject({
   aside: words,
   incomplete: z.boolean(),
   format_1: z.looseObject({ imported: words, queued: words, passed: words }),
+  purges: z.optional(
+    z.array(
+      z.looseObject({
+        id: z.string(),
+        lines: z.array(z.tuple([count, count, count, z.string(), z.string()])),
+        documents: words,
+      }),
+    ),
+  ),
+  marks: z.optional(z.array(z.tuple([z.string(), z.string()]))),
 });
 
 export const rootSubject = (label: string): string => `The root of ${quote(label)}`;

@@ -68,7 +68,9 @@ async function droppedSnapshots(
   const sourceNewest = [from.ids[0] ?? "", history?.root.last_id ?? ""].sort()[1] ?? "";
   const outlived = (id: string): boolean => noted.ids.includes(id) && id < sourceNewest;
   const overlap = migrated.size > 0 || extra.length < to.ids.length;
-  const dropped = extra.filter((id) => migrated.has(id) || (overlap && outlived(id) && to.pins?.get(id)?.kind !== "user"));
+  const dropped = extra.filter(
+    (id) => migrated.has(id) || (overlap && outlived(id) && to.pins?.get(id)?.kind !== "user"),
+  );
   const kept = extra.filter((id) => !dropped.includes(id));
   // Beside a root, any snapshot that stayed would count as the newest.
   const blocking = kept.find((id) => history || (id === to.ids[0] && !outlived(id)));

@@ -1,8 +1,8 @@
 import { asColonyMemoryError, ColonyMemoryError, hasCode, isBadData } from "../../errors.js";
 import { encodeKinds, encodeTimes } from "../../format/attributes.js";
-import { originOf } from "../../format/origin.js";
 import { sortedNames } from "../../format/documents.js";
 import { newSnapshotId, timestamp } from "../../format/names.js";
+import { originOf } from "../../format/origin.js";
 import { manifestName } from "../../format/v1/names.js";
 import { decodeSnapshot, type EncodedSnapshot, encodeSnapshot } from "../../format/v1/snapshot.js";
 import { backoffMilliseconds, sleep } from "../../local/process.js";
@@ -10,7 +10,7 @@ import { allFinished, removeInOrder } from "../../vault/batch.js";
 import { roomLeft, sizeOf, type Usage } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
 import { type BackupRequest, type BackupResult, tooManyWriters, type Version } from "../store.js";
-import { guardPinsToRelease, shrinkMessage, warnOfReleasedPins, withGuardPin } from "../wipe-guard.js";
+import { guardPinsToRelease, shrinkMessage, warnOfReleasedPins, withPin } from "../wipe-guard.js";
 import { carryOut, checkSurvivor, planPrune } from "./prune.js";
 import { V1View } from "./view.js";
 
@@ -30,12 +30,12 @@ export async function backupV1(first: V1View, request: BackupRequest, usage: Usa
     // Skipping would leave a dangling pointer unmended.
     const skipUnchanged = request.skipUnchanged && view.pointedId !== undefined;
     const draft = draftBackup({ ...request, skipUnchanged }, newest, repository.keys);
-    const { same, changes, loss } = draft;
+    const { same, changes, loss, pin } = draft;
     const encoded = same ? undefined : encode(view, draft, request);
     const id = encoded?.manifest.snapshot_id ?? same?.info.snapshot_id ?? "";
     if (encoded && !dryRun) {
       if (attempt === 0) await makeRoom(view, encoded, roomLeft(usage), keep);
-      if (loss && newest && view.pins && !(await view.savePins(withGuardPin(view.pins, newest.id, loss)))) continue;
+      if (pin && newest && view.pins && !(await view.savePins(withPin(view.pins, newest.id, pin)))) continue;
       if (!(await commit(view, encoded, request.merge === true || request.expectLatest !== undefined))) continue;
     }
     if (loss && newest) {
@@ -76,8 +76,7 @@ function encode(view: V1View, draft: Draft, { message, origin }: Version): Encod
     origin: originOf(origin),
     attributes: attributes && { ...encodeKinds(names, attributes), times: encodeTimes(names, attributes) },
     // Positions in doc_names. All being new, the parent could not be read, and there is nothing to tell.
-    modified:
-      changes.added.length === documents.size ? undefined : positionsOf(changes.modified, names),
+    modified: changes.added.length === documents.size ? undefined : positionsOf(changes.modified, names),
   };
   const encoded = encodeSnapshot(documents, header, keys.signer);
   decodeSnapshot(

@@ -28,10 +28,17 @@ export async function listV1(view: V1View, ids: string[], { limit = Infinity, ex
 /** `ids` is newest first; the walk is oldest first. */
 export async function* walkV1(view: V1View, ids: string[]): AsyncGenerator<Snapshot> {
   const AT_ONCE = 4;
+  let previous: string | undefined;
   const oldestFirst = ids.toReversed();
   for (let start = 0; start < ids.length; start += AT_ONCE) {
     const batch = await Promise.all(oldestFirst.slice(start, start + AT_ONCE).map((id) => restorable(view, id)));
-    yield* batch.filter((snapshot) => snapshot !== null);
+    for (const snapshot of batch.filter((one) => one !== null)) {
+      const id = snapshot.info.snapshot_id;
+      // The Python library names no parent, and then nothing tells.
+      const parent = (await view.manifest(id))?.parent;
+      yield { ...snapshot, afterGap: typeof parent === "string" && parent !== previous };
+      previous = id;
+    }
   }
 }
 

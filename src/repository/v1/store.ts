@@ -100,7 +100,7 @@ export class V1Store implements SnapshotStore {
       const pin = pinned ? userPin(pins.get(info.snapshot_id), reason) : undefined;
       if (pin) pins.set(info.snapshot_id, pin);
       else pins.delete(info.snapshot_id);
-      if ((!pinned && !info.pinned) || (await view.savePins(pins))) return { ...info, pinned, pin_reason: pin?.reason ?? null };
+      if ((!pinned && !info.pinned) || (await view.savePins(pins))) return { ...info, pinned, pin_reason: pin?.reason };
     }
     throw tooManyWriters(this.label);
   }

@@ -1,8 +1,8 @@
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { decodeAttributes } from "../../format/attributes.js";
 import { sortedNames } from "../../format/documents.js";
-import { originOf } from "../../format/origin.js";
 import { timestamp } from "../../format/names.js";
+import { originOf } from "../../format/origin.js";
 import type { Pin } from "../../format/pins.js";
 import {
   damagedSnapshot,
@@ -160,8 +160,8 @@ export class V1View {
       encrypted: false,
       message: typeof manifest.message === "string" ? manifest.message : null,
       pinned: this.pins?.has(id) ?? false,
-      pin_reason: this.pins?.get(id)?.reason ?? null,
-      origin: originOf(manifest.origin) ?? null,
+      pin_reason: this.pins?.get(id)?.reason,
+      origin: originOf(manifest.origin),
     };
   }
 }

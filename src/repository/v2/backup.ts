@@ -1,7 +1,8 @@
 import { asColonyMemoryError, type ColonyMemoryError, isBadData, type Warn } from "../../errors.js";
 import { type Digest, digestOf } from "../../format/documents.js";
-import { originOf } from "../../format/origin.js";
 import { newSnapshotId, timestamp } from "../../format/names.js";
+import { originOf } from "../../format/origin.js";
+import type { Pin } from "../../format/pins.js";
 import { damaged } from "../../format/v2/framing.js";
 import { describe } from "../../format/v2/record.js";
 import type { Root } from "../../format/v2/root.js";
@@ -9,11 +10,12 @@ import { packsOf } from "../../format/v2/section.js";
 import type { ListedFile } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
 import type { BackupRequest, BackupResult, EarlierVersion } from "../store.js";
-import { type Loss, shrinkMessage, withGuardPin } from "../wipe-guard.js";
+import { shrinkMessage, withPin } from "../wipe-guard.js";
 import { Appender, type BasePolicy } from "./appender.js";
 import { commit, type Plan } from "./commit.js";
 import { collect, foreignPacksProblem, unusedFiles } from "./garbage/collect.js";
 import { contentOf, type History, packSubject, type Step, verifiedContent } from "./history.js";
+import { positionOf } from "./position.js";
 import { checkWritable, prepare } from "./prepare.js";
 import { type Encoding, Fitter } from "./quota/fit.js";
 import type { Session } from "./session.js";
@@ -21,6 +23,8 @@ import { beyond, without } from "./trim.js";
 
 /** So that the hour's writes go to backups. What is left waits for the next one. */
 const DELETES_PER_BACKUP = 6;
+
+const MARKS_KEPT = 32;
 
 interface Outcome {
   result: BackupResult;
@@ -96,7 +100,13 @@ async function plan(
   if (head.fault) warn("DAMAGED_SNAPSHOT", `This backup is stored whole. ${head.fault.message}`);
   if (newReaders) warn("NEW_RECIPIENT", "A new recipient can read from now on. Run rekey for the earlier snapshots.");
   if (foreign.length > 0) warn("FOREIGN_PACKS", foreignPacksProblem(label, foreign));
-  const result = { ...history.info(fitted.step), unchanged: false, changes, ...(request.earlier && { earlier_ids: fitted.earlierIds }) };
+  const result = {
+    ...history.info(fitted.step),
+    unchanged: false,
+    changes,
+    ...(request.earlier && { earlier_ids: fitted.earlierIds }),
+  };
+  if (request.mark && !dryRun) Object.assign(result, { position: positionOf(fitted.prepared, result.snapshot_id) });
   return { prepared: dryRun ? undefined : fitted.prepared, result: { result, wrote: !dryRun, warnings } };
 }
 
@@ -110,10 +120,9 @@ function append(
   const { keys, now } = history.repository;
   const appender = new Appender(history, head);
   let { pins } = history.root;
-  const pin = (seq: number | undefined, loss: Loss | undefined): void => {
-    if (seq !== undefined && loss) pins = withGuardPin(pins, seq, loss);
+  const pin = (seq: number | undefined, wanted: Pin | undefined): void => {
+    if (seq !== undefined && wanted) pins = withPin(pins, seq, wanted);
   };
-  const asked = (reason: string | undefined): Loss | undefined => (reason ? { kind: "document", reason } : undefined);
   let base = policy;
   const add = (version: EarlierVersion, digest: Digest): Step => {
     const time = version.createdAt ?? now();
@@ -127,17 +136,20 @@ function append(
     };
     const step = appender.add(describe(meta, version, history.label, keys.signer), version, base);
     if (base === "always") base = "avoid";
-    pin(step.record.seq, asked(version.pin));
+    if (version.pin) pin(step.record.seq, { kind: "document", reason: version.pin });
     return step;
   };
-  pin(history.newest, draft.loss);
-  pin(history.newest, asked(request.pinNewest));
+  pin(history.newest, draft.pin);
   const earlierIds = (request.earlier ?? []).map(
     (version) => add(version, digestOf(version.documents)).record.description.meta.snapshot_id,
   );
-  const step = add({ ...request, ...draft }, draft.digest);
-  const next = { ...appender.root, pins };
+  const step = add({ ...request, documents: draft.documents, attributes: draft.attributes }, draft.digest);
+  const next = { ...appender.root, pins, marks: withMark(history.root.marks, request.mark) };
   return { next: without(next, beyond(next, request.keep)), step, earlierIds };
+}
+
+function withMark(marks: Root["marks"], mark: BackupRequest["mark"]): Root["marks"] {
+  return mark ? [...(marks ?? []).filter(([writer]) => writer !== mark[0]), mark].slice(-MARKS_KEPT) : marks;
 }
 
 async function readHead(

@@ -196,8 +196,8 @@ export class History {
       encrypted: this.reading.encrypted,
       message: meta.message ?? null,
       pinned: this.root.pins.has(seq),
-      pin_reason: this.root.pins.get(seq)?.reason ?? null,
-      origin: originOf(meta.origin ?? manifest?.origin) ?? null,
+      pin_reason: this.root.pins.get(seq)?.reason,
+      origin: originOf(meta.origin ?? manifest?.origin),
       ...(meta.side === true && { side: true }),
     };
   }

@@ -29,13 +29,14 @@ export async function* walkV2(history: History): AsyncGenerator<Snapshot> {
     const { seq, operations, description } = step.record;
     const sameNames = seq === previous + 1 && operations.every(([, kind]) => kind === "splice" || kind === "patch");
     if (!names || !sameNames) names = step.replay.names();
+    const afterGap = seq !== previous + 1;
     previous = seq;
     // A trusted root covers its records' bytes too, so one signature of each signer is enough to check.
     const signer = description.signature?.key_id;
     try {
       if (!vouchedFor.has(signer)) await history.checkTrust(step);
       if (history.reading.trusted === true || !keys.signer) vouchedFor.add(signer);
-      yield { info: history.info(step, names), documents: step.replay.documents() };
+      yield { info: history.info(step, names), documents: step.replay.documents(), afterGap };
     } catch (error) {
       passOver(error, warn);
     }

@@ -128,7 +128,7 @@ export class V2Store implements Omit<SnapshotStore, "verify"> {
       const already = pins.get(seq)?.kind === pin?.kind && pins.get(seq)?.reason === pin?.reason;
       if (pin) pins.set(seq, pin);
       else pins.delete(seq);
-      const result = { ...history.info(await history.at(seq)), pinned, pin_reason: pin?.reason ?? null };
+      const result = { ...history.info(await history.at(seq)), pinned, pin_reason: pin?.reason };
       return { result, prepared: already ? undefined : await prepare(history, { ...history.root, pins }) };
     });
     await collect(this.session, 2).catch(() => undefined);

@@ -12,6 +12,8 @@ import { type Rewriting, rewriteChains, withChains } from "./rewrite.js";
 export interface Erasure extends Pick<Rewriting, "revise"> {
   /** The snapshots to remove. Asked again on each newer root, until one commit has removed them. */
   choose?(history: History): Promise<number[]>;
+  /** What else changes in the root, once every snapshot is revised. The same object, if nothing does. */
+  amend?(root: Root): Root;
 }
 
 interface Round {
@@ -46,13 +48,15 @@ export async function erase(session: Session, erasure: Erasure): Promise<{ remov
   }
 }
 
-async function planRound(session: Session, history: History, { choose, revise }: Erasure): Promise<Plan<Round>> {
+async function planRound(session: Session, history: History, { choose, revise, amend }: Erasure): Promise<Plan<Round>> {
   checkWritable(history);
   const dropped = (await choose?.(history)) ?? [];
-  const root: Root = { ...without(history.root, dropped), aside: [], incomplete: false };
-  const chains = await rewriteChains(history, root, { revise });
+  const kept: Root = { ...without(history.root, dropped), aside: [], incomplete: false };
+  const chains = await rewriteChains(history, kept, { revise });
+  const root = amend?.(kept) ?? kept;
   const { pending } = unusedFiles(history);
-  const marks = dropped.length > 0 || pending.length > 0 || history.root.aside.length > 0;
+  const marks =
+    dropped.length > 0 || (chains.length === 0 && root !== kept) || pending.length > 0 || history.root.aside.length > 0;
   if (!marks && chains.length === 0) return { result: { removed: 0, revised: 0, finished: true } };
 
   const room = await session.room();

@@ -1,9 +1,15 @@
+import { isDeepStrictEqual } from "node:util";
 import { ColonyMemoryError, hasCode, quote } from "../../../errors.js";
+import type { Content } from "../../../format/attributes.js";
 import { checkDocuments, digestOf } from "../../../format/documents.js";
-import { type Redaction, redactor, redactText } from "../../../format/redact.js";
-import { describe } from "../../../format/v2/record.js";
+import { originOf } from "../../../format/origin.js";
+import type { Pin } from "../../../format/pins.js";
+import { PurgeRecorder } from "../../../format/purges.js";
+import { type Redaction, Redactor } from "../../../format/redact.js";
+import { describe, type Meta } from "../../../format/v2/record.js";
+import type { Root } from "../../../format/v2/root.js";
 import { leftoversOf } from "../../migration/leftovers.js";
-import { type Step, verifiedContent } from "../history.js";
+import { contentOf, type Step, verifiedContent } from "../history.js";
 import type { Session } from "../session.js";
 import { removeFiles } from "./collect.js";
 import { erase } from "./erase.js";
@@ -12,12 +18,23 @@ import type { Revision } from "./rewrite.js";
 /** Returns how many snapshots changed. Their ids stay. */
 export async function purgeV2(session: Session, redaction: Redaction, dryRun: boolean): Promise<number> {
   const { keys, warn, progress } = session.repository;
-  const redact = redactor(redaction);
-  const changesIn = ({ record, replay }: Step) => {
-    const { message } = record.description.meta;
-    const cleaned = message && redaction.text ? redactText(message, redaction.text) : message;
-    const documents = redact(replay.documents());
-    return documents || cleaned !== message ? { documents, message: cleaned } : undefined;
+  const redactor = new Redactor(redaction);
+  const recorder = new PurgeRecorder(redactor, redaction.names);
+  const changesIn = (step: Step): { content: Content | undefined; meta: Meta } | undefined => {
+    const { meta, manifest } = step.record.description;
+    const origin = meta.origin ?? manifest?.origin;
+    const said = { message: meta.message ?? undefined, origin: originOf(origin) };
+    const cleaned = {
+      message: said.message && redactor.text(said.message),
+      origin: originOf(origin, (text) => redactor.text(text)),
+    };
+    const content = redactor.content(contentOf(step));
+    return content || !isDeepStrictEqual(said, cleaned) ? { content, meta: { ...meta, ...cleaned } } : undefined;
+  };
+  const amend = (root: Root): Root => {
+    const pins = new Map([...root.pins].map(([seq, pin]) => [seq, redactedPin(pin, redactor, redaction.names)]));
+    const purges = recorder.addTo(root.purges);
+    return isDeepStrictEqual([pins, purges], [root.pins, root.purges]) ? root : { ...root, pins, purges };
   };
   const revise = async (step: Step): Promise<Revision | undefined> => {
     const change = changesIn(step);
@@ -38,9 +55,10 @@ export async function purgeV2(session: Session, redaction: Redaction, dryRun: bo
         "Purged snapshots lost their signatures, as there is no key, or they were not trusted.",
       );
     }
-    if (change.documents) checkDocuments(change.documents);
-    const meta = { ...description.meta, ...digestOf(change.documents ?? before.documents), message: change.message };
-    const content = { documents: change.documents ?? before.documents };
+    recorder.see(before.documents);
+    const content = change.content ?? before;
+    checkDocuments(content.documents);
+    const meta = { ...change.meta, ...digestOf(content.documents) };
     return { description: describe(meta, content, session.label, signer), content };
   };
 
@@ -56,9 +74,17 @@ export async function purgeV2(session: Session, redaction: Redaction, dryRun: bo
     for (const chain of history.chains) for await (const step of history.steps(chain)) if (changesIn(step)) count++;
     return count;
   }
-  const { revised } = await erase(session, { revise });
+  const { revised } = await erase(session, { revise, amend });
   await removeFormat1Orphans(session);
   return revised;
+}
+
+/** The wipe guard's reasons name documents. */
+function redactedPin(pin: Pin, redactor: Redactor, names: ReadonlySet<string> = new Set()): Pin {
+  const { kind, reason } = pin;
+  if (reason === undefined) return pin;
+  const namesOne = [...names].some((name) => reason.includes(name) || reason.includes(quote(name)));
+  return namesOne ? { kind } : { kind, reason: redactor.text(reason) };
 }
 
 /** Parts of interrupted format 1 backups. They restore nothing, yet hold text. */

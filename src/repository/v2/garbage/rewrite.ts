@@ -1,5 +1,5 @@
 import type { Content } from "../../../format/attributes.js";
-import { type Description, type StoredRecord } from "../../../format/v2/record.js";
+import type { Description, StoredRecord } from "../../../format/v2/record.js";
 import { Replay } from "../../../format/v2/replay.js";
 import type { Root } from "../../../format/v2/root.js";
 import { chainsOf, isRun, loose, recordCount, type Section } from "../../../format/v2/section.js";

@@ -100,7 +100,7 @@ function successorOf({ label, notes }: Session, cached: Reading | undefined, pac
   const packs = packNames.map(parseV2Name).flatMap((pack) => (pack?.kind === "pack" ? [pack] : []));
   const witnesses = [...packs, ...[cached?.root, notes.seen(label)].flatMap((one) => one ?? [])];
   const empty = emptyRoot(label, newEpoch());
-  const { signers, recipients, format_1, replaces } = cached?.root ?? empty;
+  const { signers, recipients, format_1, replaces, purges, marks } = cached?.root ?? empty;
   return {
     ...empty,
     generation: Math.max(0, ...witnesses.map(({ generation }) => generation)),
@@ -108,6 +108,8 @@ function successorOf({ label, notes }: Session, cached: Reading | undefined, pac
     signers,
     recipients,
     format_1,
+    purges,
+    marks,
   };
 }
 
