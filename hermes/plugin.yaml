@@ -42,12 +42,12 @@ optional_env:
   - COLONY_MEMORY_S3_ENDPOINT_URL
   - COLONY_MEMORY_S3_ENDPOINT
 provides_tools:
-  - colony_memory_restore
   - colony_memory_backup
-  - colony_memory_list_snapshots
+  - colony_memory_restore
   - colony_memory_latest
-  - colony_memory_status
   - colony_memory_prune
+  - colony_memory_status
+  - colony_memory_list_snapshots
   - colony_memory_search
   - colony_memory_write
   - colony_memory_recall

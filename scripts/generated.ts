@@ -2,8 +2,9 @@ import manifest from "../package.json" with { type: "json" };
 import { VARIABLES } from "../src/config/settings.js";
 import { ERROR_CODES } from "../src/errors.js";
 import type { JsonObject } from "../src/format/json.js";
+import { argumentsOf } from "../src/operations/arguments.js";
 import { jsonSchemaOf } from "../src/operations/json-schema.js";
-import { allActions } from "../src/operations/table.js";
+import { loadOperations } from "../src/operations/list.js";
 import { WARNING_CODES } from "../src/warnings.js";
 import { hermesFiles } from "./hermes-files.js";
 
@@ -12,11 +13,11 @@ interface ObjectSchema {
   required?: string[];
 }
 
-const actions = allActions().map(([name, action]) => ({
+const actions = [...(await loadOperations("request"))].map(([name, action]) => ({
   ...action,
   name,
-  input: jsonSchemaOf(action.args()) as unknown as ObjectSchema,
-  output: jsonSchemaOf(action.result()),
+  input: jsonSchemaOf(argumentsOf(action, "request")) as unknown as ObjectSchema,
+  output: jsonSchemaOf(action.result),
 }));
 
 function skillManifest(): JsonObject {
@@ -74,7 +75,7 @@ function outline(schema: JsonObject): string {
 }
 
 function referencePage(): string {
-  const sections = actions.map(({ name, summary, example, input, output }) => {
+  const sections = actions.map(({ name, summary, examples, input, output }) => {
     const rows = Object.entries(input.properties).map(([argument, schema]) => [
       `\`${argument}\`${input.required?.includes(argument) ? " (required)" : ""}`,
       outline(schema),
@@ -83,7 +84,7 @@ function referencePage(): string {
     return [
       `### ${name}`,
       summary,
-      `\`\`\`json\n${JSON.stringify({ action: name, ...example })}\n\`\`\``,
+      `\`\`\`json\n${JSON.stringify({ action: name, ...examples[0] })}\n\`\`\``,
       ...(rows.length > 0 ? [table(["Argument", "Kind", "Meaning"], rows)] : []),
       `Result: ${outline(output)}.`,
     ].join("\n\n");
@@ -111,7 +112,7 @@ function referencePage(): string {
   ].join("\n\n")}\n`;
 }
 
-/** Every file that derives from the action table, by path. */
+/** Every file that derives from the operations, by path. */
 export function generatedFiles(): Record<string, string> {
   return {
     "skill.json": `${JSON.stringify(skillManifest(), null, 2)}\n`,

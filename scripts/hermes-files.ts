@@ -1,31 +1,25 @@
 import manifest from "../package.json" with { type: "json" };
 import { VARIABLES } from "../src/config/settings.js";
+import { argumentsOf } from "../src/operations/arguments.js";
 import { jsonSchemaOf } from "../src/operations/json-schema.js";
-import { ACTIONS, type ActionName } from "../src/operations/table.js";
+import { loadOperations } from "../src/operations/list.js";
 
-/** The old plugin's six, then search and facts. */
-const TOOLS: ActionName[] = [
-  "restore",
-  "backup",
-  "list_snapshots",
-  "latest",
-  "status",
-  "prune",
-  "search",
-  "memory_write",
-  "memory_recall",
-];
+const TOOLS = [...(await loadOperations("hermes"))];
 const HOOKS = ["on_session_start", "on_session_reset", "on_session_end", "on_session_finalize"];
 /** Read by the plugin, not by the executable. */
 const OWN_VARIABLES = ["COLONY_MEMORY_BIN", "COLONY_MEMORY_AUTO_BACKUP", "COLONY_MEMORY_AUTO_RESTORE"];
 
-const toolName = (action: ActionName): string => `colony_memory_${action.replace(/^memory_/, "")}`;
+const toolName = (action: string): string => `colony_memory_${action.replace(/^memory_/, "")}`;
 const yamlList = (name: string, items: string[]): string => `${name}:${items.map((item) => `\n  - ${item}`).join("")}`;
 
 export function hermesFiles(): Record<string, string> {
-  const schemas = TOOLS.map((action) => [
+  const schemas = TOOLS.map(([action, operation]) => [
     action,
-    { name: toolName(action), description: ACTIONS[action].summary, parameters: jsonSchemaOf(ACTIONS[action].args()) },
+    {
+      name: toolName(action),
+      description: operation.summary,
+      parameters: jsonSchemaOf(argumentsOf(operation, "request")),
+    },
   ]);
   const variables = Object.values(VARIABLES).flatMap(({ names }) => names.filter((name) => name.startsWith("COLONY_")));
   const plugin = [
@@ -35,7 +29,10 @@ export function hermesFiles(): Record<string, string> {
     `description: ${JSON.stringify(manifest.description)}`,
     "kind: standalone",
     yamlList("optional_env", [...OWN_VARIABLES, ...variables]),
-    yamlList("provides_tools", TOOLS.map(toolName)),
+    yamlList(
+      "provides_tools",
+      TOOLS.map(([action]) => toolName(action)),
+    ),
     yamlList("provides_hooks", HOOKS),
   ];
   return {

@@ -48,6 +48,10 @@ export interface Warning {
   message: string;
 }
 
+/** What every face is given to pass on. */
+export type Answer<Result = unknown> =
+  { status: "ok"; result: Result; warnings?: Warning[] } | { status: "error"; error: ErrorBody; warnings?: Warning[] };
+
 export type Warn = (code: WarningCode | ErrorCode | RemoteCode, message: string) => void;
 
 /** A message names the cause and the next step, and never holds a secret or a document's text. */
@@ -74,6 +78,10 @@ export class ColonyMemoryError extends Error {
     const { code, message, retryable, retryAfter } = this;
     return { code, message, retryable, ...(retryAfter === undefined ? {} : { retry_after: retryAfter }) };
   }
+}
+
+export function invalidArguments(message: string): ColonyMemoryError {
+  return new ColonyMemoryError("INVALID_ARGS", message);
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is ColonyMemoryError {

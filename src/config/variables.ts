@@ -120,7 +120,22 @@ export const VARIABLES: Record<OptionName, { names: string[]; meaning: string; m
 
 /** Never echoes the value: a secret pasted into the wrong variable must stay secret. */
 export function invalidSetting(option: OptionName, problem: string): ColonyMemoryError {
-  return new ColonyMemoryError("INVALID_CONFIG", `${VARIABLES[option].names[0]} ${problem}.`);
+  return new InvalidSetting(option, problem);
+}
+
+export class InvalidSetting extends ColonyMemoryError {
+  constructor(
+    readonly option: OptionName,
+    private readonly problem: string,
+    name = VARIABLES[option].names[0],
+  ) {
+    super("INVALID_CONFIG", `${name} ${problem}.`);
+  }
+
+  /** The same fault, under the name by which the user gave the setting. */
+  naming(name: string | undefined): InvalidSetting {
+    return name ? new InvalidSetting(this.option, this.problem, name) : this;
+  }
 }
 
 export const OPTION_NAMES = Object.keys(VARIABLES) as OptionName[];

@@ -1,15 +1,16 @@
 import type * as z from "zod/mini";
-import { type Options, VARIABLES } from "../config/settings.js";
-import { ColonyMemoryError, quote, type Warning } from "../errors.js";
+import type { Options } from "../config/settings.js";
+import { LIBRARY_OPTIONS } from "../config/variables.js";
+import type { Answer } from "../errors.js";
+import { ColonyMemoryError, invalidArguments, quote, type Warning } from "../errors.js";
 import { isObject } from "../format/json.js";
-import { invalidArguments } from "../operations/arguments.js";
-import type { ResultOf } from "../operations/define.js";
-import { type Answer, answer, answerTo } from "../operations/run.js";
-import { type ACTIONS, type ActionName, allActions } from "../operations/table.js";
+import { loadOperation, type NameOn, OPERATIONS, type OperationNamed } from "../operations/list.js";
+import { answer, perform } from "../operations/run.js";
 import { didYouMean } from "../text/suggest.js";
 import type { Vault } from "../vault/port.js";
 
-export type { Answer };
+export type ActionName = NameOn<"request">;
+type MethodName = NameOn<"request" | "library">;
 
 export interface ClientOptions extends Omit<Options, "vault"> {
   /** As in COLONY_MEMORY_VAULT, or a back end of your own, which stays yours to close. */
@@ -18,16 +19,16 @@ export interface ClientOptions extends Omit<Options, "vault"> {
   onWarning?: (warning: Warning) => void;
 }
 
-export type Arguments<Name extends ActionName> = z.input<ReturnType<(typeof ACTIONS)[Name]["args"]>>;
-export type Result<Name extends ActionName> = ResultOf<(typeof ACTIONS)[Name]>;
+export type Arguments<Name extends MethodName> = z.input<OperationNamed<Name>["args"]>;
+export type Result<Name extends MethodName> = z.output<OperationNamed<Name>["result"]>;
 
-type Method<Name extends ActionName> =
+type Method<Name extends MethodName> =
   Record<never, never> extends Arguments<Name>
     ? (args?: Arguments<Name>) => Promise<Result<Name>>
     : (args: Arguments<Name>) => Promise<Result<Name>>;
 
 /** Where one argument decides the shape of the result, a call with it has that shape. */
-type Narrowed<Name extends ActionName, Given, Shape> = (
+type Narrowed<Name extends MethodName, Given, Shape> = (
   args: Arguments<Name> & Given,
 ) => Promise<Extract<Result<Name>, Shape>>;
 
@@ -42,9 +43,9 @@ interface Overloads {
 
 type CamelCase<Name> = Name extends `${infer Head}_${infer Rest}` ? `${Head}${Capitalize<CamelCase<Rest>>}` : Name;
 
-/** A method for each action, as `listSnapshots` and as `list_snapshots`. It throws a `ColonyMemoryError`. */
+/** A method for each action and most commands, as `listSnapshots` and as `list_snapshots`. It throws a `ColonyMemoryError`. */
 export type Client = {
-  [Name in ActionName as Name | CamelCase<Name>]: (Name extends keyof Overloads ? Overloads[Name] : unknown) &
+  [Name in MethodName as Name | CamelCase<Name>]: (Name extends keyof Overloads ? Overloads[Name] : unknown) &
     Method<Name>;
 } & {
   /** Takes a request as stdin does, and gives the envelope, warnings included. Never throws. */
@@ -56,15 +57,17 @@ export function createClient({ vault, onWarning = emitWarning, ...settings }: Cl
   checkNames(settings);
   const [options, contextOptions] = typeof vault === "object" ? [settings, { vault }] : [{ ...settings, vault }, {}];
   const request = (given: unknown): Promise<Answer> => answer(given, options, contextOptions);
-  const call = async (action: ActionName, args: unknown = {}): Promise<unknown> => {
-    if (!isObject(args)) throw invalidArguments(`${action} takes one object of its arguments.`);
-    const reply = await answerTo(action, args, options, contextOptions);
+  const call = async (name: string, args: unknown = {}): Promise<unknown> => {
+    if (!isObject(args)) throw invalidArguments(`${name} takes one object of its arguments.`);
+    const operation = await loadOperation(name);
+    if (!operation?.faces.length) throw new ColonyMemoryError("UNKNOWN_ACTION", `${name} is only a command.`);
+    const reply = await perform(name, operation, args, options, contextOptions);
     for (const warning of reply.warnings ?? []) onWarning(warning);
     if (reply.status === "ok") return reply.result;
     const { code, message, retryable, retry_after: retryAfter } = reply.error;
     throw new ColonyMemoryError(code as ColonyMemoryError["code"], message, { retryable, retryAfter });
   };
-  const methods = allActions().flatMap(([name]) =>
+  const methods = Object.keys(OPERATIONS).flatMap((name) =>
     [name, camelCase(name)].map((spelling) => [spelling, (args: unknown) => call(name, args)]),
   );
   return { ...Object.fromEntries(methods), request };
@@ -72,7 +75,7 @@ export function createClient({ vault, onWarning = emitWarning, ...settings }: Cl
 
 /** A misspelt `secret` would otherwise mean backups in plain text. */
 function checkNames(settings: object): void {
-  const known = Object.keys(VARIABLES);
+  const known = LIBRARY_OPTIONS;
   const stranger = Object.keys(settings).find((name) => !known.includes(name));
   if (stranger === undefined) return;
   throw new ColonyMemoryError("INVALID_CONFIG", `There is no option ${quote(stranger)}.${didYouMean(stranger, known)}`);

@@ -1,9 +1,10 @@
 import { type Options, optionsFromEnvironment } from "../config/settings.js";
+import { type Answer, asColonyMemoryError } from "../errors.js";
 import { knownJson } from "../format/documents.js";
 import { isObject } from "../format/json.js";
-import { type Answer, answer, failure } from "../operations/run.js";
+import { answer, failure } from "../operations/run.js";
 import { decodeRequest } from "./decode-request.js";
-import { readStdin, STDOUT, writeAll } from "./stdio.js";
+import { readStdin, STDERR, STDOUT, writeAll } from "./stdio.js";
 
 /** One JSON action in, one line of JSON out. Returns the exit code. */
 export async function serveStdin(options?: Options): Promise<number> {
@@ -13,8 +14,14 @@ export async function serveStdin(options?: Options): Promise<number> {
   } catch (error) {
     reply = failure(error);
   }
-  writeAll(STDOUT, jsonLine(reply));
-  return reply.status === "ok" ? 0 : 1;
+  try {
+    writeAll(STDOUT, jsonLine(reply));
+    return reply.status === "ok" ? 0 : 1;
+  } catch (error) {
+    const { code, message } = asColonyMemoryError(error);
+    writeAll(STDERR, `error ${code}: ${message}\n`);
+    return 1;
+  }
 }
 
 /** Member by member: as one string, a single character past Latin-1 would double the size of a whole memory. */

@@ -44,7 +44,8 @@ export function writeAll(descriptor: number, output: string | Buffer): void {
   try {
     for (let written = 0; written < bytes.length; ) written += whenReady(() => writeSync(descriptor, bytes, written));
   } catch (error) {
-    if (systemCode(error) !== "EPIPE") throw fileError("write", descriptor === STDOUT ? "stdout" : "stderr", error);
+    // If stderr fails too, only the exit code is left to tell it.
+    if (descriptor === STDOUT && systemCode(error) !== "EPIPE") throw fileError("write", "stdout", error);
   }
 }
 

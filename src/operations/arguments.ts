@@ -1,9 +1,10 @@
-import type * as z from "zod/mini";
-import { ColonyMemoryError, quote } from "../errors.js";
+import * as z from "zod/mini";
+import { invalidArguments, quote } from "../errors.js";
 import { loneSurrogate } from "../format/documents.js";
 import { isObject, type JsonObject } from "../format/json.js";
 import { didYouMean } from "../text/suggest.js";
-import type { Action } from "./define.js";
+import type { Caller } from "./context.js";
+import type { Operation } from "./operation.js";
 
 const KINDS: Record<string, string> = {
   int: "a whole number",
@@ -14,16 +15,28 @@ const KINDS: Record<string, string> = {
   object: "an object",
 };
 
-/** Checks arguments against an action's schema. An error names the argument, and never echoes its value. */
-export function parseArguments(name: string, action: Action, given: JsonObject): JsonObject {
-  const schema = action.args();
+/** The arguments that an operation takes from this caller. */
+export function argumentsOf({ args, commandOnly = [] }: Operation, caller: Caller): z.ZodMiniObject {
+  const offered = Object.entries(args.shape).filter(([name]) => caller === "command" || !commandOnly.includes(name));
+  return z.strictObject(Object.fromEntries(offered));
+}
+
+/** Checks arguments against a schema. An error names the argument, and never echoes its value. */
+export function parseArguments<Schema extends z.ZodMiniObject>(
+  name: string,
+  schema: Schema,
+  given: JsonObject,
+): z.output<Schema> {
   const known = Object.keys(schema.shape);
   const stranger = Object.keys(given).find((key) => !known.includes(key));
   if (stranger !== undefined) {
     const takes = known.length > 0 ? `It takes ${known.join(", ")}.` : "It takes none.";
     throw invalidArguments(`${name} has no argument ${quote(stranger)}.${didYouMean(stranger, known)} ${takes}`);
   }
-  const present = Object.entries(given).filter(([key, value]) => value !== null || action.nullable?.includes(key));
+  // Null means "not given", unless the argument has a use for it.
+  const present = Object.entries(given).filter(
+    ([key, value]) => value !== null || z.safeParse(schema.shape[key] ?? z.never(), null).success,
+  );
   const values = Object.fromEntries(present);
   let parsed = schema.safeParse(values, { reportInput: true });
   // One string where a list is due can only mean a list of one.
@@ -42,8 +55,10 @@ export function parseArguments(name: string, action: Action, given: JsonObject):
   return parsed.data;
 }
 
-export function invalidArguments(message: string): ColonyMemoryError {
-  return new ColonyMemoryError("INVALID_ARGS", message);
+/** Refuses arguments that would have no effect without `needed`, rather than let the caller count on them. */
+export function refuseWithout(needed: string, args: JsonObject, dependents: string[]): void {
+  const stray = args[needed] === undefined && dependents.find((name) => [args[name]].flat().some(Boolean));
+  if (stray) throw invalidArguments(`${stray} works only together with ${needed}.`);
 }
 
 function explain(issue: z.core.$ZodIssue): string {

@@ -1,38 +1,64 @@
-import type { Settings } from "../config/settings.js";
-import type { Warn, Warning } from "../errors.js";
+import { type Options, resolveSettings, type Settings } from "../config/settings.js";
+import { invalidArguments, type Warn, type Warning } from "../errors.js";
 import { openVault } from "../vault/open.js";
 import type { Vault } from "../vault/port.js";
 
-/** Who asks. A model may have written a request, so only a command may lower trust. */
-export type Origin = "request" | "command";
+/**
+ * Who asks. A model may have written a request, so only a command may lower trust.
+ * A `tool` call is a request from a model that may have no other way to the disk.
+ */
+export type Caller = "command" | "request" | "tool";
 
 export interface ContextOptions {
-  origin?: Origin;
+  caller?: Caller;
   /** Takes the place of the vault that the settings name. The caller closes it. */
   vault?: Vault;
   /** The command line's --accept-rollback. */
   acceptRollback?: boolean;
   /** Hears what long work is doing. */
   progress?: (step: string) => void;
+  /** Reads what is piped to a command. */
+  piped?: () => Buffer;
+  /** What an error calls a setting that came by other means than its variable. */
+  settingNames?: Partial<Record<keyof Options, string>>;
 }
 
-/** Everything that one run of one action may touch. */
+/** Everything that one run of one operation may touch. */
 export class Context {
-  readonly origin: Origin;
+  readonly caller: Caller;
   readonly acceptRollback: boolean;
   readonly warnings: Warning[] = [];
   readonly progress: (step: string) => void;
+  /** Undefined unless this is a command whose stdin is not a terminal. */
+  readonly piped: (() => Buffer) | undefined;
   readonly #given: Vault | undefined;
+  #settings: Settings | undefined;
   #opened: Promise<Vault> | undefined;
 
   constructor(
-    readonly settings: Settings,
-    { origin = "request", acceptRollback = false, vault, progress = () => undefined }: ContextOptions = {},
+    readonly options: Options,
+    { caller = "request", acceptRollback = false, vault, progress = () => undefined, piped }: ContextOptions = {},
   ) {
-    this.origin = origin;
+    this.caller = caller;
     this.acceptRollback = acceptRollback;
     this.progress = progress;
+    this.piped = piped;
     this.#given = vault;
+  }
+
+  /** Checked at first use, so that a wrong setting does not stop the commands that find and mend it. */
+  get settings(): Settings {
+    this.#settings ??= resolveSettings(this.options);
+    return this.#settings;
+  }
+
+  /** The folder that the paths in the arguments must stay within. A person's command has none. */
+  boundary(): string | undefined {
+    const { memoryDir } = this.settings;
+    if (this.caller === "tool" && !memoryDir) {
+      throw invalidArguments("A path needs COLONY_MEMORY_DIR in the server's settings. Use documents instead.");
+    }
+    return this.caller === "command" ? undefined : memoryDir;
   }
 
   readonly warn: Warn = (code, message) => {

@@ -1,8 +1,6 @@
-import { quote } from "../errors.js";
+import { invalidArguments, quote } from "../errors.js";
 import type { FolderContent, Sources } from "../files/read-sources.js";
 import { checkDocuments, type Documents } from "../format/documents.js";
-import type { JsonObject } from "../format/json.js";
-import { invalidArguments } from "./arguments.js";
 import type { Context } from "./context.js";
 
 /** The `documents` argument, checked. */
@@ -29,16 +27,5 @@ export async function documentsOnDisk(
   const { dataDir, cacheDir, vault } = context.settings;
   const ownFolders = [dataDir, cacheDir, ...(vault.kind === "folder" ? [vault.path] : [])];
   const { warn, progress } = context;
-  return readSources(sources, { boundary: boundaryOf(context), ownFolders, cacheDir, mayBeEmpty, warn, progress });
-}
-
-/** The folder that paths must stay within. A model may have written a request; a person wrote a command. */
-export function boundaryOf({ origin, settings }: Context): string | undefined {
-  return origin === "request" ? settings.memoryDir : undefined;
-}
-
-/** Refuses arguments that would have no effect without `needed`, rather than let the caller count on them. */
-export function refuseWithout(needed: string, args: JsonObject, dependents: string[]): void {
-  const stray = args[needed] === undefined && dependents.find((name) => [args[name]].flat().some(Boolean));
-  if (stray) throw invalidArguments(`${stray} works only together with ${needed}.`);
+  return readSources(sources, { boundary: context.boundary(), ownFolders, cacheDir, mayBeEmpty, warn, progress });
 }

@@ -1,6 +1,5 @@
-import { ColonyMemoryError, quote } from "../errors.js";
+import { ColonyMemoryError, invalidArguments, quote } from "../errors.js";
 import type { Info, SnapshotStore } from "../repository/store.js";
-import { invalidArguments } from "./arguments.js";
 
 const SECONDS: [unit: RegExp, seconds: number][] = [
   [/^(s|secs?|seconds?)$/, 1],

@@ -1,37 +1,39 @@
-import { type Options, resolveSettings } from "../config/settings.js";
-import { asColonyMemoryError, ColonyMemoryError, type ErrorBody, quote, type Warning } from "../errors.js";
+import type { Options } from "../config/settings.js";
+import { InvalidSetting } from "../config/variables.js";
+import { type Answer, asColonyMemoryError, ColonyMemoryError, invalidArguments, quote } from "../errors.js";
 import { isObject, type JsonObject } from "../format/json.js";
 import { didYouMean } from "../text/suggest.js";
-import { invalidArguments, parseArguments } from "./arguments.js";
+import { argumentsOf, parseArguments } from "./arguments.js";
 import { Context, type ContextOptions } from "./context.js";
-import type { Action } from "./define.js";
-import { ACTIONS, isActionName } from "./table.js";
-
-export type Answer<Result = unknown> =
-  { status: "ok"; result: Result; warnings?: Warning[] } | { status: "error"; error: ErrorBody; warnings?: Warning[] };
+import { loadOperation, loadOperations } from "./list.js";
+import type { Operation } from "./operation.js";
 
 /** Runs `{action, ...arguments}`. Never throws. */
 export async function answer(request: unknown, options: Options, contextOptions?: ContextOptions): Promise<Answer> {
-  return envelope(options, contextOptions, async (context) => {
-    const { name, action, given } = route(request);
-    const args = parseArguments(name, action, given);
-    const { run } = await action.load();
-    return run(args, context);
-  });
+  if (!isObject(request) || typeof request.action !== "string" || request.action === "") {
+    const message = 'A request is one JSON object whose "action" is a string, such as {"action":"status"}.';
+    return failure(new ColonyMemoryError("INVALID_REQUEST", message));
+  }
+  const { action: name, ...given } = request;
+  const operation = await loadOperation(name);
+  if (operation?.faces.includes("request")) return perform(name, operation, given, options, contextOptions);
+  const known = [...(await loadOperations("request")).keys()];
+  const message = `There is no action ${quote(name)}.${didYouMean(name, known)} The actions are ${known.join(", ")}.`;
+  return failure(new ColonyMemoryError("UNKNOWN_ACTION", message));
 }
 
-/** Runs an action that a tool, a method or a command has named, so that `action` in `args` cannot pick another. */
-export function answerTo(
+/** Runs an operation that a face has chosen. Never throws. */
+export async function perform(
   name: string,
-  args: JsonObject,
+  operation: Operation,
+  given: JsonObject,
   options: Options,
   contextOptions?: ContextOptions,
 ): Promise<Answer> {
-  const { action: given, ...others } = args;
-  if (given === undefined) return answer({ ...others, action: name }, options, contextOptions);
-  const alias = isActionName(name) ? ACTIONS[name].alsoCalledAction : undefined;
-  if (alias && !(alias in others)) return answer({ ...others, [alias]: given, action: name }, options, contextOptions);
-  return Promise.resolve(failure(invalidArguments(`${quote(name)} has no argument "action".`)));
+  const defaults = Object.entries(operation.defaults ?? {}).filter(([key]) => !options[key as keyof Options]);
+  return envelope({ ...options, ...Object.fromEntries(defaults) }, contextOptions, (context) =>
+    operation.run(checked(name, operation, given, context), context),
+  );
 }
 
 /** Gives `work` a context, and wraps its result or its failure, with the warnings. Never throws. */
@@ -40,15 +42,15 @@ export async function envelope<Result>(
   contextOptions: ContextOptions | undefined,
   work: (context: Context) => Promise<Result>,
 ): Promise<Answer<Result>> {
-  let context: Context | undefined;
-  const warnings = (): { warnings?: Warning[] } => (context?.warnings.length ? { warnings: context.warnings } : {});
+  const context = new Context(options, contextOptions);
+  const warnings = (): Pick<Answer, "warnings"> => (context.warnings.length > 0 ? { warnings: context.warnings } : {});
   try {
-    context = new Context(resolveSettings(options), contextOptions);
     return { status: "ok", result: await work(context), ...warnings() };
   } catch (error) {
-    return { ...failure(error), ...warnings() };
+    const named = error instanceof InvalidSetting ? error.naming(contextOptions?.settingNames?.[error.option]) : error;
+    return { ...failure(named), ...warnings() };
   } finally {
-    await context?.close();
+    await context.close();
   }
 }
 
@@ -56,14 +58,14 @@ export function failure(error: unknown): Answer<never> {
   return { status: "error", error: asColonyMemoryError(error).toJSON() };
 }
 
-function route(request: unknown): { name: string; action: Action; given: JsonObject } {
-  if (!isObject(request) || typeof request.action !== "string" || request.action === "") {
-    const message = 'A request is one JSON object whose "action" is a string, such as {"action":"status"}.';
-    throw new ColonyMemoryError("INVALID_REQUEST", message);
+function checked(name: string, operation: Operation, given: JsonObject, { caller }: Context): JsonObject {
+  const { commandOnly = [], alsoCalledAction: alias } = operation;
+  const refused = caller === "command" ? undefined : commandOnly.find((argument) => given[argument]);
+  if (refused) {
+    const command = `colony-memory ${name} --${refused}`.replaceAll("_", "-");
+    throw invalidArguments(`${refused} is refused in a request. A person can run \`${command}\`.`);
   }
-  const { action: name, ...given } = request;
-  if (isActionName(name)) return { name, action: ACTIONS[name], given };
-  const known = Object.keys(ACTIONS);
-  const message = `There is no action ${quote(name)}.${didYouMean(name, known)} The actions are ${known.join(", ")}.`;
-  throw new ColonyMemoryError("UNKNOWN_ACTION", message);
+  const { action, ...others } = given;
+  const respelt = action === undefined ? others : alias && !(alias in others) ? { ...others, [alias]: action } : given;
+  return parseArguments(name, argumentsOf(operation, "command"), respelt);
 }

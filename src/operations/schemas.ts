@@ -1,13 +1,33 @@
 import * as z from "zod/mini";
 import { isObject } from "../format/json.js";
 
-/** An optional argument, with the sentence that help, manifests and tools show for it. */
-export function option<T extends z.ZodMiniType>(schema: T, description: string): z.ZodMiniOptional<T> {
-  return described(z.optional(schema), description);
+const MAX_PATTERN_LENGTH = 4096;
+
+/** What the command line needs to know of an argument, beside its type. */
+export interface FlagHints {
+  /** What help shows for the value, such as PATH. */
+  value?: string;
+  /** Help shows its --no- form too. */
+  onByDefault?: boolean;
+  /** It may be long or secret, so `-` means stdin. */
+  stdin?: boolean;
+  /** One word may list several, with commas. */
+  commas?: boolean;
+  /** As a bare word, it takes all that are left. */
+  phrase?: boolean;
 }
 
-export function described<T extends z.ZodMiniType>(schema: T, description: string): T {
-  z.globalRegistry.add(schema, { ...z.globalRegistry.get(schema), description });
+/** An optional argument, with the sentence that help, manifests and tools show for it. */
+export function option<T extends z.ZodMiniType>(
+  schema: T,
+  description: string,
+  flag?: FlagHints,
+): z.ZodMiniOptional<T> {
+  return described(z.optional(schema), description, flag);
+}
+
+export function described<T extends z.ZodMiniType>(schema: T, description: string, flag?: FlagHints): T {
+  z.globalRegistry.add(schema, { ...z.globalRegistry.get(schema), description, ...(flag && { flag }) });
   return schema;
 }
 
@@ -29,15 +49,30 @@ export function documentEdits(): z.ZodMiniCustom<Record<string, string | null>, 
   return schema;
 }
 
-export const label = (): z.ZodMiniOptional<z.ZodMiniString<string>> =>
-  option(z.string(), "Which memory. Default: COLONY_MEMORY_LABEL, else default.");
+/** A path, a name or a pattern. */
+export const word = () => z.string().check(z.minLength(1), z.maxLength(MAX_PATTERN_LENGTH));
+export const words = () => z.array(word()).check(z.minLength(1));
+export const strings = () => z.array(z.string());
+
+export const label = (description = "Which memory. Default: COLONY_MEMORY_LABEL, else default.") =>
+  option(z.string(), description, { value: "NAME" });
+export const snapshotId = (description = "Which snapshot. Default: the newest.") =>
+  option(z.string(), description, { value: "ID" });
+export const names = () => option(words(), "Only these documents: names, folders or globs.", { value: "GLOB" });
+
+export const fileFilters = () => ({
+  exclude: option(strings(), "With from: gitignore patterns to leave out. One that starts with ! brings a file back.", {
+    value: "PATTERN",
+  }),
+  extensions: option(words(), "With from: take only these file types from folders, such as .md.", { commas: true }),
+});
 
 export const info = () =>
   z.object({
     snapshot_id: z.string(),
     label: z.string(),
     created_at: z.string(),
-    doc_names: z.array(z.string()),
+    doc_names: strings(),
     part_count: z.int(),
     byte_size: z.int(),
     plaintext_sha256: z.string(),
@@ -49,5 +84,4 @@ export const info = () =>
     pinned: z.boolean(),
   });
 
-export const changes = () =>
-  z.object({ added: z.array(z.string()), modified: z.array(z.string()), removed: z.array(z.string()) });
+export const changes = () => z.object({ added: strings(), modified: strings(), removed: strings() });

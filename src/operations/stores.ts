@@ -31,7 +31,7 @@ export async function fromLabels<T>(
 
 /** Text that a model has read can steer it, so where trust is enforced a request cannot lower it. */
 export function checkMayLowerTrust(context: Context, argument: string, flag: string): void {
-  if (context.origin === "command" || !enforcesTrust(context.settings)) return;
+  if (context.caller === "command" || !enforcesTrust(context.settings)) return;
   const message = `${argument} is refused in a request while trust is enforced. On the command line, pass ${flag}.`;
   throw new ColonyMemoryError("INVALID_ARGS", message);
 }

@@ -4,10 +4,9 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { placeFiles } from "../../src/agents/install/place-files.ts";
 import { generateSecret } from "../../src/crypto/age.ts";
-import { doctor } from "../../src/operations/doctor.ts";
 import { Agent, colonyAgent, noise, ROOT, temporaryFolder } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
-import { MemoryVault, machine } from "../support/memory-vault.js";
+import { MemoryVault, machine, run } from "../support/memory-vault.js";
 
 test("install puts each runtime's files where it looks, and prints no secret", async () => {
   const agent = new Agent({ COLONY_MEMORY_API_KEY: "col_secret" });
@@ -79,8 +78,8 @@ test("doctor exits 0 only when all is well, and writes nothing to the vault", as
 
 test("doctor finds each thing that needs attention", async (t) => {
   const findings = async (vault, options) => {
-    const checks = await doctor({ vault: "local", home: temporaryFolder(), ...options }, { vault }, 7);
-    return checks.flatMap(({ ok, check, message }) => (ok ? [] : `${check}: ${message}`)).join("\n");
+    const { result } = await run("doctor", {}, { vault: "local", home: temporaryFolder(), ...options }, { vault });
+    return result.checks.flatMap(({ ok, check, message }) => (ok ? [] : `${check}: ${message}`)).join("\n");
   };
   const holding = async (options, documents = { a: "text" }, quota = undefined) => {
     const vault = new MemoryVault(quota);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { test } from "node:test";
-import { FACT_ACTIONS } from "../../src/operations/fact-table.ts";
+import { loadOperation, loadOperations } from "../../src/operations/list.ts";
 import { warningCodes } from "../support/agent.js";
 import { clock, keeper, keysOf, sql } from "../support/facts.js";
 
@@ -179,18 +179,19 @@ test("the budget stops a loop, all or nothing, and says when to come back", asyn
 test("off, or an invalid mode, refuses every action and touches no file", async () => {
   for (const mode of ["off", "heavy"]) {
     const facts = keeper({ mode });
-    for (const [name, { example }] of Object.entries(FACT_ACTIONS)) {
-      await facts.fails(name.replace("memory_", ""), example, "MEMORY_DISABLED", /COLONY_MEMORY_MODE/);
+    for (const [name, { examples }] of await loadOperations("request")) {
+      if (!name.startsWith("memory_")) continue;
+      await facts.fails(name.replace("memory_", ""), examples[0], "MEMORY_DISABLED", /COLONY_MEMORY_MODE/);
     }
     assert.deepEqual(readdirSync(facts.home), []);
   }
 });
 
-test("results are what the table declares", async () => {
+test("results are what the operations declare", async () => {
   const facts = keeper();
   for (const name of ["write", "recall", "list", "promote", "enable", "forget"]) {
-    const { example, result } = FACT_ACTIONS[`memory_${name}`];
-    const answer = await facts[name](example);
-    assert.deepEqual(result().parse(answer), answer);
+    const { examples, result } = await loadOperation(`memory_${name}`);
+    const answer = await facts[name](examples[0]);
+    assert.deepEqual(result.parse(answer), answer);
   }
 });

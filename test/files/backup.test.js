@@ -161,7 +161,7 @@ test("a request stays within COLONY_MEMORY_DIR, and a command need not", async (
     await fails("diff", { from: [path] }, "INVALID_ARGS", /outside COLONY_MEMORY_DIR/);
     await fails("restore", { to: path }, "INVALID_ARGS", /outside COLONY_MEMORY_DIR/);
   }
-  const commanded = await memory({ memoryDir }, { origin: "command" }).ok("backup", { from: [memoryDir] });
+  const commanded = await memory({ memoryDir }, { caller: "command" }).ok("backup", { from: [memoryDir] });
   assert.deepEqual(commanded.doc_names, ["a.md", "link.md"]);
 });
 

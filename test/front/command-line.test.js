@@ -1,21 +1,26 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { stripVTControlCharacters } from "node:util";
+import { argumentsFrom, grammarOf } from "../../src/front/cli/arguments.ts";
+import { COMMANDS, loadCommand } from "../../src/front/cli/commands.ts";
 import { parseFlags } from "../../src/front/cli/flags.ts";
 import { GLOBAL_FLAGS } from "../../src/front/cli/global-flags.ts";
 import { commandHelp } from "../../src/front/cli/help.ts";
 import { renderAny } from "../../src/front/cli/render-any.ts";
-import { allCommands } from "../../src/front/commands/table.ts";
-import { allActions } from "../../src/operations/table.ts";
+import { argumentsOf, parseArguments } from "../../src/operations/arguments.ts";
 import { VERSION } from "../../src/version.ts";
 import { colonyAgent, EXECUTABLE, finished, localAgent, ROOT, temporaryFolder } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
 
-const commands = allCommands();
-const grammarOf = (command) => ({ ...command, flags: { ...GLOBAL_FLAGS, ...command.flags } });
-const parse = (name, ...words) => parseFlags(words, grammarOf(commands.get(name)()));
+const commands = new Map(await Promise.all(COMMANDS.map(async (name) => [name, await loadCommand(name)])));
+
+function parse(name, ...words) {
+  const grammar = grammarOf(commands.get(name));
+  return parseFlags(words, { ...grammar, flags: { ...GLOBAL_FLAGS, ...grammar.flags } });
+}
 
 async function result(agent, words, input) {
   const { code, stdout, stderr } = await agent.command(words, input);
@@ -43,25 +48,32 @@ function onTerminal(agent, words, env = {}) {
     .at(-1);
 }
 
-test("every argument of every action has a flag in its help", () => {
-  for (const [action, { args }] of allActions()) {
-    const name = action.replaceAll("_", "-");
-    const help = commandHelp("colony-memory", name, commands.get(name)());
-    for (const argument of Object.keys(args().shape)) assert.ok(help.includes(`--${argument.replaceAll("_", "-")}`));
+test("every argument of every operation has a flag in its help", () => {
+  for (const [name, operation] of commands) {
+    const help = commandHelp("colony-memory", name, operation);
+    for (const argument of Object.keys(operation.args.shape))
+      assert.ok(help.includes(`--${argument.replaceAll("_", "-")}`));
   }
 });
 
-test("every example in the help and the guides parses", () => {
-  const guides = ["command-line", "folders", "recovery"].map((page) =>
-    readFileSync(join(ROOT, `docs/${page}.md`), "utf8"),
-  );
-  const lines = [...commands.values()].flatMap((command) => command().examples);
-  for (const line of [...lines, ...guides.join("\n").match(/(?<=^colony-memory )[a-z].*/gm)]) {
-    const words = line.replace(/ [#|<>] .*/, "").match(/(?:'[^']*'|"[^"]*"|\S)+/g);
+test("every example in the help and the manual is a valid command", () => {
+  const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
+  const manual = pages.filter((page) => page.endsWith(".md")).map((page) => readFileSync(join(ROOT, page), "utf8"));
+  const help = [...commands].map(([name, operation]) => commandHelp("colony-memory", name, operation));
+  const blocks = manual.join("\n").match(/^```sh\n.*?^```/gms);
+  const lines = [
+    ...help.join("\n").match(/(?<=^ {2}colony-memory ).*/gm),
+    ...blocks.join("\n").match(/(?<=^colony-memory )[a-z].*/gm),
+  ];
+  for (const line of lines) {
+    const words = line.replace(/ +([#|<>]|&&) .*/, "").match(/(?:'[^']*'|"[^"]*"|\S)+/g);
     const [name, ...rest] = words.map((word) => word.replace(/^['"]|['"]$/g, ""));
-    const command = commands.get(name.replaceAll("_", "-"))?.();
-    assert.ok(command, line);
-    assert.ok(parseFlags(rest, grammarOf(command)).positionals.length === 0 || command.positionals, line);
+    const operation = commands.get(name.replaceAll("_", "-"));
+    assert.ok(operation, line);
+    // A lone dash would read this test's stdin.
+    const parsed = parse(name.replaceAll("_", "-"), ...rest.map((word) => (word === "-" ? "piped" : word)));
+    const { action: _, ...given } = argumentsFrom(parsed, grammarOf(operation));
+    assert.doesNotThrow(() => parseArguments(name, argumentsOf(operation, "command"), given), line);
   }
 });
 
@@ -145,7 +157,7 @@ test("a terminal gets tables and colours, and none of the user's control charact
   await agent.backup({ [`a${title}`]: "old\n" });
   await agent.backup({ [`a${title}`]: `new ${title}\n` }, { message: `note ${title}` });
   const coloured = onTerminal(agent, ["diff"]);
-  assert.ok(coloured.includes("\x1b[31m-old\x1b[0m\n\x1b[32m+new \\u001b]0;title"), coloured);
+  assert.ok(coloured.includes("\x1b[31m-old\x1b[39m\n\x1b[32m+new \\u001b]0;title"), coloured);
   for (const [words, expected] of [
     [["diff"], /^-old\n\+new/m],
     [["list"], /^SNAPSHOT +TIME +LABEL.*\n\d{8}T.* note /],
@@ -169,7 +181,7 @@ test("slow work shows progress on a terminal, and erases it", async (t) => {
   const words = ["backup", folderOf({ a: "" })];
   const { stdout } = await finished(spawn("script", scriptArguments(words), { env: agent.env, stdio: NO_INPUT }));
   const [, progress, ...later] = stdout.split("\r\x1b[K");
-  assert.match(progress, /^[A-Z].+$/);
+  assert.match(stripVTControlCharacters(progress), /^[A-Z].+$/);
   assert.match(later.at(-1), /^Stored /);
   assert.equal((await agent.command(words)).stderr, "");
 });

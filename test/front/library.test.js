@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ColonyMemoryError, createClient } from "../../src/index.ts";
-import { ACTIONS } from "../../src/operations/table.ts";
+import { loadOperations } from "../../src/operations/list.ts";
 import { colonyAgent, finished, noise, ROOT, temporaryFolder } from "../support/agent.js";
 import { API_KEY } from "../support/colony-server.js";
 import { intercepted, MemoryVault } from "../support/memory-vault.js";
@@ -13,12 +13,23 @@ test("every action is a method, over a vault of the caller's own", async () => {
   const warnings = [];
   const vault = Object.assign(new MemoryVault(), { close: () => assert.fail("The caller closes it.") });
   const client = createClient({ vault, home: temporaryFolder(), onWarning: ({ code }) => warnings.push(code) });
-  for (const name of Object.keys(ACTIONS)) assert.equal(typeof client[name], "function", name);
+  for (const name of (await loadOperations("request")).keys()) assert.equal(typeof client[name], "function", name);
   await client.backup({ documents: { a: noise(5000) }, label: undefined });
   await client.backup({ documents: { a: "" } });
   assert.deepEqual(warnings, ["SHRINK"]);
   assert.equal((await client.listSnapshots()).length, 2);
   assert.deepEqual(await client.request({ action: "restore" }), { status: "ok", result: { a: "" } });
+});
+
+test("commands are methods too, but not actions, and those that change a runtime's set-up are neither", async () => {
+  const client = createClient({ vault: "local", home: temporaryFolder() });
+  await client.backup({ documents: { a: "text" } });
+  const copied = temporaryFolder();
+  assert.equal((await client.copy({ to_vault: copied })).labels[0].label, "default");
+  assert.deepEqual(await createClient({ vault: copied, home: temporaryFolder() }).restore(), { a: "text" });
+  assert.match((await client.keygen()).secret, /^AGE-SECRET-KEY-/);
+  assert.equal((await client.request({ action: "keygen" })).error.code, "UNKNOWN_ACTION");
+  await assert.rejects(client.install({ runtime: "codex", to: temporaryFolder() }), { code: "UNKNOWN_ACTION" });
 });
 
 test("a failure is thrown with its code and its advice on retrying", async () => {

@@ -1,26 +1,34 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
-import { callTool, toolsFor } from "../../src/front/mcp/tools.ts";
-import { ACTIONS } from "../../src/operations/table.ts";
+import { callTool, offered, toolOf } from "../../src/front/mcp/tools.ts";
+import { loadOperation } from "../../src/operations/list.ts";
 import { localAgent, noise, temporaryFolder } from "../support/agent.js";
 import { folderOf } from "../support/folders.js";
 
-test("at most eight tools show by default, with hints", () => {
-  const hints = Object.fromEntries(toolsFor(false).map(({ name, annotations }) => [name, annotations]));
-  assert.ok(Object.keys(hints).length <= 8);
+test("a tool's hints cover the most that its arguments can do", async () => {
+  const tools = [...(await offered({ all: true }))].map(([name, operation]) => toolOf(name, operation));
+  const hints = Object.fromEntries(tools.map(({ name, annotations }) => [name, annotations]));
   assert.deepEqual(hints.search, { readOnlyHint: true, destructiveHint: false });
-  assert.deepEqual(hints.backup, { readOnlyHint: false, destructiveHint: false });
-  assert.deepEqual(hints.memory_forget, { readOnlyHint: false, destructiveHint: true });
-  assert.deepEqual(
-    toolsFor(true).map(({ name }) => name),
-    Object.keys(ACTIONS),
-  );
+  assert.deepEqual(hints.memory_promote, { readOnlyHint: false, destructiveHint: false });
+  for (const name of ["backup", "restore", "verify", "memory_forget"]) {
+    assert.deepEqual(hints[name], { readOnlyHint: false, destructiveHint: true }, name);
+  }
 });
+
+test("the usual tools hold Agent Forge's five, and no fact tool shows when facts are off", async () => {
+  const factTools = async (settings) => [...(await offered(settings)).keys()].filter((name) => /^memory_/.test(name));
+  const usual = await factTools({});
+  for (const name of ["write", "recall", "list", "forget", "enable"]) assert.ok(usual.includes(`memory_${name}`), name);
+  assert.deepEqual(await factTools({ all: true, facts: false }), []);
+});
+
+const call = async (name, ...rest) => callTool(name, await loadOperation(name), ...rest);
 
 test("a call reaches no file outside the memory folder, no other action, and cannot lower trust", async () => {
   const [memoryDir, outside] = [folderOf({ "a.md": "text" }), folderOf({ "b.md": "other" })];
   const options = { vault: "local", home: temporaryFolder(), secret: await generateSecret() };
+  assert.equal((await call("backup", { from: [memoryDir] }, { ...options, memoryDir })).isError, false);
   for (const [name, args, settings, message] of [
     ["backup", { from: [memoryDir] }, {}, /needs COLONY_MEMORY_DIR/],
     ["diff", { from: memoryDir }, {}, /needs COLONY_MEMORY_DIR/],
@@ -29,11 +37,10 @@ test("a call reaches no file outside the memory folder, no other action, and can
     ["search", { action: "prune" }, {}, /no argument "action"/],
     ["restore", { verify: false }, {}, /refused in a request/],
   ]) {
-    const { isError, content } = await callTool(name, args, { ...options, ...settings });
+    const { isError, content } = await call(name, args, { ...options, ...settings });
     assert.equal(isError, true);
     assert.match(JSON.parse(content[0].text).error.message, message);
   }
-  assert.equal((await callTool("backup", { from: [memoryDir] }, { ...options, memoryDir })).isError, false);
 });
 
 test("the server outlives a bad line, and answers every call before it ends with stdin", async () => {

@@ -15,7 +15,7 @@ const PARTS = {
   commandLine: /belongs to no flag/,
   folders: /ignorecase/,
   globs: /nonegate/,
-  diff: /maxEditLength/,
+  diff: /No newline at end of file/,
 };
 const BACKUP = { action: "backup", documents: { a: "1" } };
 

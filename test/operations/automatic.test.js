@@ -2,12 +2,9 @@ import assert from "node:assert/strict";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { autoBackup } from "../../src/operations/auto/backup.ts";
-import { autoRestore } from "../../src/operations/auto/restore.ts";
-import { envelope } from "../../src/operations/run.ts";
 import { noise, temporaryFolder, warningCodes } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
-import { intercepted, logged, MemoryVault, machine, outage } from "../support/memory-vault.js";
+import { intercepted, logged, MemoryVault, machine, outage, run } from "../support/memory-vault.js";
 
 function hooked(settings = {}, vault = new MemoryVault()) {
   const user = machine();
@@ -15,9 +12,9 @@ function hooked(settings = {}, vault = new MemoryVault()) {
   const options = { vault: "local", home: user.home, memoryDir: folder, ...settings };
   const turn = (files = {}, through = vault) => {
     folderOf(files, folder);
-    return envelope(options, { vault: through }, (context) => autoBackup(options, context));
+    return run("auto_backup", {}, options, { vault: through });
   };
-  const start = (through = vault, more = {}) => autoRestore({ ...options, ...more }, { vault: through });
+  const start = (through = vault, more = {}) => run("auto_restore", {}, { ...options, ...more }, { vault: through });
   return { user, vault, folder, turn, start };
 }
 

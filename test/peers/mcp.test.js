@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ACTIONS } from "../../src/operations/table.ts";
+import { loadOperations } from "../../src/operations/list.ts";
 import { colonyAgent, ROOT } from "../support/agent.js";
 import { pathWithPackage, pythonWith, run } from "./support/tools.js";
 
@@ -45,7 +45,7 @@ test("the official Python client lists and calls the tools", async (t) => {
   const all = await session(agent, ["--all"], [["verify", {}]]);
   assert.deepEqual(
     all.tools.map(({ name }) => name),
-    Object.keys(ACTIONS),
+    [...(await loadOperations("request")).keys()],
   );
   assert.equal(all.replies[0].result.snapshots, 1);
 });

@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
-import { copy } from "../../src/operations/copy/copy.ts";
-import { rekey } from "../../src/operations/rekey.ts";
+import rekey from "../../src/operations/admin/rekey.ts";
 import { envelope } from "../../src/operations/run.ts";
+import { repositoryOf } from "../../src/operations/stores.ts";
+import { copy } from "../../src/repository/copy/copy.ts";
 import { colonyAgent, noise, temporaryFolder, warningCodes } from "../support/agent.js";
 import { inBothFormats } from "../support/folders.js";
 import { crashingAt, interrupted, logged, MemoryVault, machine } from "../support/memory-vault.js";
@@ -19,8 +20,9 @@ const large = (seed) => ({ "MEMORY.md": noise(150_000, seed) });
 function copier(options = {}) {
   const user = machine(options);
   const within = (vault, work) =>
-    envelope({ vault: "local", ...options, home: user.home }, { vault, origin: "command" }, work);
-  const tryCopy = (from, to, more) => within(from, (context) => copy({ to, ...more }, context));
+    envelope({ vault: "local", ...options, home: user.home }, { vault, caller: "command" }, work);
+  const tryCopy = (from, to, more) =>
+    within(from, async (context) => copy({ to, ...more }, await repositoryOf(context)));
   const copies = async (from, to, more) => {
     const reply = await tryCopy(from, to, more);
     assert.equal(reply.status, "ok", reply.error?.message);
@@ -191,7 +193,14 @@ test("encrypted labels and facts are copied without the secret; replacing a copy
   await stranger.refuses(from, to, "MISSING_SECRET");
   await owner.copies(from, to);
   const newSecret = await generateSecret();
-  assert.equal((await owner.within(from, (context) => rekey({ newSecret, add: [], drop: [] }, context))).status, "ok");
+  assert.equal(
+    (
+      await owner.within(from, (context) =>
+        rekey.run({ new_secret_file: join(folderOf({ key: newSecret }), "key") }, context),
+      )
+    ).status,
+    "ok",
+  );
   await copier({ secret: newSecret, home: owner.home }).copies(from, to);
   assert.deepEqual(contents(to), contents(from));
 });

@@ -13,7 +13,7 @@ const otherRecipient = (await Cipher.open([otherSecret])).recipient;
 const documents = { "private-name.md": "private text", large: noise(150_000) };
 const RESTORE = { action: "restore" };
 const BACKUP = { action: "backup", documents };
-const operator = (options, more) => machine(options, { origin: "command", ...more });
+const operator = (options, more) => machine(options, { caller: "command", ...more });
 const didOf = async (options) => (await machine(options).ok(undefined, { action: "identity" })).did_key;
 
 async function encrypted() {

@@ -139,7 +139,7 @@ test("a migration that finds no room halfway can be pruned, and then finishes", 
 test("while an adoption is unfinished, an older snapshot is never served or built on as the newest", async () => {
   const vault = new MemoryVault();
   for (let round = 0; round < 10; round++) await machine().backup(vault, { round: `${round}` }, { format: 1 });
-  const me = machine({ secret: await generateSecret() }, { origin: "command" });
+  const me = machine({ secret: await generateSecret() }, { caller: "command" });
   const adopt = { action: "migrate", adopt: true };
   let roots = 0;
   const stopping = intercepted(vault, ({ method, name }, perform) => {

@@ -199,7 +199,7 @@ test("a repair locks no recipient out, and is no way around the check for rollba
   await machine({ secret }).fails(vault, REPAIR, "INVALID_CONFIG", /2 keys/);
   rmSync(join(me.home, "cache"), { recursive: true });
   await me.fails(vault, REPAIR, "ROLLBACK_DETECTED", /--accept-rollback/);
-  await machine({ secret, recipients, home: me.home }, { origin: "command", acceptRollback: true }).ok(vault, REPAIR);
+  await machine({ secret, recipients, home: me.home }, { caller: "command", acceptRollback: true }).ok(vault, REPAIR);
 });
 
 test("one damaged label hides no other, and is an error when it is the only one", async () => {

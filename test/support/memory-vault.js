@@ -1,9 +1,15 @@
 import assert from "node:assert/strict";
 import { ColonyMemoryError } from "../../src/errors.ts";
-import { answer } from "../../src/operations/run.ts";
+import { loadOperation } from "../../src/operations/list.ts";
+import { answer, perform } from "../../src/operations/run.ts";
 import { temporaryFolder } from "./agent.js";
 
 export const outage = () => new ColonyMemoryError("VAULT_UNAVAILABLE", "The test cut this request.");
+
+/** Runs any operation in this process, and gives its envelope. */
+export async function run(name, args, options, contextOptions) {
+  return perform(name, await loadOperation(name), args, options, contextOptions);
+}
 
 /** A vault in memory, for tests that need thousands of runs or control over every request. */
 export class MemoryVault {

@@ -1,12 +1,28 @@
 import { parseArgs } from "node:util";
-import { quote } from "../../errors.js";
-import { invalidArguments } from "../../operations/arguments.js";
+import { invalidArguments, quote } from "../../errors.js";
 import { didYouMean } from "../../text/suggest.js";
-import type { Command, Flag, Invocation } from "../commands/define.js";
 
-export type Flags = Invocation["flags"];
+export interface Flag {
+  type: "string" | "boolean";
+  multiple?: boolean;
+  /** What help shows for the value, such as `N`. */
+  value?: string;
+  onByDefault?: boolean;
+  description: string;
+}
 
-export interface Grammar extends Pick<Command, "flags" | "positionals" | "positionalFlag"> {
+/** By the flag's name, without its dashes. */
+export type Flags = Record<string, string | boolean | string[] | undefined>;
+
+export interface Parsed {
+  flags: Flags;
+  positionals: string[];
+}
+
+export interface Grammar {
+  flags: Record<string, Flag>;
+  /** The flags that bare words stand for. Once the last is given, they continue the list before them instead. */
+  words: string[];
   /** Flags for which any beginning will do, as in Python's argparse. */
   abbreviated?: string[];
 }
@@ -37,13 +53,14 @@ function tokenise(words: string[], { flags, abbreviated = [] }: Grammar) {
 
 /** The place of the first word that is neither a flag nor a flag's value; -1 if there is none. */
 export function firstPositional(words: string[], flags: Record<string, Flag>): number {
-  return tokenise(words, { flags }).find((token) => token.kind === "positional")?.index ?? -1;
+  return tokenise(words, { flags, words: [] }).find((token) => token.kind === "positional")?.index ?? -1;
 }
 
-export function parseFlags(words: string[], grammar: Grammar): Pick<Invocation, "flags" | "positionals"> {
+export function parseFlags(words: string[], grammar: Grammar): Parsed {
   const tokens = tokenise(words, grammar);
   const listsRunOn =
-    !grammar.positionals || tokens.some((token) => token.kind === "option" && token.name === grammar.positionalFlag);
+    grammar.words.length === 0 ||
+    tokens.some((token) => token.kind === "option" && token.name === grammar.words.at(-1));
   const flags: Flags = {};
   const positionals: string[] = [];
   let takeWord: ((word: string) => boolean) | undefined;

@@ -1,8 +1,8 @@
 import { optionsUnder } from "../../config/layers.js";
 import type { OptionName, Options } from "../../config/options.js";
 import { VARIABLES } from "../../config/variables.js";
-import type { Flag } from "../commands/define.js";
-import type { Flags } from "./flags.js";
+import type { ContextOptions } from "../../operations/context.js";
+import type { Flag, Flags } from "./flags.js";
 
 /** Secrets have no flag: any user of the machine can read a process's command line. */
 const SETTINGS: Record<string, [option: OptionName, value: string]> = {
@@ -44,10 +44,8 @@ export function optionsWith(flags: Flags): Options {
   return optionsUnder(options);
 }
 
-/** A message about a setting names its variable. Where a flag gave the value, this names the flag. */
-export function namingFlags(message: string, flags: Flags): string {
-  const given = Object.entries(SETTINGS).find(
-    ([flag, [option]]) => flags[flag] && message.startsWith(`${VARIABLES[option].names[0]} `),
-  );
-  return given ? message.replace(/^\w+/, `--${given[0]}`) : message;
+/** So that a message about a setting names the flag that gave it, in place of its variable. */
+export function settingNames(flags: Flags): ContextOptions["settingNames"] {
+  const given = Object.entries(SETTINGS).filter(([flag]) => flags[flag]);
+  return Object.fromEntries(given.map(([flag, [option]]) => [option, `--${flag}`]));
 }

@@ -1,6 +1,9 @@
+import type { JsonObject } from "../../format/json.js";
+import type { Operation } from "../../operations/operation.js";
 import { VERSION } from "../../version.js";
-import type { Command, Flag } from "../commands/define.js";
-import { ALIASES, allCommands } from "../commands/table.js";
+import { grammarOf } from "./arguments.js";
+import { ALIASES, COMMANDS, loadCommand } from "./commands.js";
+import { type Flag, hyphenated } from "./flags.js";
 import { GLOBAL_FLAGS } from "./global-flags.js";
 
 function columns(rows: [string, string][]): string {
@@ -10,17 +13,17 @@ function columns(rows: [string, string][]): string {
 
 function flagList(flags: Record<string, Flag>): string {
   return columns(
-    Object.entries(flags).map(([name, { type, multiple, value = "VALUE", description }]) => {
+    Object.entries(flags).map(([name, { type, multiple, value = "VALUE", onByDefault, description }]) => {
       if (type === "string") return [`--${name} ${value}${multiple ? "…" : ""}`, description];
-      return [/default: true/i.test(description) ? `--${name}, --no-${name}` : `--${name}`, description];
+      return [onByDefault ? `--${name}, --no-${name}` : `--${name}`, description];
     }),
   );
 }
 
-export function generalHelp(program: string): string {
-  const commands = [...allCommands()].map(([name, command]): [string, string] => {
+export async function generalHelp(program: string): Promise<string> {
+  const commands = COMMANDS.map(async (name): Promise<[string, string]> => {
     const aliases = [...ALIASES].filter(([, target]) => target === name).map(([alias]) => alias);
-    return [[name, ...aliases].join(", "), command().summary];
+    return [[name, ...aliases].join(", "), (await loadCommand(name)).summary];
   });
   return `${program} ${VERSION}: versioned, verified backups of an agent's memory
 
@@ -30,7 +33,7 @@ Usage:
   colony-memory < request.json      (one JSON action in, one JSON answer out)
 
 Commands (list-snapshots and list_snapshots are the same, and so on):
-${columns(commands)}
+${columns(await Promise.all(commands))}
 
 Flags of every command:
 ${flagList(GLOBAL_FLAGS)}
@@ -42,14 +45,29 @@ Examples:
 `;
 }
 
-export function commandHelp(program: string, name: string, command: Command): string {
-  const { summary, positionals, flags, examples } = command;
+export function commandHelp(program: string, name: string, operation: Operation): string {
+  const { flags, words } = grammarOf(operation);
+  const usage = words.map((flag) => (flags[flag]?.multiple ? ` ${flags[flag].value}…` : ` ${flag.toUpperCase()}`));
+  const examples = operation.examples.map((example) => `  ${program} ${exampleLine(name, example, words[0])}`);
   const sections = [
-    summary,
-    `Usage: ${program} ${name} [flags]${positionals ? ` ${positionals}` : ""}`,
+    operation.summary,
+    `Usage: ${program} ${name} [flags]${usage.join("")}`,
     Object.keys(flags).length > 0 && `Flags:\n${flagList(flags)}`,
-    examples.length > 0 && `Examples:\n${examples.map((line) => `  ${program} ${line}`).join("\n")}`,
+    `Examples:\n${examples.join("\n")}`,
     `${program} --help lists the flags of every command, such as --vault and --json.`,
   ];
   return `${sections.filter(Boolean).join("\n\n")}\n`;
+}
+
+function exampleLine(name: string, example: JsonObject, bare: string | undefined): string {
+  const word = (value: unknown): string => {
+    const text = typeof value === "string" ? value : JSON.stringify(value);
+    return /^[\w./:~-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  };
+  const flags = Object.entries(example).flatMap(([argument, value], place) => {
+    const flag = hyphenated(argument);
+    if (typeof value === "boolean") return `--${value ? "" : "no-"}${flag}`;
+    return [value].flat().map((item) => (place === 0 && flag === bare ? word(item) : `--${flag} ${word(item)}`));
+  });
+  return [name, ...flags].join(" ");
 }

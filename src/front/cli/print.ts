@@ -1,41 +1,51 @@
 import { isatty } from "node:tty";
-import { type ErrorBody, fileError } from "../../errors.js";
-import type { Answer } from "../../operations/run.js";
+import { type Answer, asColonyMemoryError, type ErrorBody, type Warning } from "../../errors.js";
+import type { JsonObject } from "../../format/json.js";
+import type { Operation } from "../../operations/operation.js";
+import { inertLine, inertText } from "../../text/inert.js";
 import { STDERR, STDOUT, writeAll } from "../stdio.js";
-import type { Flags } from "./flags.js";
-import { render } from "./render.js";
-import { inertLine, inertText, paint } from "./terminal.js";
 
+/** What was asked, as far as it is known. */
 export interface View {
-  command: string;
-  flags: Flags;
+  json: boolean;
+  /** Whether or not the output is a terminal. */
   indentedJson?: boolean;
+  operation?: Operation;
+  args?: JsonObject;
 }
 
 /** The result goes to stdout, and nothing else does, so that a failure is never taken for one. Returns the exit code. */
-export function printAnswer(reply: Answer, view: View): number {
-  const error = reply.status === "ok" ? printResult(reply.result ?? null, view) : reply.error;
-  const report = (kind: "warning" | "error", note: { code: string; message: string }): void => {
-    const title = paint(kind === "error" ? "red" : "yellow", `${kind} ${inertLine(note.code)}:`, STDERR);
-    const line = view.flags.json ? inertText(JSON.stringify({ [kind]: note })) : `${title} ${inertLine(note.message)}`;
-    writeAll(STDERR, `${line}\n`);
-  };
-  for (const warning of reply.warnings ?? []) report("warning", warning);
-  if (error) report("error", error);
-  return error ? 1 : 0;
+export async function printAnswer(reply: Answer, view: View): Promise<number> {
+  const error =
+    reply.status === "error"
+      ? reply.error
+      : await printResult(reply.result ?? null, view).catch((failure: unknown) =>
+          asColonyMemoryError(failure).toJSON(),
+        );
+  for (const warning of reply.warnings ?? []) await report("warning", warning, view);
+  if (error) await report("error", error, view);
+  return Number(Boolean(error || (reply.status === "ok" && view.operation?.failed?.(reply.result))));
 }
 
-function printResult(result: unknown, view: View): ErrorBody | undefined {
-  const text = resultText(result, view);
-  try {
-    writeAll(STDOUT, `${text}\n`);
-    return undefined;
-  } catch (error) {
-    return fileError("write", "stdout", error).toJSON();
-  }
+async function printResult(result: unknown, view: View): Promise<undefined> {
+  const output = view.operation?.output?.(result);
+  if (!output) writeAll(STDOUT, `${await resultText(result, view)}\n`);
+  else writeAll(STDOUT, isatty(STDOUT) ? inertText(String(output.stdout)) : output.stdout);
+  if (output?.stderr) writeAll(STDERR, output.stderr);
 }
 
-function resultText(result: unknown, { command, flags, indentedJson }: View): string {
+async function resultText(result: unknown, { json, indentedJson, operation, args = {} }: View): Promise<string> {
   if (!isatty(STDOUT)) return JSON.stringify(result, null, indentedJson ? 2 : undefined);
-  return flags.json || indentedJson ? inertText(JSON.stringify(result, null, 2)) : render(command, result, flags);
+  if (json || indentedJson) return inertText(JSON.stringify(result, null, 2));
+  const { terminal } = await import("./terminal.js");
+  if (operation?.print) return operation.print(result, terminal, args);
+  return terminal.any(result) + (args.dry_run ? "\nThis was a dry run: nothing changed." : "");
+}
+
+async function report(kind: "warning" | "error", note: Warning | ErrorBody, { json }: View): Promise<void> {
+  if (json) return writeAll(STDERR, `${inertText(JSON.stringify({ [kind]: note }))}\n`);
+  let title = `${kind} ${inertLine(note.code)}:`;
+  if (isatty(STDERR))
+    title = (await import("./layout.js")).paint(kind === "error" ? "red" : "yellow", title, process.stderr);
+  writeAll(STDERR, `${title} ${inertLine(note.message)}\n`);
 }

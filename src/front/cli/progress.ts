@@ -1,10 +1,12 @@
 import { isatty } from "node:tty";
+import { inertLine } from "../../text/inert.js";
 import { STDERR, writeAll } from "../stdio.js";
-import { inertLine, shortened } from "./terminal.js";
 
 const QUIET_MILLISECONDS = 300;
 const REDRAW_MILLISECONDS = 100;
 const ERASE_LINE = "\r\x1b[K";
+/** A line that wrapped could not be erased. */
+const [NO_WRAP, WRAP] = ["\x1b[?7l", "\x1b[?7h"];
 
 /** One line on a terminal's stderr that tells what long work is doing. Quick work shows nothing. */
 export class ProgressLine {
@@ -28,7 +30,7 @@ export class ProgressLine {
   }
 
   #draw(step: string): void {
-    writeAll(STDERR, ERASE_LINE + shortened(inertLine(step), (process.stderr.columns || 80) - 1));
+    writeAll(STDERR, ERASE_LINE + NO_WRAP + inertLine(step) + WRAP);
     this.#drawn = true;
     this.#due = performance.now() + REDRAW_MILLISECONDS;
   }

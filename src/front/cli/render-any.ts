@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from "../../format/json.js";
-import { inertLine, inertText, paint, shortened, table } from "./terminal.js";
+import { inertLine, inertText } from "../../text/inert.js";
+import { paint, shortened, table } from "./layout.js";
 
 const CELL_WIDTH = 100;
 

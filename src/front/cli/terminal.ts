@@ -1,53 +1,49 @@
-import { isatty } from "node:tty";
-import { stripVTControlCharacters } from "node:util";
-import { STDOUT } from "../stdio.js";
+import type { Changes } from "../../format/documents.js";
+import type { Terminal } from "../../operations/operation.js";
+import { inertLine, inertText } from "../../text/inert.js";
+import { paint, shortened, table } from "./layout.js";
+import { renderAny } from "./render-any.js";
 
-/** What a terminal would obey rather than show: controls, and the marks that reorder text. */
-const ACTIVE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
-const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/u;
-const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+const MAX_LISTED_NAMES = 20;
+const SIGNS = { added: ["+", "green"], modified: ["~", "yellow"], removed: ["-", "red"] } as const;
 
-const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+export const terminal: Terminal = {
+  line: inertLine,
+  text: inertText,
+  paint,
+  shortened,
+  table,
+  any: renderAny,
+  changes: changeLines,
+  firstFew,
+  counted,
+  size,
+  time: localTime,
+};
 
-/** Keeps line feeds and tabs. JSON stays valid. */
-export function inertText(text: string): string {
-  return text.replace(/\r\n/g, "\n").replace(ACTIVE, (found) => ("\n\t".includes(found) ? found : escaped(found)));
+function changeLines(changes: Changes): string[] {
+  return (["added", "modified", "removed"] as const).flatMap((kind) => {
+    const [sign, colour] = SIGNS[kind];
+    return changes[kind].map((name) => paint(colour, `  ${sign} ${inertLine(name)}`));
+  });
 }
 
-export function inertLine(text: string): string {
-  return inertText(text).replaceAll("\n", "\\n").replaceAll("\t", " ");
+function firstFew(lines: string[]): string[] {
+  const more = lines.length - MAX_LISTED_NAMES;
+  return more > 1 ? [...lines.slice(0, MAX_LISTED_NAMES), `  and ${more} more`] : lines;
 }
 
-/** Node's `hasColors` honours NO_COLOR, FORCE_COLOR and TERM. */
-export function paint(colour: keyof typeof COLOURS, text: string, descriptor = STDOUT): string {
-  const coloured = isatty(descriptor) && (descriptor === STDOUT ? process.stdout : process.stderr).hasColors();
-  return coloured && text !== "" ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-const cellsOf = (character: string): number => (/\p{M}/u.test(character) ? 0 : WIDE.test(character) ? 2 : 1);
-
-function widthOf(text: string): number {
-  return [...stripVTControlCharacters(text)].reduce((width, character) => width + cellsOf(character), 0);
+function size(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`;
+  return bytes < 1024 ** 2 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
 }
 
-export function shortened(text: string, width: number): string {
-  let kept = "";
-  let used = 0;
-  for (const character of text) {
-    used += cellsOf(character);
-    if (used >= width) return `${kept}…`;
-    kept += character;
-  }
-  return kept;
-}
-
-/** Cells are already inert. */
-export function table(rows: string[][], header?: string[]): string {
-  const all = header ? [header.map((title) => paint("bold", title.toUpperCase())), ...rows] : rows;
-  const widths: number[] = [];
-  for (const row of all) {
-    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
-  }
-  const padded = (cell: string, column: number): string => cell + " ".repeat((widths[column] ?? 0) - widthOf(cell));
-  return all.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
+function localTime(iso: string): string {
+  const time = new Date(iso);
+  const shifted = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
+  return shifted.toJSON()?.slice(0, 19).replace("T", " ") ?? iso;
 }

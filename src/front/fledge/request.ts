@@ -1,6 +1,5 @@
-import { quote } from "../../errors.js";
+import { invalidArguments, quote } from "../../errors.js";
 import { DEFAULT_TTL_HOURS, KEY_PATTERN, MAX_TTL_HOURS } from "../../facts/fact.js";
-import { invalidArguments } from "../../operations/arguments.js";
 import { didYouMean } from "../../text/suggest.js";
 
 export const FLEDGE_TIERS = ["ephemeral", "mutable", "permanent"] as const;

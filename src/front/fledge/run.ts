@@ -2,7 +2,7 @@ import { isatty } from "node:tty";
 import { type Options, optionsFromEnvironment } from "../../config/settings.js";
 import { asColonyMemoryError, fileError } from "../../errors.js";
 import { envelope } from "../../operations/run.js";
-import { inertLine, inertText } from "../cli/terminal.js";
+import { inertLine, inertText } from "../../text/inert.js";
 import { STDERR, STDOUT, writeAll } from "../stdio.js";
 import { perform } from "./commands.js";
 import { identityPath, openProject } from "./project.js";
@@ -36,7 +36,7 @@ export async function runFledge(given: string[]): Promise<number> {
     report("error", asColonyMemoryError(error));
     return 1;
   }
-  const reply = await envelope(options, { origin: "command" }, async (context) => {
+  const reply = await envelope(options, { caller: "command" }, async (context) => {
     const request = requestOf(words);
     if (words.ignored.length > 0) {
       // A loose word may be part of a value that lost its quotes, so only flags are named.

@@ -1,24 +1,43 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
+import * as z from "zod/mini";
 import { expandPath, type Options } from "../../config/settings.js";
 import { quote } from "../../errors.js";
 import { MAX_INPUT_BYTES } from "../../limits.js";
+import { bestEffort } from "../../local/private-file.js";
+import { type Operation, operation } from "../../operations/operation.js";
+import { option } from "../../operations/schemas.js";
 import { VERSION } from "../../version.js";
-import type { Invocation } from "../commands/define.js";
 import { STDERR, writeAll } from "../stdio.js";
-import { callTool, toolsFor } from "./tools.js";
+import { callTool, offered, toolOf } from "./tools.js";
+
+export default operation({
+  summary: "Serve the actions as MCP tools, over stdio.",
+  effect: "destroy",
+  faces: [],
+  args: z.strictObject({ all: option(z.boolean(), "Show every action, rather than those that a model needs most.") }),
+  result: z.void(),
+  examples: [{}],
+  async run({ all }, context) {
+    // A wrong setting is left for each call to report, where the model sees it.
+    const facts = bestEffort(() => context.settings.facts.mode) !== "off";
+    await serve(await offered({ all, facts }), context.options);
+  },
+  output: () => ({ stdout: "" }),
+});
 
 /** Serves until stdin ends. The command line's right to lower trust is not passed on: a model writes these calls. */
-export async function run({ flags, options }: Invocation): Promise<number> {
-  const tools = toolsFor(flags.all === true);
+async function serve(operations: Map<string, Operation>, options: Options): Promise<void> {
+  const tools = [...operations].map(([name, offer]) => toolOf(name, offer));
   const server = new Server(
     { name: "colony-memory", version: VERSION },
     { capabilities: { tools: {} }, instructions: instructions(options) },
   );
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools }));
   server.setRequestHandler(CallToolRequestSchema, ({ params: { name, arguments: args = {} } }) => {
-    if (tools.some((tool) => tool.name === name)) return callTool(name, args, options);
+    const called = operations.get(name);
+    if (called) return callTool(name, called, args, options);
     throw new McpError(ErrorCode.InvalidParams, `There is no tool ${quote(name)}. \`mcp --all\` shows every action.`);
   });
   // The error's own message may quote a document.
@@ -28,7 +47,6 @@ export async function run({ flags, options }: Invocation): Promise<number> {
   await server.connect(new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_INPUT_BYTES }));
   // Node runs out of work only once stdin has ended and every call is answered.
   await new Promise((resolve) => process.once("beforeExit", resolve));
-  return 0;
 }
 
 function instructions({ memoryDir }: Options): string {

@@ -1,44 +1,35 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
 import type { Options } from "../../config/settings.js";
 import type { JsonObject } from "../../format/json.js";
-import { invalidArguments } from "../../operations/arguments.js";
+import { argumentsOf } from "../../operations/arguments.js";
 import { jsonSchemaOf } from "../../operations/json-schema.js";
-import { type Answer, answerTo, failure } from "../../operations/run.js";
-import { type ActionName, allActions } from "../../operations/table.js";
+import { loadOperations } from "../../operations/list.js";
+import type { Operation } from "../../operations/operation.js";
+import { perform } from "../../operations/run.js";
 
-/** Every tool costs context in every conversation, and a model picks worse from many. */
-const USUAL: ActionName[] = [
-  "backup",
-  "restore",
-  "list_snapshots",
-  "diff",
-  "search",
-  "memory_write",
-  "memory_recall",
-  "memory_forget",
-];
-const PATH_ARGUMENTS = ["from", "to"];
+/** Not all by default: every tool costs context in every conversation, and a model picks worse from many. */
+export async function offered({ all = false, facts = true }): Promise<Map<string, Operation>> {
+  const operations = await loadOperations(all ? "request" : "mcp");
+  return new Map([...operations].filter(([name]) => facts || !name.startsWith("memory_")));
+}
 
-export function toolsFor(all: boolean): Tool[] {
-  return allActions()
-    .filter(([name]) => all || USUAL.includes(name))
-    .map(([name, { summary, effect, args }]) => ({
-      name,
-      description: summary,
-      inputSchema: { ...jsonSchemaOf(args()), type: "object" },
-      annotations: { readOnlyHint: effect === "read", destructiveHint: effect === "destroy" },
-    }));
+export function toolOf(name: string, operation: Operation): Tool {
+  const { summary, effect } = operation;
+  return {
+    name,
+    description: summary,
+    inputSchema: { ...jsonSchemaOf(argumentsOf(operation, "tool")), type: "object" },
+    annotations: { readOnlyHint: effect === "read", destructiveHint: effect === "destroy" },
+  };
 }
 
 /** The text is the envelope that stdin would get, so a model sees warnings and error codes. */
-export async function callTool(name: string, args: JsonObject, options: Options): Promise<CallToolResult> {
-  const reply = refusalOf(args, options) ?? (await answerTo(name, args, options));
+export async function callTool(
+  name: string,
+  operation: Operation,
+  args: JsonObject,
+  options: Options,
+): Promise<CallToolResult> {
+  const reply = await perform(name, operation, args, options, { caller: "tool" });
   return { content: [{ type: "text", text: JSON.stringify(reply) }], isError: reply.status === "error" };
-}
-
-/** A client may give its model no other way to the disk, so there a path needs a boundary. */
-function refusalOf(args: JsonObject, { memoryDir }: Options): Answer | undefined {
-  const path = memoryDir ? undefined : PATH_ARGUMENTS.find((name) => args[name] !== undefined && args[name] !== null);
-  if (!path) return undefined;
-  return failure(invalidArguments(`${path} needs COLONY_MEMORY_DIR in the server's settings. Use documents instead.`));
 }

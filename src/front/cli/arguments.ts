@@ -1,0 +1,115 @@
+import { readFileSync } from "node:fs";
+import { expandPath } from "../../config/settings.js";
+import { fileError, invalidArguments } from "../../errors.js";
+import { isObject, type JsonObject } from "../../format/json.js";
+import { argumentsOf } from "../../operations/arguments.js";
+import { jsonSchemaOf } from "../../operations/json-schema.js";
+import type { Operation } from "../../operations/operation.js";
+import type { FlagHints } from "../../operations/schemas.js";
+import { decodeText } from "../../text/decode.js";
+import { decodeRequest } from "../decode-request.js";
+import { readStdin } from "../stdio.js";
+import { type Flag, type Flags, type Grammar, hyphenated, type Parsed, underscored } from "./flags.js";
+
+// An operation's arguments as flags and bare words, and back.
+
+export interface ArgumentFlag extends Flag, FlagHints {
+  /** The JSON Schema type of one value. */
+  kind: unknown;
+  nullable: boolean;
+}
+
+export interface CommandGrammar extends Grammar {
+  flags: Record<string, ArgumentFlag>;
+}
+
+export function grammarOf(operation: Operation): CommandGrammar {
+  const { properties } = jsonSchemaOf(argumentsOf(operation, "command"), { flagHints: true });
+  const schemas = Object.entries(properties as Record<string, JsonObject>);
+  const flags = Object.fromEntries(schemas.map(([argument, schema]) => [hyphenated(argument), flagFor(schema)]));
+  const alias = flags[operation.alsoCalledAction ?? ""];
+  if (alias) flags.action = { ...alias, description: `The same as --${operation.alsoCalledAction}.` };
+  return { flags, words: operation.words?.map(hyphenated) ?? [] };
+}
+
+/** What does not convert is left for the operation's own check. */
+export function argumentsFrom(parsed: Parsed, grammar: CommandGrammar): JsonObject {
+  const given = withBareWords(parsed, grammar);
+  const args: JsonObject = {};
+  for (const [name, flag] of Object.entries(grammar.flags)) {
+    if (given[name] !== undefined) args[underscored(name)] = argumentFrom(name, flag, given[name]);
+  }
+  return args;
+}
+
+function flagFor(schema: JsonObject): ArgumentFlag {
+  const { items } = mainForm(schema);
+  const single = mainForm(isObject(items) ? items : schema);
+  const [kind] = [single.type].flat();
+  const byKind = { integer: "N", number: "N", object: "JSON" }[String(kind)] ?? "TEXT";
+  return {
+    type: kind === "boolean" ? "boolean" : "string",
+    multiple: isObject(items),
+    description: String(schema.description ?? ""),
+    value: Array.isArray(single.enum) ? single.enum.join("|") : byKind,
+    kind,
+    nullable: formsOf(schema).some((form) => [form.type].flat().includes("null")),
+    ...(schema.flag as FlagHints | undefined),
+  };
+}
+
+const formsOf = (schema: JsonObject): JsonObject[] => [schema.anyOf ?? schema.oneOf ?? schema].flat().filter(isObject);
+
+/** Of a union, the list if there is one, since a single value is then its short form. */
+function mainForm(schema: JsonObject): JsonObject {
+  const forms = formsOf(schema);
+  return forms.find((form) => form.type === "array") ?? forms.find((form) => form.type !== "null") ?? schema;
+}
+
+function withBareWords({ flags, positionals }: Parsed, grammar: CommandGrammar): Flags {
+  const given = { ...flags };
+  const left = [...positionals];
+  for (const name of grammar.words.filter((flag) => flags[flag] === undefined)) {
+    if (left.length === 0) break;
+    if (grammar.flags[name]?.multiple) given[name] = left.splice(0);
+    else given[name] = grammar.flags[name]?.phrase ? left.splice(0).join(" ") : left.shift();
+  }
+  if (left.length === 0) return given;
+  // The words are not echoed, as one may be a secret that lost its flag.
+  throw invalidArguments("A word belongs to no flag. Put quotes around text that has spaces; --help shows the usage.");
+}
+
+function argumentFrom(name: string, flag: ArgumentFlag, given: Flags[string]): unknown {
+  if (Array.isArray(given)) {
+    const words = flag.commas ? given.flatMap((word) => word.trim().split(/\s*,\s*/)) : given;
+    return words.flatMap((word) => argumentFrom(name, flag, word));
+  }
+  if (typeof given !== "string") return given;
+  if (flag.nullable && (given === "none" || given === "null")) return null;
+  if (flag.kind === "integer" || flag.kind === "number")
+    return /^-?\d*\.?\d+$/.test(given.trim()) ? Number(given) : given;
+  if (flag.kind === "object") return jsonFrom(name, given);
+  return given === "-" && flag.stdin ? textFromStdin(name) : given;
+}
+
+/** Without its last line ends, as a shell's `$(…)` gives it. */
+function textFromStdin(name: string): string {
+  const bytes = readStdin();
+  try {
+    return decodeText(bytes).replace(/(?<![\r\n])[\r\n]+$/, "");
+  } catch {
+    throw invalidArguments(`The text for --${name} on stdin is neither UTF-8 nor UTF-16. Send UTF-8.`);
+  }
+}
+
+/** JSON in the word itself, in `@file`, or on stdin for `-`. */
+function jsonFrom(name: string, word: string): unknown {
+  if (word.trim() === "") throw invalidArguments(`--${name} is empty. Give JSON, @FILE, or - for stdin.`);
+  if (!word.startsWith("@")) return decodeRequest(word === "-" ? readStdin() : Buffer.from(word));
+  const path = expandPath(word.slice(1));
+  try {
+    return decodeRequest(readFileSync(path));
+  } catch (error) {
+    throw fileError("read", path, error);
+  }
+}

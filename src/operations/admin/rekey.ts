@@ -1,0 +1,76 @@
+import * as z from "zod/mini";
+import { readIdentity } from "../../config/settings.js";
+import { Cipher } from "../../crypto/age.js";
+import { asColonyMemoryError, ColonyMemoryError, hasCode, invalidArguments, quote } from "../../errors.js";
+import { rewrapDataKey } from "../../facts/data-key.js";
+import { Keys } from "../../repository/keys.js";
+import { everyStore } from "../../repository/open.js";
+import { operation } from "../operation.js";
+import { option, strings } from "../schemas.js";
+import { repositoryOf } from "../stores.js";
+
+export default operation({
+  summary: "Change the secret or the recipients of every encrypted label, keeping all history.",
+  effect: "destroy",
+  faces: ["library"],
+  args: z.strictObject({
+    new_secret_file: option(z.string(), "A file from keygen, to replace the secret that is set.", { value: "FILE" }),
+    recipient: option(strings(), "An age recipient to add.", { value: "KEY" }),
+    drop_recipient: option(strings(), "An age recipient to remove.", { value: "KEY" }),
+  }),
+  result: z.object({ labels: strings(), snapshots: z.int(), did_key: z.optional(z.string()) }),
+  examples: [{ new_secret_file: "new.key" }],
+
+  // Both secrets decrypt while it runs, so a run that was stopped can be repeated.
+  async run({ new_secret_file: file, recipient: add = [], drop_recipient: drop = [] }, context) {
+    const newSecret = file === undefined ? undefined : readIdentity(file, "--new-secret-file");
+    const { settings, warn } = context;
+    const { secret } = settings;
+    if (!secret)
+      throw new ColonyMemoryError("MISSING_SECRET", "rekey needs the present secret in COLONY_MEMORY_SECRET.");
+    const old = await Cipher.open([secret]);
+    const keys = await Keys.load(
+      { ...settings, secret: newSecret ?? secret, recipients: [...settings.recipients, ...add] },
+      secret,
+    );
+    const { cipher = old } = keys;
+    if (drop.some((recipient) => cipher.recipients.includes(recipient))) {
+      throw invalidArguments(
+        "--drop-recipient names our own key, or one that COLONY_MEMORY_RECIPIENTS or --recipient would add again.",
+      );
+    }
+    const dropped = [...drop, old.recipient];
+    const change = (recipients: string[]): string[] => [
+      ...new Set([...cipher.recipients, ...recipients.filter((one) => !dropped.includes(one))]),
+    ];
+    const result = { labels: [] as string[], snapshots: 0, did_key: keys.signer?.did };
+    let locked: ColonyMemoryError | undefined;
+    for (const store of await everyStore({ ...(await repositoryOf(context)), keys })) {
+      try {
+        const count = await store.rekey(change);
+        if (count === null) warn("NOT_ENCRYPTED", `${quote(store.label)} is not encrypted. migrate encrypts it.`);
+        else result.labels.push(store.label);
+        result.snapshots += count ?? 0;
+      } catch (error) {
+        if (!hasCode(error, "DECRYPTION_FAILED")) throw unfinished(error);
+        warn(error.code, `Left as it is: ${error.message}`);
+        locked = error;
+      }
+    }
+    if (locked && result.labels.length === 0) throw locked;
+    if (newSecret && newSecret !== secret) {
+      await rewrapDataKey(settings.dataDir, old, cipher).catch((error: unknown) => {
+        throw unfinished(error);
+      });
+      warn("NEW_SECRET", "Set the new secret now. On any other machine that keeps facts, run this same command first.");
+    }
+    return result;
+  },
+});
+
+function unfinished(error: unknown): ColonyMemoryError {
+  const failure = asColonyMemoryError(error);
+  return failure.retold(
+    `${failure.message} The rekey is unfinished: keep both secrets, and run the same command again.`,
+  );
+}

@@ -1,0 +1,86 @@
+import * as z from "zod/mini";
+import type { Info, Listed, SnapshotStore } from "../../repository/store.js";
+import type { Context } from "../context.js";
+import { operation } from "../operation.js";
+import { atLeast, changes, info, label, option, word } from "../schemas.js";
+import { fromLabels } from "../stores.js";
+
+const args = z.strictObject({
+  label: label("Which memory. Default: all."),
+  limit: option(atLeast(1), "At most this many."),
+  name: option(word(), "Only snapshots that changed this document."),
+  lines: option(z.boolean(), "Also count the lines that each snapshot added and removed."),
+});
+
+const result = z.array(
+  z.extend(info(), {
+    changes: z.nullable(changes()),
+    lines: z.optional(z.nullable(z.object({ added: z.int(), removed: z.int() }))),
+  }),
+);
+
+type Arguments = z.output<typeof args>;
+type Result = z.output<typeof result>;
+
+export default operation({
+  summary: "List snapshots, newest first.",
+  effect: "read",
+  faces: ["request", "mcp", "hermes"],
+  args,
+  result,
+  examples: [{ limit: 10 }],
+
+  async run(args, context) {
+    const histories = await fromLabels(context, args.label, (store) => historyOf(store, args, context));
+    return interleave(histories).slice(0, args.limit);
+  },
+
+  print(history, terminal) {
+    if (history.length === 0) return "No snapshots.";
+    const rows = history.map((info) => {
+      const marks = (["pinned", "signed", "encrypted"] as const).filter((mark) => info[mark]);
+      const { snapshot_id, created_at, label, doc_names, byte_size, message } = info;
+      const cells = [
+        snapshot_id,
+        terminal.time(created_at),
+        label,
+        String(doc_names.length),
+        terminal.size(byte_size),
+        marks.join(" "),
+      ];
+      return [...cells, message ?? ""].map((cell) => terminal.shortened(terminal.line(cell), 60));
+    });
+    return terminal.table(rows, ["snapshot", "time", "label", "files", "size", "state", "message"]);
+  },
+});
+
+async function historyOf(store: SnapshotStore, { limit, name, lines }: Arguments, context: Context): Promise<Result> {
+  let history = await store.list(name === undefined ? { limit, exact: lines } : { exact: true });
+  let counts = (_: string): boolean => true;
+  if (name !== undefined) {
+    const { matching } = await import("../../text/select-names.js");
+    const changedIn = ({ changes }: Listed): string[] => Object.values(changes ?? {}).flat() as string[];
+    const names = new Set(matching(name, new Set(history.flatMap(changedIn))));
+    counts = (changed) => names.has(changed);
+    history = history.filter((info) => changedIn(info).some(counts)).slice(0, limit);
+  }
+  if (!lines) return history;
+  const { lineCounts } = await import("../../history/line-counts.js");
+  const ids = history.map((info) => info.snapshot_id);
+  const counted = await lineCounts(store, ids, counts, context);
+  return history.map((info) => ({ ...info, lines: counted.get(info.snapshot_id) ?? null }));
+}
+
+/** Merges labels by id, which tells the time, and keeps each label's own order, which does not depend on it. */
+function interleave<T extends Info>(histories: T[][]): T[] {
+  const ranked = histories.flatMap((history) => {
+    let rank = "~";
+    return history.map((info) => {
+      if (info.snapshot_id < rank) rank = info.snapshot_id;
+      return { info, rank };
+    });
+  });
+  return ranked
+    .sort((left, right) => Number(left.rank < right.rank) - Number(left.rank > right.rank))
+    .map(({ info }) => info);
+}

@@ -1,0 +1,60 @@
+import type { Face, Operation } from "./operation.js";
+
+/** Every operation, in the order of the help. A process loads only the one that it runs. */
+export const OPERATIONS = {
+  backup: () => import("./snapshots/backup.js"),
+  restore: () => import("./snapshots/restore.js"),
+  latest: () => import("./snapshots/latest.js"),
+  prune: () => import("./snapshots/prune.js"),
+  delete_snapshot: () => import("./snapshots/delete-snapshot.js"),
+  pin: () => import("./snapshots/pin.js"),
+  purge: () => import("./snapshots/purge.js"),
+  verify: () => import("./snapshots/verify.js"),
+  status: () => import("./snapshots/status.js"),
+  to_progenly_export: () => import("./snapshots/to-progenly-export.js"),
+  auto_backup: () => import("./snapshots/auto-backup.js"),
+  auto_restore: () => import("./snapshots/auto-restore.js"),
+
+  list_snapshots: () => import("./history/list-snapshots.js"),
+  log: () => import("./history/log.js"),
+  diff: () => import("./history/diff.js"),
+  search: () => import("./history/search.js"),
+
+  memory_write: () => import("./facts/write.js"),
+  memory_recall: () => import("./facts/recall.js"),
+  memory_list: () => import("./facts/list.js"),
+  memory_forget: () => import("./facts/forget.js"),
+  memory_promote: () => import("./facts/promote.js"),
+  memory_enable: () => import("./facts/enable.js"),
+  memory_sync: () => import("./facts/sync.js"),
+  memory_export: () => import("./facts/export.js"),
+  memory_import: () => import("./facts/import.js"),
+
+  install: () => import("./admin/install.js"),
+  doctor: () => import("./admin/doctor.js"),
+  identity: () => import("./admin/identity.js"),
+  keygen: () => import("./admin/keygen.js"),
+  rekey: () => import("./admin/rekey.js"),
+  migrate: () => import("./admin/migrate.js"),
+  copy: () => import("./admin/copy.js"),
+};
+
+export type OperationName = keyof typeof OPERATIONS;
+export type OperationNamed<Name extends OperationName> = Awaited<ReturnType<(typeof OPERATIONS)[Name]>>["default"];
+export type NameOn<On extends Face> = {
+  [Name in OperationName]: [Extract<OperationNamed<Name>["faces"][number], On>] extends [never] ? never : Name;
+}[OperationName];
+
+export async function loadOperation(name: string): Promise<Operation | undefined> {
+  return Object.hasOwn(OPERATIONS, name) ? (await OPERATIONS[name as OperationName]()).default : undefined;
+}
+
+/** Those that a face offers, or all of them, by name. */
+export async function loadOperations(face?: Face): Promise<Map<string, Operation>> {
+  const loaded = new Map<string, Operation>();
+  for (const [name, load] of Object.entries(OPERATIONS)) {
+    const operation: Operation = (await load()).default;
+    if (!face || operation.faces.includes(face)) loaded.set(name, operation);
+  }
+  return loaded;
+}

@@ -1,0 +1,101 @@
+import * as z from "zod/mini";
+import { invalidArguments } from "../../errors.js";
+import type { BackupRequest } from "../../repository/store.js";
+import { refuseWithout } from "../arguments.js";
+import type { Context } from "../context.js";
+import { documentsOnDisk, givenDocuments } from "../given-documents.js";
+import { operation } from "../operation.js";
+import { atLeast, changes, documentEdits, fileFilters, info, label, option, strings, words } from "../schemas.js";
+import { storeFor } from "../stores.js";
+
+type Content = Pick<BackupRequest, "documents" | "removals"> & { excluded?: string[] };
+
+const MAX_MESSAGE_LENGTH = 1000;
+
+const args = z.strictObject({
+  from: option(words(), "Files and folders to read, instead of documents.", { value: "PATH" }),
+  documents: option(documentEdits(), "The memory, as {name: text}."),
+  label: label(),
+  message: option(z.string().check(z.maxLength(MAX_MESSAGE_LENGTH)), "A note on what changed."),
+  merge: option(z.boolean(), "Lay these documents over the newest snapshot. A text of null removes one."),
+  expect_latest: option(z.nullable(z.string()), "Fail with CONFLICT unless this id is the newest; null for none.", {
+    value: "ID|none",
+  }),
+  ...fileFilters(),
+  skip_empty: option(z.boolean(), "With from: only warn of an empty folder, if another source has files."),
+  prune_keep: option(atLeast(1), "Afterwards, keep only this many snapshots, and the pinned ones."),
+  skip_unchanged: option(
+    z.boolean(),
+    "Store nothing if nothing changed. Default: true on the command line, false in a request.",
+    { onByDefault: true },
+  ),
+  format: option(z.literal([1, 2]), "The storage format of a new label. Default: COLONY_MEMORY_FORMAT."),
+  dry_run: option(z.boolean(), "Tell what would change, and store nothing."),
+});
+
+type Arguments = z.output<typeof args>;
+
+export default operation({
+  summary: "Store files, folders or documents as a new snapshot.",
+  effect: "destroy",
+  faces: ["request", "mcp", "hermes"],
+  args,
+  result: z.extend(info(), {
+    unchanged: z.boolean(),
+    changes: changes(),
+    excluded: z.optional(strings()),
+    dry_run: z.optional(z.boolean()),
+  }),
+  words: ["from"],
+  examples: [
+    { documents: { "MEMORY.md": "- Prefers metric units.\n" } },
+    { from: ["~/.hermes/memories"], prune_keep: 14 },
+    { from: ["notes"], exclude: ["*.log"], message: "Before the upgrade" },
+  ],
+
+  async run(args, context) {
+    const { documents, removals, excluded } = await contentOf(args, context);
+    const store = await storeFor(context, args.label, "write");
+    context.progress("Storing the snapshot");
+    const result = await store.backup({
+      documents,
+      origin: context.settings.origin,
+      removals,
+      merge: args.merge,
+      message: args.message || undefined,
+      expectLatest: args.expect_latest,
+      keep: args.prune_keep,
+      format: args.format ?? context.settings.format,
+      skipUnchanged: args.skip_unchanged ?? context.caller === "command",
+      dryRun: args.dry_run,
+    });
+    return { ...result, ...(excluded && { excluded }), ...(args.dry_run && { dry_run: true }) };
+  },
+
+  print(result, terminal) {
+    const { snapshot_id, label, doc_names, byte_size, changes, excluded = [] } = result;
+    const what = `${terminal.counted(doc_names.length, "file")}, ${terminal.size(byte_size)}, label ${label}`;
+    const stored = result.dry_run ? `Would store ${what}.` : `Stored ${snapshot_id}: ${what}.`;
+    return [
+      terminal.line(result.unchanged ? `Nothing changed since ${snapshot_id}: ${what}.` : stored),
+      ...terminal.firstFew(terminal.changes(changes)),
+      ...(excluded.length > 0
+        ? [terminal.paint("dim", `Left out: ${terminal.firstFew(excluded.map(terminal.line)).join(", ")}`)]
+        : []),
+    ].join("\n");
+  },
+});
+
+async function contentOf({ documents, from, ...args }: Arguments, context: Context): Promise<Content> {
+  if (from && documents) throw invalidArguments("Give documents or from, not both.");
+  if (from) return documentsOnDisk({ ...args, from }, context);
+  if (!documents) throw invalidArguments("Give from, a list of files and folders, or documents, as {name: text}.");
+  refuseWithout("from", args, ["exclude", "extensions"]);
+  const entries = Object.entries(documents);
+  if (entries.length === 0) throw invalidArguments("documents is empty. Give at least one {name: text}.");
+  if (!args.merge) return { documents: givenDocuments(documents) };
+  return {
+    documents: givenDocuments(Object.fromEntries(entries.filter(([, text]) => text !== null))),
+    removals: entries.filter(([, text]) => text === null).map(([name]) => name),
+  };
+}

@@ -1,0 +1,26 @@
+import * as z from "zod/mini";
+import { FORMAT_1 } from "../../format/v1/manifest.js";
+import { givenDocuments } from "../given-documents.js";
+import { operation } from "../operation.js";
+import { documentMap, label, option, snapshotId } from "../schemas.js";
+import { storeFor } from "../stores.js";
+
+export default operation({
+  summary: "Shape documents, or a snapshot, as the memory of a Progenly parent.",
+  effect: "read",
+  faces: ["request"],
+  args: z.strictObject({
+    documents: option(documentMap(), "The memory, as {name: text}. Default: a stored snapshot."),
+    label: label(),
+    snapshot_id: snapshotId(),
+  }),
+  result: z.object({ memory: documentMap(), memory_format: z.string() }),
+  examples: [{}],
+
+  async run(args, context) {
+    const documents = args.documents
+      ? givenDocuments(args.documents)
+      : (await (await storeFor(context, args.label, "read")).read(args.snapshot_id, { verify: true })).documents;
+    return { memory: Object.fromEntries(documents), memory_format: FORMAT_1 };
+  },
+});
