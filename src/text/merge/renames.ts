@@ -1,0 +1,62 @@
+import type { Documents } from "../../format/documents.js";
+import { saysSomething } from "./keep-both.js";
+
+/** A longer file is recognised only if it is unchanged. */
+const MAX_COMPARED_LENGTH = 200_000;
+
+/** The new names of those of `gone`, documents of the base, that `version` holds unchanged under another name. */
+export function exactRenames(base: Documents, version: Documents, gone: string[]): Map<string, string> {
+  const byContent = new Map<string | undefined, string[]>();
+  for (const [name, document] of gone.length > 0 ? version : []) {
+    if (base.has(name) || document === "") continue;
+    if (byContent.get(document)?.push(name) === undefined) byContent.set(document, [name]);
+  }
+  const renames = new Map<string, string>();
+  for (const name of gone) {
+    const target = byContent.get(base.get(name))?.shift();
+    if (target !== undefined) renames.set(name, target);
+  }
+  return renames;
+}
+
+/**
+ * Also those that were edited before or after their renaming, which a machine that was away sees as one change.
+ * Such a file has half of the lines that only the old one had.
+ */
+export function likelyRenames(base: Documents, version: Documents, gone: string[]): Map<string, string> {
+  const renames = exactRenames(base, version, gone);
+  const owners = ownersOfLines(
+    base,
+    gone.filter((name) => !renames.has(name)),
+  );
+  if (owners.size === 0) return renames;
+  const sizes = tally(owners.values());
+  const taken = new Set(renames.values());
+  for (const [name, document] of version) {
+    if (base.has(name) || taken.has(name)) continue;
+    const shared = tally([...linesOf(document)].flatMap((line) => owners.get(line) ?? []));
+    const [old] = [...shared].find(([old, count]) => !renames.has(old) && count * 2 >= (sizes.get(old) ?? 0)) ?? [];
+    if (old !== undefined) renames.set(old, name);
+  }
+  return renames;
+}
+
+/** The lines that one of `names` has, and no other document. */
+function ownersOfLines(documents: Documents, names: string[]): Map<string, string> {
+  const owners = new Map<string, string>();
+  for (const name of names) for (const line of linesOf(documents.get(name) ?? "")) owners.set(line, name);
+  for (const [name, document] of owners.size > 0 ? documents : []) {
+    for (const line of linesOf(document)) if (owners.get(line) !== name) owners.delete(line);
+  }
+  return owners;
+}
+
+function linesOf(document: string): Set<string> {
+  return new Set(document.length > MAX_COMPARED_LENGTH ? [] : document.split(/\r?\n/).filter(saysSomething));
+}
+
+function tally(names: Iterable<string>): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return counts;
+}
