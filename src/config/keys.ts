@@ -2,13 +2,11 @@ import { readFileSync } from "node:fs";
 import { ColonyMemoryError, systemCode } from "../errors.js";
 import type { Options } from "./options.js";
 import { expandPath, settingPath } from "./paths.js";
-import { invalidSetting, VARIABLES } from "./variables.js";
+import { invalidSetting, variableOf } from "./variables.js";
 
 export function secret({ secret: text, secretFile }: Options): string | undefined {
-  const direct = text ? identityIn(text, VARIABLES.secret.names.join()) : undefined;
-  const filed = secretFile
-    ? readIdentity(settingPath("secretFile", secretFile), VARIABLES.secretFile.names.join())
-    : undefined;
+  const direct = text ? identityIn(text, variableOf("secret")) : undefined;
+  const filed = secretFile ? readIdentity(settingPath("secretFile", secretFile), variableOf("secretFile")) : undefined;
   if (direct && filed && direct !== filed) throw invalidSetting("secret", "and its _FILE differ; set only one");
   return direct ?? filed;
 }

@@ -118,6 +118,11 @@ export const VARIABLES: Record<OptionName, { names: string[]; meaning: string; m
   noProxy: { names: ["no_proxy", "NO_PROXY"], meaning: "Hosts that are reached without the proxy." },
 };
 
+/** The name that messages give an option. */
+export function variableOf(option: OptionName): string {
+  return VARIABLES[option].names[0] ?? option;
+}
+
 /** Never echoes the value: a secret pasted into the wrong variable must stay secret. */
 export function invalidSetting(option: OptionName, problem: string): ColonyMemoryError {
   return new InvalidSetting(option, problem);
@@ -127,7 +132,7 @@ export class InvalidSetting extends ColonyMemoryError {
   constructor(
     readonly option: OptionName,
     private readonly problem: string,
-    name = VARIABLES[option].names[0],
+    name = variableOf(option),
   ) {
     super("INVALID_CONFIG", `${name} ${problem}.`);
   }

@@ -1,8 +1,8 @@
-import { closeSync, openSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import type Libsql from "libsql";
 import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
-import { makePrivateFolder } from "../local/private-file.js";
+import { createPrivateFile, makePrivateFolder } from "../local/private-file.js";
 import { loadDriver } from "./driver.js";
 
 /** libsql cuts a string at its first NUL, so users' text goes in only sealed or hashed. */
@@ -125,6 +125,10 @@ function ensureFile(path: string): bigint {
   const found = statSync(path, { bigint: true, throwIfNoEntry: false });
   if (found) return found.ino;
   makePrivateFolder(dirname(path));
-  closeSync(openSync(path, "a", 0o600));
+  try {
+    createPrivateFile(path, "");
+  } catch (error) {
+    if (systemCode(error) !== "EEXIST") throw error;
+  }
   return statSync(path, { bigint: true }).ino;
 }

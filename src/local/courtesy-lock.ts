@@ -1,8 +1,9 @@
-import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode } from "../errors.js";
-import { bestEffort, makePrivateFolder } from "./private-file.js";
-import { isRunning, sleep } from "./process.js";
+import { bestEffort, createPrivateFile, makePrivateFolder } from "./private-file.js";
+import { isRunning } from "./process.js";
 
 const PATIENCE_MS = 10_000;
 /** Its owner writes its process id right after making the file. */
@@ -23,7 +24,7 @@ async function acquire(path: string): Promise<boolean> {
   for (;;) {
     try {
       makePrivateFolder(dirname(path));
-      writeFileSync(path, String(process.pid), { flag: "wx", mode: 0o600 });
+      createPrivateFile(path, String(process.pid));
       return true;
     } catch (error) {
       if (systemCode(error) !== "EEXIST" || !bestEffort(() => statSync(dirname(path)).isDirectory())) return false;

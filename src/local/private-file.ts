@@ -1,15 +1,45 @@
-import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import {
+  closeSync,
+  fchownSync,
+  fsyncSync,
+  lchownSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, resolve } from "node:path";
 
-/** Creates a new 0600 file, and has it on the disk before returning. */
-export function createSynced(path: string, content: string | Uint8Array): void {
+/** Creates a new 0600 file. With `durable`, it is on the disk before this returns. */
+export function createPrivateFile(path: string, content: string | Uint8Array, { durable = false } = {}): void {
   const descriptor = openSync(path, "wx", 0o600);
   try {
+    handOver(dirname(path), (uid, gid) => fchownSync(descriptor, uid, gid));
     writeFileSync(descriptor, content);
-    fsyncSync(descriptor);
+    if (durable) fsyncSync(descriptor);
   } finally {
     closeSync(descriptor);
   }
+}
+
+export function createSynced(path: string, content: string | Uint8Array): void {
+  createPrivateFile(path, content, { durable: true });
+}
+
+/** What root makes in a user's folder becomes that user's, or one run under sudo would lock the user out. */
+function handOver(folder: string, changeOwner: (uid: number, gid: number) => void): void {
+  if (process.geteuid?.() !== 0) return;
+  const { uid, gid } = statSync(folder);
+  // Some disks know no owners.
+  if (uid !== 0) bestEffort(() => changeOwner(uid, gid));
+}
+
+/** Unlike `makePrivateFolder`, it fails if the parent is gone. */
+export function createPrivateFolder(path: string): void {
+  mkdirSync(path, { mode: 0o700 });
+  handOver(dirname(path), (uid, gid) => lchownSync(path, uid, gid));
 }
 
 /** Makes a rename or a removal in this folder survive a power cut. Windows cannot sync a folder. */
@@ -24,7 +54,12 @@ export function syncFolder(path: string): void {
 }
 
 export function makePrivateFolder(path: string): void {
-  mkdirSync(path, { recursive: true, mode: 0o700 });
+  const first = mkdirSync(path, { recursive: true, mode: 0o700 });
+  if (first === undefined) return;
+  handOver(dirname(first), (uid, gid) => {
+    for (let made = resolve(path); made.length >= resolve(first).length; made = dirname(made))
+      lchownSync(made, uid, gid);
+  });
 }
 
 /** Replaces a 0600 file atomically. Without `durable`, a power cut may leave it empty, which suits a cache. */
@@ -32,8 +67,7 @@ export function writePrivateFile(path: string, content: string | Uint8Array, { d
   makePrivateFolder(dirname(path));
   const staged = `${path}.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
   try {
-    if (durable) createSynced(staged, content);
-    else writeFileSync(staged, content, { mode: 0o600, flag: "wx" });
+    createPrivateFile(staged, content, { durable });
     renameSync(staged, path);
   } catch (error) {
     rmSync(staged, { force: true });

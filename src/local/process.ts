@@ -8,9 +8,7 @@ export function isRunning(pid: number): boolean {
   }
 }
 
-export function sleep(milliseconds: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
-}
+export { setTimeout as sleep } from "node:timers/promises";
 
 /** Exponential, with jitter, so that writers that collided do not collide again. */
 export function backoffMilliseconds(attempt: number): number {

@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import Pool from "undici/lib/dispatcher/pool.js";
 import { invalidSetting, type NetworkSettings } from "../config/settings.js";
 import { ColonyMemoryError, type ErrorCode, systemCode } from "../errors.js";
 import { MB } from "../limits.js";
-import { backoffMilliseconds, sleep } from "../local/process.js";
+import { backoffMilliseconds } from "../local/process.js";
 
 export interface HttpRequest {
   method: "GET" | "PUT" | "POST" | "DELETE";
@@ -13,6 +14,8 @@ export interface HttpRequest {
   body?: string | Uint8Array;
   /** Which answers are worth another try. Default: 429 and 5xx. */
   retryOn?: (status: number) => boolean;
+  /** For a server that takes one such request in so long. A 429 then waits that out, and may do so more often. */
+  turnMs?: number;
 }
 
 export interface HttpResponse {
@@ -23,6 +26,7 @@ export interface HttpResponse {
 
 const CONNECTIONS = 16;
 const MAX_ATTEMPTS = 4;
+const MAX_TURNS = 12;
 /** A longer Retry-After goes to the caller instead of being slept through. */
 const MAX_PAUSE_MS = 2000;
 const MAX_RESPONSE_BYTES = 32 * MB;
@@ -79,9 +83,12 @@ export class HttpClient {
       const outcome = await this.#exchange(dispatcher, request);
       const failed = outcome instanceof Error;
       if (!failed && !retryOn(outcome.status)) return outcome;
-      const pause = Math.max(backoffMilliseconds(attempt), failed ? 0 : (retryAfterSeconds(outcome) ?? 0) * 1000);
+      const turnMs = !failed && outcome.status === 429 ? request.turnMs : undefined;
+      const ownPause = turnMs ? turnMs * (1.02 + Math.random() * attempt * 0.08) : backoffMilliseconds(attempt);
+      const pause = Math.max(ownPause, failed ? 0 : (retryAfterSeconds(outcome) ?? 0) * 1000);
       const abandoned = failed && systemCode(outcome) === "UND_ERR_DESTROYED";
-      if (abandoned || attempt === MAX_ATTEMPTS || pause > MAX_PAUSE_MS || pause >= this.#remainingMs) {
+      const exhausted = attempt >= (turnMs ? MAX_TURNS : MAX_ATTEMPTS);
+      if (abandoned || exhausted || pause > MAX_PAUSE_MS || pause >= this.#remainingMs) {
         if (!failed) return outcome;
         throw outcome instanceof ColonyMemoryError ? outcome : this.unavailable(systemCode(outcome) ?? outcome.name);
       }

@@ -70,7 +70,7 @@ export class Context {
 
   async vault(): Promise<Vault> {
     if (this.#given) return this.#given;
-    this.#opened ??= openVault(this.settings);
+    this.#opened ??= openVault(this.settings, this.acceptRollback);
     return this.#opened;
   }
 

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { randomHex } from "../crypto/hash.js";
 import { systemCode } from "../errors.js";
-import { bestEffort, createSynced } from "../local/private-file.js";
-import { isRunning, sleep } from "../local/process.js";
+import { bestEffort, createPrivateFolder, createSynced } from "../local/private-file.js";
+import { isRunning } from "../local/process.js";
 
 /*
  * Node has no flock, and a lock that is broken by guesswork is not safe. So the lock is a folder that holds its
@@ -23,7 +24,7 @@ export async function withStagedFile<T>(folder: string, content: string, commit:
   for (let attempt = 1; ; attempt++) {
     const owner = `${process.pid}-${randomHex(8)}`;
     const staging = join(folder, STAGING + owner);
-    mkdirSync(staging, { mode: 0o700 });
+    createPrivateFolder(staging);
     try {
       createSynced(join(staging, owner), content);
       await acquire(staging, lock);

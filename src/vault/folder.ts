@@ -5,20 +5,29 @@ import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
 import { MAX_FILE_BYTES } from "../limits.js";
 import { bestEffort, makePrivateFolder, syncFolder } from "../local/private-file.js";
 import { sweepStaging, withStagedFile } from "./folder-lock.js";
+import { FolderPresence } from "./folder-presence.js";
 import { type Condition, type ListedFile, type StoredFile, type Usage, unmeteredUsage, type Vault } from "./port.js";
 
 /** One plain file per vault file, so that `cp` and `rsync` copy a vault. */
 export class FolderVault implements Vault {
   readonly id: string;
   readonly metered = false;
+  readonly #presence: FolderPresence | undefined;
   #prepared = false;
 
-  constructor(readonly location: string) {
+  /** With `dataDir`, it refuses to stand in for a folder that this machine has used, and that is gone. */
+  constructor(
+    readonly location: string,
+    { dataDir, acceptLoss = false }: { dataDir?: string; acceptLoss?: boolean } = {},
+  ) {
     this.id = `folder:${location}`;
+    this.#presence = dataDir ? new FolderPresence(location, this.id, dataDir) : undefined;
+    if (acceptLoss) this.#presence?.accept();
   }
 
   async get(name: string): Promise<StoredFile | null> {
     const bytes = this.#read(name);
+    this.#presence?.check();
     return bytes && { content: bytes.toString(), etag: sha256Hex(bytes) };
   }
 
@@ -42,17 +51,19 @@ export class FolderVault implements Vault {
   }
 
   async list(prefix: string): Promise<ListedFile[]> {
+    let files: ListedFile[] = [];
     try {
-      return readdirSync(this.location)
+      files = readdirSync(this.location)
         .filter((name) => name.startsWith(prefix) && !name.startsWith("."))
         .flatMap((name) => {
           const stats = statSync(join(this.location, name), { throwIfNoEntry: false });
           return stats?.isFile() ? [{ name, size: stats.size, modifiedAt: stats.mtimeMs }] : [];
         });
     } catch (error) {
-      if (systemCode(error) === "ENOENT") return [];
-      throw fileError("list the vault folder", this.location, error);
+      if (systemCode(error) !== "ENOENT") throw fileError("list the vault folder", this.location, error);
     }
+    this.#presence?.check();
+    return files;
   }
 
   async usage(): Promise<Usage> {
@@ -70,7 +81,9 @@ export class FolderVault implements Vault {
       if (statSync(path).size <= 16 * MAX_FILE_BYTES) return readFileSync(path);
     } catch (error) {
       if (systemCode(error) === "ENOENT") return null;
-      throw fileError("read", path, error);
+      const failure = fileError("read", path, error);
+      if (systemCode(error) !== "EACCES" || bestEffort(() => statSync(path).uid) !== 0) throw failure;
+      throw failure.retold(`${failure.message} It belongs to root: take the folder back with sudo chown -R.`);
     }
     throw new ColonyMemoryError(
       "INTEGRITY_FAILED",
@@ -80,6 +93,7 @@ export class FolderVault implements Vault {
 
   async #change<T>(name: string, content: string, commit: (staged: string, path: string) => T): Promise<T> {
     const path = this.#path(name);
+    this.#presence?.check();
     try {
       if (!this.#prepared) {
         makePrivateFolder(this.location);
@@ -90,6 +104,7 @@ export class FolderVault implements Vault {
       }
       const result = await withStagedFile(this.location, content, (staged) => commit(staged, path));
       syncFolder(this.location);
+      this.#presence?.accept();
       return result;
     } catch (error) {
       throw fileError("write", path, error);

@@ -1,12 +1,18 @@
+import { dirname } from "node:path";
 import type { Settings } from "../config/settings.js";
 import { ColonyMemoryError } from "../errors.js";
 import type { Vault } from "./port.js";
 
 /** Loads only the back end in use. */
-export async function openVault({ vault, network, cacheDir }: Settings): Promise<Vault> {
+export async function openVault(
+  { vault, network, dataDir, cacheDir }: Settings,
+  acceptRollback = false,
+): Promise<Vault> {
   if (vault.kind === "folder") {
     const { FolderVault } = await import("./folder.js");
-    return new FolderVault(vault.path);
+    // The folder of `local` goes wherever the notes go.
+    const isApart = dirname(vault.path) !== dataDir;
+    return new FolderVault(vault.path, isApart ? { dataDir, acceptLoss: acceptRollback } : {});
   }
   if (vault.kind === "s3") {
     const { S3Vault } = await import("./s3.js");

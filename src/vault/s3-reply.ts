@@ -1,4 +1,6 @@
 import { XMLParser } from "fast-xml-parser";
+import { variableOf } from "../config/variables.js";
+import type { S3Names } from "../config/vault-target.js";
 import { ColonyMemoryError, quote, type RemoteCode } from "../errors.js";
 import { isObject, type JsonObject } from "../format/json.js";
 import { type HttpClient, type HttpResponse, retryAfterSeconds } from "../net/http.js";
@@ -9,21 +11,6 @@ const parser = new XMLParser({
   htmlEntities: true,
   isArray: (name) => name === "Contents",
 });
-
-const CHECK_KEY = "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.";
-const RENEW_TOKEN = "Renew the key and its AWS_SESSION_TOKEN.";
-const ADVICE = new Map([
-  ["NoSuchBucket", "Create the bucket, or correct its name."],
-  ["AccessDenied", "The key needs s3:ListBucket, s3:GetObject, s3:PutObject and s3:DeleteObject there."],
-  ["InvalidAccessKeyId", `${CHECK_KEY} A temporary key also needs AWS_SESSION_TOKEN.`],
-  ["SignatureDoesNotMatch", CHECK_KEY],
-  ["ExpiredToken", RENEW_TOKEN],
-  ["InvalidToken", RENEW_TOKEN],
-  ["InvalidTokenId", RENEW_TOKEN],
-  ["RequestTimeTooSkewed", "Set this machine's clock."],
-  ["AuthorizationHeaderMalformed", "Check AWS_REGION."],
-  ["NotImplemented", "The server must support conditional writes; upgrade it."],
-]);
 
 /** The members of the body's top element, if it is well-formed XML and has that name. */
 export function xmlElement({ body }: HttpResponse, name: string): JsonObject | undefined {
@@ -41,7 +28,7 @@ export function isAbsent(response: HttpResponse): boolean {
 }
 
 /** Only the code is passed on: a server's message may quote the key or the token. */
-export function refusal(response: HttpResponse, location: string, http: HttpClient): ColonyMemoryError {
+export function refusal(response: HttpResponse, location: string, http: HttpClient, names: S3Names): ColonyMemoryError {
   const { status } = response;
   const code = codeOf(response);
   const what = `HTTP ${status}${code ? ` ${code}` : ""}`;
@@ -52,7 +39,7 @@ export function refusal(response: HttpResponse, location: string, http: HttpClie
   if (region && (status < 400 || code === "AuthorizationHeaderMalformed")) {
     return new ColonyMemoryError(
       "INVALID_CONFIG",
-      `${location} is in another region. Set AWS_REGION to ${quote(region)}.`,
+      `${location} is in another region. Set ${variableOf(names.region)} to ${quote(region)}.`,
     );
   }
   if (status === 429) {
@@ -62,8 +49,7 @@ export function refusal(response: HttpResponse, location: string, http: HttpClie
   if (!code || code === "RequestTimeout" || isPassing(status)) {
     return http.unavailable(code ? what : `${what}, and not in S3's words`, retryAfterSeconds(response));
   }
-  const advice = ADVICE.get(code) ?? "Check the bucket's settings and the AWS_* variables.";
-  return new ColonyMemoryError(code as RemoteCode, `${location} refused the request (${what}). ${advice}`);
+  return new ColonyMemoryError(code as RemoteCode, `${location} refused the request (${what}). ${advice(code, names)}`);
 }
 
 /** 409 is S3's answer to two conditional writes at once; asked again, it picks the winner. */
@@ -74,4 +60,28 @@ export function isPassing(status: number): boolean {
 function codeOf(response: HttpResponse): string | undefined {
   const code = xmlElement(response, "Error")?.Code;
   return typeof code === "string" && /^[\w.]{1,64}$/.test(code) ? code : undefined;
+}
+
+function advice(code: string, names: S3Names): string {
+  const checkKey = `Check ${variableOf(names.keyId)} and ${variableOf(names.secretKey)}.`;
+  switch (code) {
+    case "NoSuchBucket":
+      return "Create the bucket, or correct its name.";
+    case "AccessDenied":
+      return "The key needs s3:ListBucket, s3:GetObject, s3:PutObject and s3:DeleteObject there.";
+    case "InvalidAccessKeyId":
+      return `${checkKey} A temporary key also needs ${variableOf(names.token)}.`;
+    case "SignatureDoesNotMatch":
+      return checkKey;
+    case "ExpiredToken":
+    case "InvalidToken":
+    case "InvalidTokenId":
+      return `Renew the key and its ${variableOf(names.token)}.`;
+    case "RequestTimeTooSkewed":
+      return "Set this machine's clock.";
+    case "AuthorizationHeaderMalformed":
+      return `Check ${variableOf(names.region)}.`;
+    default:
+      return "Check the bucket's settings, and those that you gave for S3.";
+  }
 }

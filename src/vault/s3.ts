@@ -1,28 +1,40 @@
 import { AwsV4Signer } from "aws4fetch";
 import { invalidSetting, type NetworkSettings, type S3Target, vaultName } from "../config/settings.js";
+import { S3_OPTIONS } from "../config/vault-target.js";
 import { sha256Hex } from "../crypto/hash.js";
 import type { ColonyMemoryError } from "../errors.js";
 import { isObject } from "../format/json.js";
+import { parseV2Name } from "../format/v2/names.js";
 import { HttpClient, type HttpRequest, type HttpResponse, strongTag } from "../net/http.js";
 import { type Condition, type ListedFile, type StoredFile, type Usage, unmeteredUsage, type Vault } from "./port.js";
 import { isAbsent, isPassing, refusal, xmlElement } from "./s3-reply.js";
+
+/** R2 takes one write a second to a key. */
+const WRITE_TURN_MS = 1000;
 
 export class S3Vault implements Vault {
   readonly id: string;
   readonly location: string;
   readonly metered = false;
-  readonly #prefix: string;
   readonly #bucket: URL;
   readonly #http: HttpClient;
   readonly #signing: Omit<ConstructorParameters<typeof AwsV4Signer>[0], "url">;
+  /** B2 answers 501 to a conditional write. Its tags are then withheld, which tells callers not to count on one. */
+  #knowsConditions = true;
 
-  constructor(target: S3Target, network: NetworkSettings) {
-    const { accessKeyId, secretAccessKey, sessionToken, region, endpoint, prefix } = target;
+  constructor(
+    private readonly target: S3Target,
+    network: NetworkSettings,
+  ) {
+    const { accessKeyId, secretAccessKey, sessionToken, region, endpoint, prefix, names } = target;
     if (!accessKeyId || !secretAccessKey) {
-      const problem = "must be set for an S3 vault. Profiles and instance roles are not read";
-      throw invalidSetting(accessKeyId ? "awsSecretAccessKey" : "awsAccessKeyId", problem);
+      const others =
+        names === S3_OPTIONS.own ? "Beside our own S3 settings, AWS_* variables" : "Profiles and instance roles";
+      throw invalidSetting(
+        accessKeyId ? names.secretKey : names.keyId,
+        `must be set for an S3 vault. ${others} are not read`,
+      );
     }
-    this.#prefix = prefix;
     this.#bucket = bucketUrl(target);
     this.#http = new HttpClient(this.#bucket, network);
     this.#signing = { accessKeyId, secretAccessKey, sessionToken, region, service: "s3", cache: new Map() };
@@ -33,12 +45,14 @@ export class S3Vault implements Vault {
   async get(name: string): Promise<StoredFile | null> {
     const response = await this.#send({ method: "GET", path: this.#path(name) });
     if (isAbsent(response)) return null;
-    return { etag: this.#tagOf(response), content: response.body.toString() };
+    const etag = this.#tagOf(response);
+    return { etag: this.#knowsConditions ? etag : null, content: response.body.toString() };
   }
 
   async put(name: string, content: string, condition?: Condition, onTag?: (etag: string) => void): Promise<boolean> {
     // MinIO takes If-Match on an absent key for a plain write. Whether the tag matches is left to the server.
-    if (condition && "ifMatch" in condition && !(await this.#exists(name))) return false;
+    if (condition && "ifMatch" in condition && this.target.endpoint && (await this.#currentTag(name)) === null)
+      return false;
     const response = await this.#send({
       method: "PUT",
       path: this.#path(name),
@@ -48,9 +62,13 @@ export class S3Vault implements Vault {
       },
       body: content,
     });
+    if (condition && response.status === 501) {
+      this.#knowsConditions = false;
+      return this.#checkThenPut(name, content, condition);
+    }
     if (condition && (response.status === 412 || isAbsent(response))) return false;
     const etag = this.#tagOf(response);
-    onTag?.(etag);
+    if (this.#knowsConditions) onTag?.(etag);
     return true;
   }
 
@@ -64,7 +82,7 @@ export class S3Vault implements Vault {
     const files = new Map<string, ListedFile>();
     const tokens = new Set<string>();
     // The delimiter leaves out other vaults, under longer prefixes.
-    const first = `${this.#bucket.pathname}?list-type=2&delimiter=%2F&prefix=${escaped(this.#prefix + prefix)}`;
+    const first = `${this.#bucket.pathname}?list-type=2&delimiter=%2F&prefix=${escaped(this.target.prefix + prefix)}`;
     for (let path = first; ; ) {
       const response = await this.#send({ method: "GET", path });
       const page = response.status === 200 ? xmlElement(response, "ListBucketResult") : undefined;
@@ -91,12 +109,19 @@ export class S3Vault implements Vault {
     return this.#http.close();
   }
 
-  /** One byte rather than HEAD, whose 404 has no body to tell a missing key from a missing bucket. */
-  async #exists(name: string): Promise<boolean> {
+  /** Not atomic. Format 1 can bear that, but a root of format 2 that is replaced by mistake loses snapshots. */
+  async #checkThenPut(name: string, content: string, condition: Condition): Promise<boolean> {
+    const expected = "ifMatch" in condition ? condition.ifMatch : null;
+    if (expected !== null && parseV2Name(name)) return false;
+    return (await this.#currentTag(name)) === expected && this.put(name, content);
+  }
+
+  /** Null if absent. One byte rather than HEAD, whose 404 has no body to tell a missing key from a missing bucket. */
+  async #currentTag(name: string): Promise<string | null | undefined> {
     const response = await this.#send({ method: "GET", path: this.#path(name), headers: { range: "bytes=0-0" } });
-    if (isAbsent(response)) return false;
+    if (isAbsent(response)) return null;
     // An empty file has no first byte.
-    if ([200, 206, 416].includes(response.status)) return true;
+    if ([200, 206, 416].includes(response.status)) return strongTag(response);
     throw this.#refusal(response);
   }
 
@@ -108,11 +133,19 @@ export class S3Vault implements Vault {
       // With the body's hash signed, the server refuses an upload that was damaged on the way.
       headers: { ...headers, "x-amz-content-sha256": sha256Hex(body ?? "") },
     }).sign();
-    return this.#http.send({ method, path, body, headers: Object.fromEntries(signed.headers), retryOn: isPassing });
+    const turnMs = method === "GET" ? undefined : WRITE_TURN_MS;
+    return this.#http.send({
+      method,
+      path,
+      body,
+      headers: Object.fromEntries(signed.headers),
+      retryOn: isPassing,
+      turnMs,
+    });
   }
 
   #path(name: string): string {
-    return this.#bucket.pathname + (this.#prefix + name).split("/").map(escaped).join("/");
+    return this.#bucket.pathname + (this.target.prefix + name).split("/").map(escaped).join("/");
   }
 
   /** Throws unless the request succeeded. A captive portal answers 200 too, but S3 always gives a tag. */
@@ -124,14 +157,14 @@ export class S3Vault implements Vault {
 
   #listedFile(item: unknown): ListedFile {
     const { Key: key, Size: size, LastModified: time } = isObject(item) ? item : {};
-    if (typeof key !== "string" || !key.startsWith(this.#prefix) || !/^\d+$/.test(String(size))) {
+    if (typeof key !== "string" || !key.startsWith(this.target.prefix) || !/^\d+$/.test(String(size))) {
       throw this.#http.unavailable("its listing is malformed");
     }
-    return { name: key.slice(this.#prefix.length), size: Number(size), modifiedAt: Date.parse(String(time)) };
+    return { name: key.slice(this.target.prefix.length), size: Number(size), modifiedAt: Date.parse(String(time)) };
   }
 
   #refusal(response: HttpResponse): ColonyMemoryError {
-    return refusal(response, this.location, this.#http);
+    return refusal(response, this.location, this.#http, this.target.names);
   }
 }
 

@@ -41,6 +41,15 @@ export function vaultContract(title, open) {
       assert.equal(await vault.get("a.json"), null);
     });
 
+    test("a tag that a write tells is the one that the next write needs", async (t) => {
+      const vault = await open(t);
+      let told;
+      await vault.put("a.json", "first", { ifAbsent: true }, (etag) => (told = etag));
+      const { etag } = await vault.get("a.json");
+      assert.equal(told ?? etag, etag);
+      assert.equal(await vault.put("a.json", "second", { ifAbsent: true }, assert.fail), false);
+    });
+
     test("of racing conditional writes exactly one wins", async (t) => {
       const vault = await open(t);
       await vault.put("a.json", "start");

@@ -1,5 +1,5 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
-import { sleep } from "../../local/process.js";
 import { Service } from "./service.js";
 
 const TRANSACTION = z.object({

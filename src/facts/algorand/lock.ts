@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { randomHex } from "../../crypto/hash.js";
 import { ColonyMemoryError } from "../../errors.js";
-import { isRunning, sleep } from "../../local/process.js";
+import { isRunning } from "../../local/process.js";
 import { clearPending, readMeta, writeMeta } from "../schema.js";
 import type { FactStore } from "../store.js";
 

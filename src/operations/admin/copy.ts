@@ -1,11 +1,12 @@
 import * as z from "zod/mini";
 import { destinationOptions } from "../../config/layers.js";
-import { type Options, resolveSettings } from "../../config/settings.js";
+import { resolveSettings } from "../../config/settings.js";
 import { InvalidSetting } from "../../config/variables.js";
 import { hasCode, invalidArguments } from "../../errors.js";
 import { copy } from "../../repository/copy/copy.js";
 import { openVault } from "../../vault/open.js";
 import type { Vault } from "../../vault/port.js";
+import type { Context } from "../context.js";
 import { operation } from "../operation.js";
 import { option, strings } from "../schemas.js";
 import { repositoryOf } from "../stores.js";
@@ -32,7 +33,7 @@ export default operation({
     const where = args.to_vault?.trim();
     if (!where) throw invalidArguments("--to-vault is required.");
     const source = await repositoryOf(context);
-    const to = await openDestination(context.options, where);
+    const to = await openDestination(context, where);
     try {
       return await copy({ to, labels: args.label, dryRun: args.dry_run }, source);
     } finally {
@@ -41,9 +42,11 @@ export default operation({
   },
 });
 
-async function openDestination(source: Options, vault: string): Promise<Vault> {
+async function openDestination({ options, caller, acceptRollback }: Context, vault: string): Promise<Vault> {
   try {
-    return await openVault(resolveSettings(destinationOptions(source, vault)));
+    // The library reads no variable and no saved setting.
+    const destination = caller === "command" ? destinationOptions(options, vault) : { ...options, vault };
+    return await openVault(resolveSettings(destination), acceptRollback);
   } catch (error) {
     if (!hasCode(error, "INVALID_CONFIG", "MISSING_API_KEY")) throw error;
     const { message } =
