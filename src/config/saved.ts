@@ -86,8 +86,9 @@ function fits(option: OptionName, value: unknown): boolean {
 
 function isSource(value: unknown): value is Source {
   if (!isObject(value)) return false;
-  const { label, dir, runtime, include, exclude } = value;
-  return Boolean(label && dir) && [[label, dir, runtime ?? ""], include ?? [], exclude ?? []].every(isTexts);
+  const { label, dir, runtime, home, profile, agent, part, exclude } = value;
+  const words = [label, dir, runtime, home, profile, agent, part].map((word) => word ?? "");
+  return Boolean(label && dir) && isTexts(words) && isTexts(exclude ?? []);
 }
 
 function isTexts(value: unknown): boolean {

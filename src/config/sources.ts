@@ -8,8 +8,13 @@ export interface Source {
   /** Absent for a folder that the user added. */
   runtime?: string;
   dir: string;
-  /** Patterns relative to `dir`. Default: everything. */
-  include?: string[];
+  /** The runtime's own folder, where its settings are. Default: `dir`. */
+  home?: string;
+  /** Which of the runtime's folders this is, in words that hold on any machine. `part` lies outside the main one. */
+  profile?: string;
+  agent?: string;
+  part?: string;
+  /** Patterns relative to `dir`. */
   exclude?: string[];
 }
 

@@ -1,0 +1,63 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Layout } from "../../files/layout.js";
+import type { JsonObject } from "../../format/json.js";
+import { powerShellWord, shellWord } from "../quoting.js";
+import { settingsIn } from "../settings/edit.js";
+import { skillIn } from "../shipped.js";
+import { commandHooks } from "./command-hooks.js";
+import { folderSetBy, holdsSkills, inHome, only, SKILLS_LAYOUT } from "./folders.js";
+import { objectAt, type Runtime } from "./runtime.js";
+
+/** Codex rebuilds part of each folder from its database, and would empty one that came back alone. */
+const MEMORY = ["memories/", "memories_1.sqlite", "memories_v2/", "memories_v2_1.sqlite"];
+const TAKEN = only(
+  [...MEMORY, "AGENTS.md", "AGENTS.override.md", "skills/", "prompts/"],
+  /^skills\/\.system\/|^memories(_v2)?\/(\.git\/|phase2_workspace_diff\.md$)/,
+);
+
+const homeOf = (): string => folderSetBy("CODEX_HOME") ?? inHome(".codex");
+const sharedSkills = (): string => inHome(".agents", "skills");
+const configOf = (home: string): JsonObject => settingsIn({ path: join(home, "config.toml"), syntax: "toml" });
+
+export const codex: Runtime = {
+  name: "codex",
+  title: "Codex",
+  command: "codex",
+  activeHome: () => ({ home: homeOf() }),
+  otherHomes: () => [],
+  homeOf,
+  furtherParts: () => (holdsSkills(sharedSkills()) ? [{ part: "skills" }] : []),
+  folderOf: (home, { part }) => (part ? sharedSkills() : home),
+  layout: ({ part, dir }) => (part ? SKILLS_LAYOUT : steadyLayout(dir)),
+  memoryFolder: (home) => join(home, usesFirstLayout(home) ? "memories" : "memories_v2"),
+  skill: (home) => skillIn(home === inHome(".codex") ? sharedSkills() : join(home, "skills")),
+  hookSettings: (home, launcher) => [
+    { path: join(home, "hooks.json"), syntax: "json", entries: commandHooks("codex", launcher, spell) },
+  ],
+  hookAdvice(home) {
+    const trust = "Codex skips a hook until you trust it: start codex, type /hooks, and trust colony-memory's two.";
+    if (objectAt(configOf(home), "features").memories === true) return [trust];
+    return [trust, "Codex's memory is off. To have it read and kept, run `codex features enable memories`."];
+  },
+  hooksOff: (home) =>
+    objectAt(configOf(home), "features").hooks === false ? "Run `codex features enable hooks`." : undefined,
+  variablesGo: () => "in the shell that starts Codex",
+};
+
+function spell(words: string[]): object {
+  const command = words.map(shellWord).join(" ");
+  return process.platform === "win32"
+    ? { command, commandWindows: `& ${words.map(powerShellWord).join(" ")}` }
+    : { command };
+}
+
+function usesFirstLayout(home: string): boolean {
+  return existsSync(join(home, "memories")) || objectAt(configOf(home), "memories").version === "v1";
+}
+
+/** Creating `memories/` would turn Codex away from the memory that it has in `memories_v2/`. */
+function steadyLayout(home: string): Layout {
+  if (!existsSync(join(home, "memories_v2", "memory_summary.md")) || usesFirstLayout(home)) return TAKEN;
+  return { ...TAKEN, pathOf: (name) => (name.startsWith("memories/") ? undefined : TAKEN.pathOf(name)) };
+}
