@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require("./load.js")("./hermes.js");
+require("./load.js")("./hermes.cjs");

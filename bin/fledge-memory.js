@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require("./load.js")("./fledge.js");
+require("./load.js")("./fledge.cjs");

@@ -1,18 +1,20 @@
-// Loads the bundle's chunks as CommonJS. Node's own loaders would take longer than most actions do.
+// Loads the chunks of dist/bundle as CommonJS, a tenth of an action's time sooner than Node's own loader does.
 const { readFileSync } = require("node:fs");
 const { join } = require("node:path");
-const { Script } = require("node:vm");
+const { compileFunction } = require("node:vm");
 
 const chunks = new Map();
 
 function load(name) {
-  if (!name.startsWith("./")) return require(name);
+  if (!name.startsWith(".")) return require(name);
+  const filename = join(__dirname, "../dist/bundle", name);
+  // --enable-source-maps covers only what Node loads itself.
+  if (name.startsWith("../") || process.sourceMapsEnabled) return require(filename);
   if (!chunks.has(name)) {
-    const filename = join(__dirname, "../dist", name);
     const module = { exports: {} };
     chunks.set(name, module);
-    const script = new Script(readFileSync(filename, "latin1"), { filename });
-    script.runInThisContext()(module, load, filename);
+    const chunk = compileFunction(readFileSync(filename, "utf8"), ["module", "require", "__filename"], { filename });
+    chunk(module, load, filename);
   }
   return chunks.get(name).exports;
 }

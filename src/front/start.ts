@@ -1,14 +1,28 @@
+import { asColonyMemoryError } from "../errors.js";
+import { STDERR, writeAll } from "./stdio.js";
+
 /** Runs a program on the words of the command line, and exits with the code that it returns. */
 export function start(main: (words: string[]) => Promise<number>): void {
+  process.on("uncaughtException", die);
   spareWasmTheOptimiser();
-  main(process.argv.slice(2)).then((code) => process.exit(code));
+  main(process.argv.slice(2)).then((code) => process.exit(code), die);
+}
+
+/** For what no face could answer. Node itself would print a line of the bundle, and a message that may quote data. */
+function die(error: unknown): never {
+  try {
+    const { code, message } = asColonyMemoryError(error);
+    writeAll(STDERR, `error ${code}: ${message}\n`);
+  } finally {
+    process.exit(1);
+  }
 }
 
 declare const WebAssembly: { Module: new (bytes: Uint8Array) => object };
 
 /**
- * Otherwise the exit waits while V8 optimises undici's WebAssembly parser, which takes longer than most actions.
- * The flags are put back at once, since under other flags V8 refuses all cached bytecode, Node's own included.
+ * Otherwise Node 20's exit waits while V8 optimises undici's WebAssembly parser, which takes longer than a whole
+ * request. The flags are put back at once, since under other flags V8 refuses the cached code of Node's own modules.
  */
 function spareWasmTheOptimiser(): void {
   // Absent under --jitless.

@@ -29,7 +29,9 @@ const vectors = Object.entries(published).map(([name, content]) => {
     .split("\n")
     .map((line) => line.split(": "));
   const { expect, payload, compressed, armored } = Object.fromEntries(fields);
-  const secrets = fields.flatMap(([key, value]) => (key === "identity" && /^AGE-SECRET-KEY-1/.test(value) ? value : []));
+  const secrets = fields.flatMap(([key, value]) =>
+    key === "identity" && /^AGE-SECRET-KEY-1/.test(value) ? value : [],
+  );
   const file = compressed ? inflateSync(bytes.subarray(end + 2)) : bytes.subarray(end + 2);
   return { name, expect, payload, secrets, file, ours: secrets.length > 0 && !armored };
 });

@@ -1,6 +1,10 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { type BuildOptions, build, type Plugin, transform } from "esbuild";
+import manifest from "../package.json" with { type: "json" };
+import { vendorApart } from "./bundle-vendor.js";
+
+const LIBRARY = "src/index.ts";
 
 /** Modules of a library that cost too much to load or to run, and what stands in for each. */
 const STAND_INS: [importer: RegExp, module: RegExp, replacement: string][] = [
@@ -13,7 +17,7 @@ const STAND_INS: [importer: RegExp, module: RegExp, replacement: string][] = [
   [/age-encryption/, /^\.\/x25519\.js$/, "x25519.ts"],
 ];
 
-const standIns: Plugin = {
+export const standIns: Plugin = {
   name: "stand-ins",
   setup(bundler) {
     for (const [importer, filter, replacement] of STAND_INS) {
@@ -24,32 +28,40 @@ const standIns: Plugin = {
   },
 };
 
-/** The executables, split by action, in the form that bin/load.js reads. */
-export async function bundlePrograms(shared: BuildOptions): Promise<void> {
+/** Our own code and the small libraries, split so that a process loads only what its operation needs. */
+export async function bundleSource(options: BuildOptions): Promise<void> {
   // esbuild splits only ES modules, so each chunk is turned into CommonJS afterwards.
-  const { outputFiles } = await build({
-    ...shared,
-    entryPoints: readdirSync("src/front/entries").map((name) => `src/front/entries/${name}`),
-    outdir: "dist",
-    chunkNames: "[name]-[hash]",
-    banner: {},
-    minify: false,
+  const { outputFiles, metafile } = await build({
+    ...options,
+    entryPoints: [LIBRARY, ...readdirSync("src/front/entries").map((name) => `src/front/entries/${name}`)],
+    entryNames: "[name]",
+    splitting: true,
+    format: "esm",
+    external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
+    outExtension: { ".js": ".cjs" },
+    sourcemap: "inline",
     define: { "import.meta.url": "__filename" },
-    plugins: [...(shared.plugins ?? []), standIns],
+    plugins: [vendorApart, standIns],
+    metafile: true,
     write: false,
   });
-  mkdirSync("dist", { recursive: true });
   await Promise.all(
     outputFiles.map(async ({ path, text }) => {
-      const { code } = await transform(text, {
+      const { code, map } = await transform(text, {
         format: "cjs",
         target: "node20",
         minify: true,
         supported: { "dynamic-import": false },
-        legalComments: "inline",
+        banner: '"use strict";',
+        sourcemap: true,
+        sourcesContent: false,
       });
-      const ascii = code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-      writeFileSync(`dist/${basename(path)}`, `(function(module,require,__filename){"use strict";${ascii}\n})`);
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, `${code}//# sourceMappingURL=${basename(path)}.map\n`);
+      writeFileSync(`${path}.map`, map);
     }),
   );
+  const names = Object.values(metafile.outputs).find(({ entryPoint }) => entryPoint === LIBRARY)?.exports;
+  const asModule = `import library from "./index.cjs";\nexport const { ${names?.join(", ")} } = library;\n`;
+  writeFileSync(`${options.outdir}/index.js`, asModule);
 }

@@ -1,0 +1,36 @@
+// Large libraries that few runs need. Bundled with our code, they would swell the chunks that every run loads,
+// through what they share with it: zod, and undici's client.
+import { type BuildOptions, build, type Plugin } from "esbuild";
+
+/** The modules that each file of dist/vendor stands for. */
+const VENDOR: Record<string, string[]> = {
+  algosdk: ["algosdk"],
+  mcp: ["server/index.js", "server/stdio.js", "types.js"].map((path) => `@modelcontextprotocol/sdk/${path}`),
+  undici: ["undici"],
+};
+
+export const vendorApart: Plugin = {
+  name: "vendor-apart",
+  setup(bundler) {
+    for (const [name, modules] of Object.entries(VENDOR)) {
+      const filter = new RegExp(`^(${modules.join("|")})$`);
+      bundler.onResolve({ filter }, () => ({ path: `../vendor/${name}.cjs`, external: true }));
+    }
+  },
+};
+
+export async function bundleVendor({ outdir, ...options }: BuildOptions): Promise<void> {
+  await Promise.all(
+    Object.entries(VENDOR).map(async ([name, modules]) => {
+      const contents = modules.map((module) => `export * from "${module}";`).join("\n");
+      await build({
+        ...options,
+        stdin: { contents, resolveDir: "." },
+        outfile: `${outdir}/${name}.cjs`,
+        format: "cjs",
+        minify: true,
+        sourcemap: true,
+      });
+    }),
+  );
+}
