@@ -43,23 +43,7 @@ export function* canonicalPieces(documents: Documents): Generator<string> {
   yield "}";
 }
 
-const jsonOf = new WeakMap<object, Buffer[]>();
-
-/** The documents as a result. Their JSON goes with them, if a check of their hash has made it already. */
-export function asObject(documents: Documents): Record<string, string> {
-  const object = Object.fromEntries(documents);
-  const json = jsonOf.get(documents);
-  if (json) jsonOf.set(object, json);
-  return object;
-}
-
-/** Making a memory's JSON is much of a restore's work, so the answer reuses what was hashed. */
-export function knownJson(value: object): Buffer[] | undefined {
-  return jsonOf.get(value);
-}
-
-export function digestOf(documents: Documents, { keepJson = false } = {}): Digest {
-  const json: Buffer[] = [];
+export function digestOf(documents: Documents): Digest {
   const hash = createHash("sha256");
   let size = 0;
   for (const piece of canonicalPieces(documents)) {
@@ -67,9 +51,7 @@ export function digestOf(documents: Documents, { keepJson = false } = {}): Diges
     size += bytes.length;
     if (size > MAX_CANONICAL_BYTES) throw tooLarge(`As JSON, the documents pass ${MAX_CANONICAL_BYTES / MB} MB.`);
     hash.update(bytes);
-    if (keepJson) json.push(bytes);
   }
-  if (keepJson) jsonOf.set(documents, json);
   return { plaintext_sha256: `sha256:${hash.digest("hex")}`, byte_size: size };
 }
 

@@ -1,6 +1,5 @@
 import { type Options, optionsFromEnvironment } from "../config/settings.js";
 import { type Answer, asColonyMemoryError } from "../errors.js";
-import { knownJson } from "../format/documents.js";
 import { isObject } from "../format/json.js";
 import { answer, failure } from "../operations/run.js";
 import { decodeRequest } from "./decode-request.js";
@@ -28,8 +27,6 @@ export async function serveStdin(options?: Options): Promise<number> {
 function jsonLine(reply: Answer): Buffer {
   const pieces: Buffer[] = [];
   const add = (before: string, value: unknown, depth: number): void => {
-    const json = isObject(value) ? knownJson(value) : undefined;
-    if (json) return void pieces.push(Buffer.from(before), Buffer.concat(json));
     const members =
       depth > 0 && isObject(value) ? Object.entries(value).filter(([, member]) => member !== undefined) : [];
     if (members.length === 0) return void pieces.push(Buffer.from(before + JSON.stringify(value)));

@@ -1,9 +1,10 @@
 import type { Pin } from "../format/pins.js";
+import type { Root } from "../format/v2/root.js";
 
 /** A snapshot stays if any rule keeps it. The newest and the user's pins always stay. */
 export interface Retention {
   keep: number;
-  /** The newest snapshot of each of so many days (UTC) that have one. */
+  /** The newest snapshot of each of so many local days that have one. */
   daily?: number;
   weekly?: number;
   monthly?: number;
@@ -17,12 +18,17 @@ export interface Candidate {
   createdAt?: string | undefined;
 }
 
+/** What automatic retention keeps where it cannot thin. It was the old plugin's default. */
+export const FEW_SNAPSHOTS = 14;
+
 const DAY_MS = 24 * 3600 * 1000;
+/** By this machine's calendar, as a date given for `at` is. */
+const dayOf = (time: Date): number => Date.UTC(time.getFullYear(), time.getMonth(), time.getDate()) / DAY_MS;
 const PERIODS = {
-  daily: (time: Date) => Math.floor(time.getTime() / DAY_MS),
+  daily: dayOf,
   // 1970 began on a Thursday, and weeks begin on Monday.
-  weekly: (time: Date) => Math.floor((time.getTime() / DAY_MS + 3) / 7),
-  monthly: (time: Date) => time.getUTCFullYear() * 12 + time.getUTCMonth(),
+  weekly: (time: Date) => Math.floor((dayOf(time) + 3) / 7),
+  monthly: (time: Date) => time.getFullYear() * 12 + time.getMonth(),
 };
 
 export function byCalendar({ daily, weekly, monthly }: Retention): boolean {
@@ -46,4 +52,11 @@ export function expired<T extends Candidate>(newestFirst: readonly T[], retentio
   const pinned = ({ pin }: T): boolean =>
     pin?.kind === "user" || (pin !== undefined && retention.sparesGuardPins === true);
   return newestFirst.filter((snapshot) => !kept.has(snapshot) && !pinned(snapshot));
+}
+
+/** What `prune_keep` lets go, by `seq`. */
+export function beyond(root: Root, keep: number | undefined, sparesGuardPins = true): number[] {
+  if (keep === undefined) return [];
+  const newestFirst = root.live.toReversed().map((seq) => ({ seq, pin: root.pins.get(seq) }));
+  return expired(newestFirst, { keep, sparesGuardPins }).map(({ seq }) => seq);
 }

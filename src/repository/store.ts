@@ -101,6 +101,8 @@ export interface BackupRequest extends Version {
   expectLatest?: string | null;
   /** Afterwards keep so many, and the pinned ones. */
   keep?: number;
+  /** Without `keep`: thin the history as the vault fills. */
+  retention?: "automatic" | undefined;
   format?: 1 | 2;
   skipUnchanged?: boolean;
   dryRun?: boolean;

@@ -54,7 +54,7 @@ export class Replay {
 
   /** Throws unless the documents are those that `meta` describes. */
   verify(meta: Meta): void {
-    const { plaintext_sha256, byte_size } = digestOf(this.documents(), { keepJson: true });
+    const { plaintext_sha256, byte_size } = digestOf(this.documents());
     if (plaintext_sha256 === meta.plaintext_sha256 && byte_size === meta.byte_size) return;
     throw damaged(subjectOf(meta), "its content does not match its sha256");
   }

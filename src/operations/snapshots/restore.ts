@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Warn } from "../../errors.js";
 import { invalidArguments } from "../../errors.js";
-import { asObject, type Documents } from "../../format/documents.js";
+import type { Documents } from "../../format/documents.js";
 import { quoteSome } from "../../text/quote-some.js";
 import { refuseWithout } from "../arguments.js";
 import { operation } from "../operation.js";
@@ -54,7 +54,7 @@ export default operation({
       documents = only(selectNames(args.names, [...documents.keys()], warn), documents);
     }
     if (args.max_bytes !== undefined) documents = within(args.max_bytes, documents, args.names !== undefined, warn);
-    if (to === undefined) return asObject(documents);
+    if (to === undefined) return Object.fromEntries(documents);
 
     const { writeFolder } = await import("../../files/write-folder.js");
     const outcome = writeFolder(to, documents, { boundary: context.boundary(), overwrite, dryRun, progress });

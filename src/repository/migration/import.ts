@@ -10,9 +10,9 @@ import { commit, type Plan } from "../v2/commit.js";
 import { collect } from "../v2/garbage/collect.js";
 import type { History, Step } from "../v2/history.js";
 import { checkWritable, prepare } from "../v2/prepare.js";
-import { vaultFull } from "../v2/quota/room.js";
+import { vaultFull } from "../v2/quota/cleanups.js";
 import type { Session } from "../v2/session.js";
-import { type Leftovers, leftoversOf } from "./leftovers.js";
+import { type Leftovers, leftoversOf } from "./unmigrated.js";
 
 /** A batch is one commit, so the limit on requests or the deadline costs little work. */
 const BATCH_SNAPSHOTS = 8;
@@ -63,7 +63,7 @@ async function planBatch(
   });
   const fetched = await Promise.all(waiting.slice(0, fitting.length).map((id) => fetchSnapshot(session, view, id)));
   const head = history.newest === undefined ? undefined : await history.at(history.newest);
-  const room = await session.room();
+  const room = await session.freeBytes();
   for (let count = fetched.length; ; count = Math.floor(count / 2)) {
     const batch = fetched.slice(0, count);
     const prepared = await prepare(history, withBatch(history, head, leftovers, batch, waiting.slice(count)));

@@ -7,7 +7,7 @@ import { adoptionUnfinished } from "../v2/refusals.js";
 import { repack } from "../v2/repack.js";
 import type { Session } from "../v2/session.js";
 import { importFormat1 } from "./import.js";
-import { importedFiles, isTrusted, leftoversOf } from "./leftovers.js";
+import { importedFiles, isTrusted, leftoversOf } from "./unmigrated.js";
 
 /** Each step finds what is left to do in the vault, so a run that was stopped goes on where it ended. */
 export async function migrate(session: Session): Promise<Migration> {

@@ -3,7 +3,7 @@ import { userPin } from "../../format/pins.js";
 import { parseV1Name } from "../../format/v1/names.js";
 import { removeInOrder } from "../../vault/batch.js";
 import { type ListedFile, sizeOf } from "../../vault/port.js";
-import type { Retention } from "../retention.js";
+import { FEW_SNAPSHOTS, type Retention } from "../retention.js";
 import {
   type BackupRequest,
   type BackupResult,
@@ -72,7 +72,7 @@ export class V1Store implements SnapshotStore {
     const { vault, keys } = this.repository;
     keys.checkCanWrite();
     const [view, usage] = await Promise.all([this.#takeView(), vault.metered ? vault.usage() : null]);
-    return backupV1(view, request, usage);
+    return backupV1(view, { ...request, keep: request.keep ?? (request.retention && FEW_SNAPSHOTS) }, usage);
   }
 
   async prune(retention: Retention, { dryRun = false } = {}): Promise<number> {

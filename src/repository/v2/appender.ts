@@ -2,6 +2,7 @@ import type { Content } from "../../format/attributes.js";
 import type { Pin } from "../../format/pins.js";
 import { TAIL_BYTES } from "../../format/v2/files.js";
 import { MAX_CHAIN_BYTES, MAX_CHAIN_RECORDS } from "../../format/v2/framing.js";
+import { without } from "../../format/v2/live.js";
 import { USUAL_RATIO } from "../../format/v2/pack.js";
 import type { Description, StoredRecord } from "../../format/v2/record.js";
 import { Replay } from "../../format/v2/replay.js";
@@ -9,7 +10,6 @@ import type { Root } from "../../format/v2/root.js";
 import { isRun, loose, recordCount, type Section } from "../../format/v2/section.js";
 import { MB } from "../../limits.js";
 import { contentOf, type History, type Step } from "./history.js";
-import { without } from "./trim.js";
 
 /** A chain ends once reading it costs this many times what a fresh base would. */
 const CHAIN_COST = 1.6;

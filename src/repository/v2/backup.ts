@@ -4,11 +4,13 @@ import { newSnapshotId, timestamp } from "../../format/names.js";
 import { originOf } from "../../format/origin.js";
 import type { Pin } from "../../format/pins.js";
 import { damaged } from "../../format/v2/framing.js";
+import { without } from "../../format/v2/live.js";
 import { describe } from "../../format/v2/record.js";
 import type { Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import type { ListedFile } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
+import { beyond } from "../retention.js";
 import type { BackupRequest, BackupResult, EarlierVersion } from "../store.js";
 import { shrinkMessage, withPin } from "../wipe-guard.js";
 import { Appender, type BasePolicy } from "./appender.js";
@@ -17,9 +19,8 @@ import { collect, foreignPacksProblem, unusedFiles } from "./garbage/collect.js"
 import { contentOf, type History, packSubject, type Step, verifiedContent } from "./history.js";
 import { positionOf } from "./position.js";
 import { checkWritable, prepare } from "./prepare.js";
-import { type Encoding, Fitter } from "./quota/fit.js";
+import { type Encoding, Fitter } from "./quota/choose-encoding.js";
 import type { Session } from "./session.js";
-import { beyond, without } from "./trim.js";
 
 /** So that the hour's writes go to backups. What is left waits for the next one. */
 const DELETES_PER_BACKUP = 6;

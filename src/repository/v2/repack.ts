@@ -7,7 +7,7 @@ import { collect, unusedFiles } from "./garbage/collect.js";
 import { type Revision, rewriteChains, withChains } from "./garbage/rewrite.js";
 import { contentOf, type History, type Step, verifiedContent } from "./history.js";
 import { prepare } from "./prepare.js";
-import { vaultFull } from "./quota/room.js";
+import { vaultFull } from "./quota/cleanups.js";
 import type { Session } from "./session.js";
 
 /**
@@ -45,7 +45,7 @@ export function repack(session: Session, recipientsFor: (history: History) => st
     const unsettled = unusedFiles(history).pending.length > 0;
     if (!stale && chains.length === 0 && !unsettled && (reading.trusted === true || !session.adopting))
       return { result: 0 };
-    const room = await session.room();
+    const room = await session.freeBytes();
     const prepared = await prepare(history, withChains(root, chains), { recipients });
     const result = stale ? root.live.length : chains.reduce((total, chain) => total + chain.revised, 0);
     if (prepared.needed <= room) return { prepared, result };

@@ -79,7 +79,7 @@ export class Session {
     return this.#usage;
   }
 
-  async room(): Promise<number> {
+  async freeBytes(): Promise<number> {
     return roomLeft(await this.usage());
   }
 

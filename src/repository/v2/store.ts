@@ -2,7 +2,7 @@ import { hasCode, quote } from "../../errors.js";
 import { userPin } from "../../format/pins.js";
 import { rootName } from "../../format/v2/names.js";
 import { sizeOf } from "../../vault/port.js";
-import { type Leftovers, leftoversOf } from "../migration/leftovers.js";
+import { type Leftovers, leftoversOf } from "../migration/unmigrated.js";
 import type { Retention } from "../retention.js";
 import {
   type BackupRequest,
@@ -88,7 +88,16 @@ export class V2Store implements Omit<SnapshotStore, "verify"> {
     const leftovers = request.dryRun ? await leftoversOf(await this.session.history()) : undefined;
     if (leftovers?.newer.length) return (await import("../v1/backup.js")).backupV1(leftovers.view, request, null);
     const [{ backupV2 }] = await Promise.all([import("./backup.js"), this.importNewer()]);
-    return backupV2(this.session, request);
+    if (!request.retention || request.keep !== undefined || request.dryRun) return backupV2(this.session, request);
+    const { backupIntoFullVault, thin } = await import("./quota/automatic-retention.js");
+    try {
+      const result = await backupV2(this.session, request);
+      if (!result.unchanged && this.session.repository.vault.metered) await thin(this, this.session, request.documents);
+      return result;
+    } catch (error) {
+      if (!hasCode(error, "QuotaExceeded")) throw error;
+      return backupIntoFullVault(this, this.session, request, error);
+    }
   }
 
   async prune(retention: Retention, { dryRun = false } = {}): Promise<number> {

@@ -3,7 +3,7 @@ import { parseV2Name } from "../../../format/v2/names.js";
 import { packsOf } from "../../../format/v2/section.js";
 import { allFinished } from "../../../vault/batch.js";
 import type { ListedFile } from "../../../vault/port.js";
-import { importedFiles, leftoversOf } from "../../migration/leftovers.js";
+import { importedFiles, leftoversOf } from "../../migration/unmigrated.js";
 import type { History } from "../history.js";
 import type { Session } from "../session.js";
 

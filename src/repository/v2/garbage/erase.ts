@@ -1,11 +1,11 @@
 import { asColonyMemoryError } from "../../../errors.js";
+import { without } from "../../../format/v2/live.js";
 import type { Root } from "../../../format/v2/root.js";
 import { commit, type Plan } from "../commit.js";
 import type { History } from "../history.js";
 import { checkWritable, prepare } from "../prepare.js";
-import { vaultFull } from "../quota/room.js";
+import { vaultFull } from "../quota/cleanups.js";
 import type { Session } from "../session.js";
-import { without } from "../trim.js";
 import { collect, collectEverything, unusedFiles } from "./collect.js";
 import { type Rewriting, rewriteChains, withChains } from "./rewrite.js";
 
@@ -59,7 +59,7 @@ async function planRound(session: Session, history: History, { choose, revise, a
     dropped.length > 0 || (chains.length === 0 && root !== kept) || pending.length > 0 || history.root.aside.length > 0;
   if (!marks && chains.length === 0) return { result: { removed: 0, revised: 0, finished: true } };
 
-  const room = await session.room();
+  const room = await session.freeBytes();
   let least = Infinity;
   const singly = chains.length > 1 ? chains.map((chain) => [chain]) : [];
   for (const chosen of [chains, ...singly, ...(marks ? [[]] : [])]) {

@@ -1,5 +1,5 @@
 import { isBadData, quote } from "../../../errors.js";
-import { leftoversOf } from "../../migration/leftovers.js";
+import { leftoversOf } from "../../migration/unmigrated.js";
 import { byCalendar, expired, type Retention } from "../../retention.js";
 import { carryOut } from "../../v1/prune.js";
 import type { History } from "../history.js";

@@ -8,7 +8,7 @@ import { PurgeRecorder } from "../../../format/purges.js";
 import { type Redaction, Redactor } from "../../../format/redact.js";
 import { describe, type Meta } from "../../../format/v2/record.js";
 import type { Root } from "../../../format/v2/root.js";
-import { leftoversOf } from "../../migration/leftovers.js";
+import { leftoversOf } from "../../migration/unmigrated.js";
 import { contentOf, type Step, verifiedContent } from "../history.js";
 import type { Session } from "../session.js";
 import { removeFiles } from "./collect.js";

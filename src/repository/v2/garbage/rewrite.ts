@@ -1,10 +1,10 @@
 import type { Content } from "../../../format/attributes.js";
+import { liveIn } from "../../../format/v2/live.js";
 import type { Description, StoredRecord } from "../../../format/v2/record.js";
 import { Replay } from "../../../format/v2/replay.js";
 import type { Root } from "../../../format/v2/root.js";
 import { chainsOf, isRun, loose, recordCount, type Section } from "../../../format/v2/section.js";
 import { type History, type Step, verifiedContent } from "../history.js";
-import { liveIn } from "../trim.js";
 
 export interface Revision {
   description: Description;

@@ -1,11 +1,11 @@
 import { hasCode, isBadData } from "../../../errors.js";
+import { countRecipients, scavengeFile, scavengeRecords } from "../../../format/v2/damaged-files.js";
 import { ENCRYPTED, missingSecret, unseal } from "../../../format/v2/envelope.js";
 import { parseV2Name } from "../../../format/v2/names.js";
 import { decodePack, type PackHeader } from "../../../format/v2/pack.js";
-import { countRecipients, scavengeFile, scavengeRecords } from "../../../format/v2/scavenge.js";
 import { packSubject } from "../history.js";
 import type { Session } from "../session.js";
-import type { Found } from "./salvage.js";
+import type { Found } from "./reassemble.js";
 
 interface Slice extends Omit<Found, "records"> {
   header: PackHeader;

@@ -1,8 +1,8 @@
 import { ColonyMemoryError, quote } from "../../../errors.js";
+import { countRecipients, scavengeFile, scavengeRecords, skipLines } from "../../../format/v2/damaged-files.js";
 import { ENCRYPTED, missingSecret } from "../../../format/v2/envelope.js";
 import { newAsideName, newEpoch, parseV2Name, rootName } from "../../../format/v2/names.js";
 import { emptyRoot, type Root, rootSubject } from "../../../format/v2/root.js";
-import { countRecipients, scavengeFile, scavengeRecords, skipLines } from "../../../format/v2/scavenge.js";
 import { packsOf } from "../../../format/v2/section.js";
 import { MAX_FILE_BYTES } from "../../../limits.js";
 import { allFinished } from "../../../vault/batch.js";
@@ -12,10 +12,10 @@ import { Appender } from "../appender.js";
 import { removeFiles } from "../garbage/collect.js";
 import { History, type Reading, rootless } from "../history.js";
 import { type Prepared, prepare } from "../prepare.js";
-import { vaultFull } from "../quota/room.js";
+import { vaultFull } from "../quota/cleanups.js";
 import type { Session } from "../session.js";
 import { readPacks } from "./read-packs.js";
-import { type Account, appendTrusted, type Found, reassemble, tailOf, withoutPruned } from "./salvage.js";
+import { type Account, appendTrusted, type Found, reassemble, tailOf, withoutPruned } from "./reassemble.js";
 
 /** A byte that is not UTF-8 was read as three. */
 const MAX_COPIED_BYTES = MAX_FILE_BYTES / 3;
@@ -122,7 +122,7 @@ async function replaceRoot(
   const { vault } = repository;
   const bytes = Buffer.from(old?.content ?? "");
   const copy = bytes.subarray(0, bytes.length > MAX_FILE_BYTES ? MAX_COPIED_BYTES : undefined);
-  const room = await session.room();
+  const room = await session.freeBytes();
   if (needed + copy.length > room) {
     throw vaultFull(label, needed + copy.length, room, "a repair copies the history, so delete other files or labels");
   }

@@ -1,16 +1,16 @@
 import { hasCode, isBadData } from "../../../errors.js";
 import { hasV1Files } from "../../../format/v1/names.js";
+import { liveIn } from "../../../format/v2/live.js";
 import { parseV2Name, rootName } from "../../../format/v2/names.js";
-import { leftoversOf } from "../../migration/leftovers.js";
+import { leftoversOf } from "../../migration/unmigrated.js";
 import type { VerifyReport } from "../../store.js";
 import { verifyV1 } from "../../v1/verify.js";
 import { foreignPacksProblem, unusedFiles } from "../garbage/collect.js";
 import { type History, isFalseSignature } from "../history.js";
 import type { Session } from "../session.js";
-import { liveIn } from "../trim.js";
-import { mendChain, reviveStrays } from "./mend.js";
+import type { Account } from "./reassemble.js";
 import { rebuildRoot } from "./rebuild-root.js";
-import type { Account } from "./salvage.js";
+import { mendChain, reviveStrays } from "./repair-chain.js";
 
 /** Null if the label has no root and never had one, so that format 1 is all there is to check. */
 export async function verifyV2(session: Session, repair: boolean): Promise<VerifyReport | null> {

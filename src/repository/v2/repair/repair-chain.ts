@@ -1,4 +1,5 @@
 import { quote } from "../../../errors.js";
+import { without } from "../../../format/v2/live.js";
 import { parseV2Name } from "../../../format/v2/names.js";
 import { emptyRoot, type Root } from "../../../format/v2/root.js";
 import { isRun, type Loose, packsOf, type Section } from "../../../format/v2/section.js";
@@ -8,9 +9,8 @@ import { collect, unusedFiles } from "../garbage/collect.js";
 import { withChains } from "../garbage/rewrite.js";
 import type { History } from "../history.js";
 import { checkWritable, prepare } from "../prepare.js";
-import { vaultFull } from "../quota/room.js";
+import { vaultFull } from "../quota/cleanups.js";
 import type { Session } from "../session.js";
-import { without } from "../trim.js";
 import { readPacks } from "./read-packs.js";
 import {
   type Account,
@@ -21,7 +21,7 @@ import {
   tailOf,
   withDocuments,
   withoutPruned,
-} from "./salvage.js";
+} from "./reassemble.js";
 
 // Repairs under a sound root, which is kept: they are ordinary commits.
 
@@ -108,7 +108,7 @@ async function mend(session: Session, plan: (history: History) => Promise<Mended
     if (!mended) return { result: { repaired: [], lost: [] } };
     const { repaired, lost, setAside } = mended;
     const prepared = await prepare(history, mended.root, { setAside });
-    const room = await session.room();
+    const room = await session.freeBytes();
     if (prepared.needed > room)
       throw vaultFull(history.label, prepared.needed, room, `delete other files in ${vault.location}`);
     return { prepared, result: { repaired, lost } };

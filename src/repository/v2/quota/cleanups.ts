@@ -1,7 +1,9 @@
 import { ColonyMemoryError, quote } from "../../../errors.js";
+import { without } from "../../../format/v2/live.js";
 import type { Root } from "../../../format/v2/root.js";
 import { chainsOf, packsOf } from "../../../format/v2/section.js";
 import { sizeOf } from "../../../vault/port.js";
+import { beyond } from "../../retention.js";
 import { guardPinsToRelease, warnOfReleasedPins } from "../../wipe-guard.js";
 import { commit } from "../commit.js";
 import { collect, unusedFiles } from "../garbage/collect.js";
@@ -9,7 +11,6 @@ import { holdsDead, rewriteChain, withChains } from "../garbage/rewrite.js";
 import type { History } from "../history.js";
 import { prepare } from "../prepare.js";
 import type { Session } from "../session.js";
-import { beyond, without } from "../trim.js";
 
 /** Above this share of the quota, two bases and their changes do not fit. */
 const SAFE_SHARE = 0.45;
@@ -27,7 +28,7 @@ export async function compactOne(session: Session, keep?: number): Promise<boole
       if (!holdsDead(root, chain)) continue;
       await history.fetch(chain);
       const prepared = await prepare(history, withChains(root, [await rewriteChain(history, root, chain)]));
-      if (prepared.needed <= (await session.room()))
+      if (prepared.needed <= (await session.freeBytes()))
         return { result: dropped.filter((seq) => history.root.pins.has(seq)).length, prepared };
     }
     return { result: undefined };
@@ -61,7 +62,7 @@ export async function freeSomething(session: Session, needed: number, keep: numb
   // What this backup's own retention would drop, and then the guard's pins, but only if that is enough.
   return drop(async (history) => {
     const { root } = history;
-    const room = await session.room();
+    const room = await session.freeBytes();
     const expendable = beyond(root, keep - 1, false);
     const dropped = beyond(root, keep - 1);
     const enough = async (): Promise<boolean> =>

@@ -7,7 +7,7 @@ import { holdsDead } from "../garbage/rewrite.js";
 import type { History, Step } from "../history.js";
 import type { Prepared } from "../prepare.js";
 import type { Session } from "../session.js";
-import { compactOne, fitsTwice, freeSomething, vaultFull } from "./room.js";
+import { compactOne, fitsTwice, freeSomething, vaultFull } from "./cleanups.js";
 
 /*
  * Dead bytes in a chain can be freed only by writing a new base beside the old one. A vault that has no room for

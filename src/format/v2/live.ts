@@ -1,6 +1,5 @@
-import type { Root } from "../../format/v2/root.js";
-import { chainsOf, isRun, loose, type Section } from "../../format/v2/section.js";
-import { expired } from "../retention.js";
+import type { Root } from "./root.js";
+import { chainsOf, isRun, loose, type Section } from "./section.js";
 
 /** How many records of these sections are live. */
 export function liveIn({ live }: Root, sections: readonly Section[]): number {
@@ -31,11 +30,4 @@ export function without(root: Root, dropped: readonly number[]): Root {
       : [...needed.slice(0, -1), ...loose(end.records.filter(({ seq }) => seq <= last))];
   });
   return { ...next, sections };
-}
-
-/** What `prune_keep` lets go. */
-export function beyond(root: Root, keep: number | undefined, sparesGuardPins = true): number[] {
-  if (keep === undefined) return [];
-  const newestFirst = root.live.toReversed().map((seq) => ({ seq, pin: root.pins.get(seq) }));
-  return expired(newestFirst, { keep, sparesGuardPins }).map(({ seq }) => seq);
 }
