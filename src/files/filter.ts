@@ -1,36 +1,29 @@
-import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { ColonyMemoryError, fileError } from "../errors.js";
-import { documentOf, readableText } from "../text/binary-form.js";
-import { type Boundary, realLocation } from "./paths.js";
+import { foldersOf } from "./names.js";
+import { isSecretName } from "./secrets.js";
 
-export const IGNORE_FILE = ".colony-memory-ignore";
-/** Ends the name of a file that a restore is still writing. */
-export const STAGED_SUFFIX = ".colony-memory-tmp";
-
-const rules = (patterns: string): Ignore => ignore({ allowRelativePaths: true }).add(patterns.split(/\s+/));
-
-const CLUTTER = rules(`.git node_modules *.lock *.lck .~lock.*# *${STAGED_SUFFIX}`);
-const SECRETS = rules(`.env .env.* *.env .envrc !.env.example !.env.sample !.env.template
-  auth.json auth-profiles.json credentials credentials.json .credentials.json secrets.json secrets.yaml secrets.yml
-  *.pem *.key *.p12 *.pfx *.jks *.keystore id_rsa id_dsa id_ecdsa id_ed25519
-  .ssh .aws .gnupg .netrc .npmrc .pypirc .pgpass .git-credentials`);
+const CLUTTER = /^(\.git|node_modules|\.DS_Store|\.~lock\..*#|.*\.(lock|lck))$/i;
+const CACHE = /^(\.venv|__pycache__|\.(cache|tox|nox|(pytest|mypy|ruff)_cache|ipynb_checkpoints)|.*\.pyc)$/;
+/** What a virtual environment or a cache of any name holds at its top. */
+export const CACHE_MARKERS: ReadonlySet<string> = new Set(["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"]);
 
 /** `wanted` is what a pattern brings back, whatever it holds. */
-export type Verdict = "take" | "wanted" | "excluded" | "clutter" | "secret";
+export type Verdict = "take" | "wanted" | "excluded" | "type" | "clutter" | "cache" | "secret";
 
-/** Decides what is backed up from one source. The user's patterns outrank the defaults. */
+export function isTaken(verdict: Verdict): verdict is "take" | "wanted" {
+  return verdict === "take" || verdict === "wanted";
+}
+
+/** Decides by name what is backed up from one source. The user's patterns outrank the defaults. */
 export class Filter {
-  readonly #patterns: Ignore;
-  readonly #broughtBack: Ignore;
+  readonly #patterns: Ignore | undefined;
+  readonly #broughtBack: Ignore | undefined;
   readonly #pathsBroughtBack: string[];
   readonly #endings: string[] | undefined;
 
   constructor(patterns: string[], extensions?: string[]) {
     const composed = patterns.map((pattern) => pattern.normalize());
     const deliberate = composed.filter(liftsDefaults);
-    const compile = (lines: string[]): Ignore => ignore({ ignorecase: false, allowRelativePaths: true }).add(lines);
     this.#patterns = compile(composed);
     this.#broughtBack = compile(deliberate);
     this.#pathsBroughtBack = deliberate.map((pattern) => pattern.replace(/^!\/?/, ""));
@@ -39,19 +32,35 @@ export class Filter {
 
   /** `name` is relative to the source, and ends in a slash for a folder. `inherited` is its folder's verdict. */
   judge(name: string, inherited: Verdict = "take"): Verdict {
-    const { ignored, unignored } = this.#patterns.test(name.normalize());
-    if (ignored) return "excluded";
-    if (unignored && this.#broughtBack.test(name.normalize()).unignored) return "wanted";
-    const wantedType = name.endsWith("/") || this.#endings?.some((ending) => name.toLowerCase().endsWith(ending));
-    if (wantedType === false && !unignored) return "excluded";
-    if (inherited === "secret" || inherited === "clutter") return inherited;
-    return defaultVerdict(name.slice(name.lastIndexOf("/", name.length - 2) + 1));
+    const match = this.#patterns?.test(name.normalize());
+    if (match?.ignored) return "excluded";
+    if (match?.unignored && this.#broughtBack?.test(name.normalize()).unignored) return "wanted";
+    const isFolder = name.endsWith("/");
+    const wantedType = isFolder || this.#endings?.some((ending) => name.toLowerCase().endsWith(ending));
+    if (wantedType === false && !match?.unignored) return "type";
+    if (!isTaken(inherited)) return inherited;
+    return defaultVerdict(name.slice(name.lastIndexOf("/", name.length - 2) + 1, isFolder ? -1 : undefined));
   }
 
-  /** Whether a pattern names something inside this folder, which the defaults leave out. */
-  reachesInto(folder: string): boolean {
-    return this.#pathsBroughtBack.some((pattern) => pattern.startsWith(folder.normalize()));
+  /** Whether a folder is walked: it is taken, or a pattern names something in it that the defaults leave out. */
+  enters(folder: string, verdict: Verdict): boolean {
+    if (isTaken(verdict)) return true;
+    return verdict !== "excluded" && this.#pathsBroughtBack.some((pattern) => pattern.startsWith(folder.normalize()));
   }
+
+  /** Whether a walk would take a file of this name. */
+  takes(name: string): boolean {
+    let verdict: Verdict = "take";
+    for (const folder of foldersOf(name)) {
+      verdict = this.judge(folder, verdict);
+      if (!this.enters(folder, verdict)) return false;
+    }
+    return isTaken(this.judge(name, verdict));
+  }
+}
+
+function compile(patterns: string[]): Ignore | undefined {
+  return patterns.length > 0 ? ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns) : undefined;
 }
 
 /** `!auth.json` and `!*.pem` mean a secret. `!*.json`, as in a list of wanted types, does not. */
@@ -63,28 +72,8 @@ function liftsDefaults(pattern: string): boolean {
   return !/[*?[]/.test(segments.at(-1) ?? "*") || segments.some(namesDefault);
 }
 
-export function defaultVerdict(baseName: string): Verdict {
-  return CLUTTER.ignores(baseName) ? "clutter" : SECRETS.ignores(baseName) ? "secret" : "take";
-}
-
-/** A private key under any name, such as the file that `keygen --out` wrote. */
-export function isKeyFile(document: string): boolean {
-  return /^((#.*\r?\n){0,8}AGE-SECRET-KEY-[A-Z0-9-]+\s*$|-----BEGIN [A-Z ]*PRIVATE KEY)/.test(document);
-}
-
-/** The patterns in a folder's ignore file, in whatever encoding it was saved. */
-export function ignoreFileIn(folder: string, boundary: Boundary): string[] {
-  const path = realLocation(join(folder, IGNORE_FILE));
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) return [];
-    if (!stats.isFile() || !boundary.holds(path)) {
-      throw new ColonyMemoryError("FILE_ERROR", `${IGNORE_FILE} must be a regular file within the memory folder.`);
-    }
-    return readableText(documentOf(readFileSync(path)))
-      .replace(/^\ufeff+/, "")
-      .split("\n");
-  } catch (error) {
-    throw fileError("read", path, error);
-  }
+function defaultVerdict(baseName: string): Verdict {
+  if (CLUTTER.test(baseName)) return "clutter";
+  if (CACHE.test(baseName)) return "cache";
+  return isSecretName(baseName) ? "secret" : "take";
 }

@@ -4,6 +4,7 @@ import { expandPath, invalidSetting, type Options, stateFolders } from "../confi
 import { sha256Hex } from "../crypto/hash.js";
 import { ColonyMemoryError, fileError, type Warn } from "../errors.js";
 import type { Documents } from "../format/documents.js";
+import { ownPathsOf } from "./own-paths.js";
 import { readSources } from "./read-sources.js";
 import { TEXT_EXTENSIONS } from "./text-extensions.js";
 
@@ -19,19 +20,25 @@ export class MemoryFolder {
   }
 
   /** What a backup would store. */
-  async documents(warn: Warn, folderVault?: string): Promise<Documents> {
+  async documents(warn: Warn): Promise<Documents> {
     try {
       if (!statSync(this.path, { throwIfNoEntry: false })) return new Map();
     } catch (error) {
       throw fileError("read", this.path, error);
     }
-    const { dataDir, cacheDir } = stateFolders(this.options);
+    const { cacheDir } = stateFolders(this.options);
     const given = this.options.autoExtensions?.split(/[\s,]+/).filter(Boolean) ?? [];
     const extensions = given.includes("*") ? undefined : given.length > 0 ? given : TEXT_EXTENSIONS;
-    const ownFolders = [dataDir, cacheDir, ...(folderVault ? [folderVault] : [])];
     const { documents } = await readSources(
       { from: [this.path], extensions, exclude: ["*.bak.*"] },
-      { boundary: this.path, ownFolders, cacheDir, mayBeEmpty: true, warn, progress: () => undefined },
+      {
+        boundary: this.path,
+        ownPaths: ownPathsOf(this.options),
+        cacheDir,
+        mayBeEmpty: true,
+        warn,
+        progress: () => undefined,
+      },
     );
     return documents;
   }

@@ -2,6 +2,8 @@ import { MAX_NAME_BYTES } from "../limits.js";
 
 const MAX_SEGMENT_BYTES = 255;
 const NOT_ON_WINDOWS = /[<>:"|?*\p{Cc}]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/iu;
+/** Most names, which need no closer look. */
+const PLAIN_NAME = /^(?!.{256})(\w[\w. -]*\/)*\w[\w. -]*$/;
 const onWindows = process.platform === "win32";
 
 /** The folders and the file that a document's name stands for. */
@@ -9,9 +11,29 @@ export function segmentsOf(name: string): string[] {
   return name.split(onWindows ? /[/\\]/ : "/").filter((segment) => segment !== "" && segment !== ".");
 }
 
-/** Why a name cannot be a file within a folder. An escape on any system counts, as snapshots travel. */
+/** The folders that a name lies in, outermost first, each with its last slash. */
+export function foldersOf(name: string): string[] {
+  const folders: string[] = [];
+  for (let slash = name.indexOf("/"); slash !== -1; slash = name.indexOf("/", slash + 1)) {
+    folders.push(name.slice(0, slash + 1));
+  }
+  return folders;
+}
+
+/** A name as a disk sees it that ignores case and Unicode normalisation. */
+export function folded(name: string): string {
+  return name.normalize("NFD").toUpperCase().toLowerCase();
+}
+
+/** An escape on any system counts, as snapshots travel. */
+export function escapes(name: string): boolean {
+  return /^([/\\]|[a-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)/i.test(name);
+}
+
+/** Why a name cannot be a file within a folder. */
 export function nameProblem(name: string): string | undefined {
-  if (/^([/\\]|[a-z]:[/\\])/i.test(name) || name.split(/[/\\]/).includes("..")) return "would escape the folder";
+  if (!onWindows && PLAIN_NAME.test(name)) return undefined;
+  if (escapes(name)) return "would escape the folder";
   if (name.includes("\0") || /(^|\/)\.?$/.test(name)) return "is not a file name";
   const segments = segmentsOf(name);
   const tooLong = (segment: string): boolean =>
@@ -25,14 +47,14 @@ export function nameProblem(name: string): string | undefined {
 export function findCollision(names: Iterable<string>): [string, string] | undefined {
   const files = new Map<string, string>();
   for (const name of names) {
-    const key = segmentsOf(name).join("/").normalize("NFD").toUpperCase().toLowerCase();
+    const key = folded(segmentsOf(name).join("/"));
     const other = files.get(key);
     if (other !== undefined) return [other, name];
     files.set(key, name);
   }
   for (const [key, name] of files) {
-    for (let slash = key.indexOf("/"); slash !== -1; slash = key.indexOf("/", slash + 1)) {
-      const other = files.get(key.slice(0, slash));
+    for (const folder of foldersOf(key)) {
+      const other = files.get(folder.slice(0, -1));
       if (other !== undefined) return [other, name];
     }
   }

@@ -4,7 +4,7 @@ import { expandPath } from "../config/settings.js";
 import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
 import { bestEffort } from "../local/private-file.js";
 
-const MAX_LINKS = 40;
+export const MAX_LINKS = 40;
 
 /** Where a path leads once every link is followed, even if its end does not exist yet. */
 export function realLocation(path: string, linksFollowed = 0): string {

@@ -1,16 +1,11 @@
-import { closeSync, constants, fstatSync, openSync, readFileSync } from "node:fs";
-import { ColonyMemoryError, fileError, quote, systemCode, type Warn } from "../errors.js";
+import { ColonyMemoryError, quote, type Warn } from "../errors.js";
+import type { Attributes } from "../format/attributes.js";
 import { checkDocuments, type Documents } from "../format/documents.js";
-import { MAX_DOCUMENTS_BYTES, MB } from "../limits.js";
-import { bestEffort } from "../local/private-file.js";
-import { documentOf } from "../text/binary-form.js";
-import { isKeyFile } from "./filter.js";
-import { type FoundFile, findFiles, LOOKS_SECRET, type Search } from "./find-files.js";
-import { findCollision } from "./names.js";
-import { Boundary, realLocation } from "./paths.js";
-import { consistentCopy, hasJournal, isDatabase, SIDE_FILE } from "./sqlite.js";
-
-const MAX_READS = 5;
+import { covers, isUnread, type LeftOut, type LeftOutReport, reportLeftOut } from "./left-out.js";
+import { leadsNowhere } from "./patterns.js";
+import { type ReadOptions, readFiles } from "./read-files.js";
+import { type FoundFile, type Scan, scanFolder } from "./scan.js";
+import type { Sized } from "./sizes.js";
 
 export interface Sources {
   from: string[];
@@ -19,122 +14,86 @@ export interface Sources {
   skip_empty?: boolean;
 }
 
-export interface ReadOptions {
+export interface SourceOptions extends ReadOptions {
   boundary: string | undefined;
-  ownFolders: string[];
-  cacheDir: string;
+  ownPaths: string[];
   mayBeEmpty: boolean;
   warn: Warn;
-  progress(step: string): void;
+  /** Picks the files that there is no room for. */
+  surplus?: ((files: readonly FoundFile[]) => FoundFile[]) | undefined;
 }
 
 export interface FolderContent {
   documents: Documents;
-  /** What patterns left out. A folder's name ends in a slash. */
-  excluded: string[];
+  attributes: Attributes;
+  /** Whether a name could not be read, so that it must not count as deleted. */
+  unread(name: string): boolean;
+  report: LeftOutReport;
+  sizes: readonly Sized[];
+  /** For `clearLeftovers`. */
+  leftovers: string[];
 }
 
-/** Files and folders as documents: all of them, or an error. */
-export async function readSources(sources: Sources, options: ReadOptions): Promise<FolderContent> {
-  const excluded: string[] = [];
-  const search: Search = {
-    boundary: new Boundary(options.boundary),
-    exclude: sources.exclude ?? [],
-    extensions: sources.extensions,
-    ownFolders: options.ownFolders.flatMap((folder) => bestEffort(() => realLocation(folder)) ?? []),
-    empty: (source) => {
-      // It may be a volume that is not mounted, and the snapshot would lose all that it held.
-      if (!sources.skip_empty && !options.mayBeEmpty) throw nothingIn([source], 0);
-      search.skipped(source, "it is empty");
-    },
-    excluded: (name) => excluded.push(name),
-    skipped: (name, reason) => options.warn("SKIPPED_FILE", `Left out ${quote(name)}: ${reason}.`),
-  };
-  const documents = new Map<string, string>();
-  const databases = new Set<string>();
-  let room = MAX_DOCUMENTS_BYTES;
-  for (const { name, path, wanted } of distinctFiles(sources.from, search)) {
-    options.progress(`Reading ${name}`);
-    if (SIDE_FILE.test(path) && databases.has(path.replace(SIDE_FILE, ""))) {
-      excluded.push(name);
-      continue;
-    }
-    const reading = readSteadily(path, room);
-    if (!reading) {
-      search.skipped(name, "it was deleted during the backup");
-      continue;
-    }
-    let bytes: Buffer | undefined = reading.bytes;
-    if (isDatabase(bytes)) {
-      databases.add(path);
-      if (!reading.steady || hasJournal(path)) bytes = await consistentCopy(path, options.cacheDir);
-    } else if (!reading.steady) {
-      options.warn("FILE_CHANGED", `${quote(name)} kept changing while it was read. Back up again once it is at rest.`);
-    }
-    const document = bytes && documentOf(bytes);
-    if (document === undefined) search.skipped(name, "it is a SQLite database in use, and could not be copied whole");
-    else if (!wanted && isKeyFile(document)) search.skipped(name, LOOKS_SECRET);
-    else documents.set(name, document);
-    room -= bytes?.length ?? 0;
+/** Files and folders as documents. What is not among them is in the report. */
+export async function readSources(sources: Sources, options: SourceOptions): Promise<FolderContent> {
+  const { from, exclude = [], extensions } = sources;
+  const { boundary, ownPaths, mayBeEmpty, warn } = options;
+  const scans = from.map((source) => scanFolder(source, { exclude, extensions, boundary, ownPaths }));
+  const empty = from.filter((_, index) => scans[index] && isEmpty(scans[index]));
+  // It may be a volume that is not mounted, and the snapshot would lose all that it held.
+  if (empty.length > 0 && !sources.skip_empty && !mayBeEmpty) throw nothingIn(empty, []);
+
+  const found = distinctFiles(scans);
+  const surplus = new Set(options.surplus?.(found));
+  const files = found.filter((file) => !surplus.has(file));
+  const { documents, attributes, leftOut: failed } = await readFiles(files, options);
+  const leftOut = [
+    ...empty.map((name): LeftOut => ({ name, reason: "empty" })),
+    ...scans.flatMap((scan) => scan.leftOut),
+    ...[...surplus].map(({ name }): LeftOut => ({ name, reason: "no room" })),
+    ...failed,
+  ];
+  const report = reportLeftOut(leftOut, warn);
+  if (documents.size === 0 && !mayBeEmpty) throw nothingIn(from, leftOut);
+  for (const pattern of exclude.filter((given) => scans.every(({ root }) => leadsNowhere(given, root)))) {
+    warn("NO_MATCH", `exclude ${quote(pattern)} names nothing in ${from.map(quote).join(", ")}.`);
   }
-  if (documents.size === 0 && !options.mayBeEmpty) throw nothingIn(sources.from, excluded.length);
   checkDocuments(documents);
-  const collision = findCollision(documents.keys());
-  if (collision) {
-    const problem = `${collision.map(quote).join(" and ")} are one name on some file systems`;
-    options.warn("NAME_COLLISION", `${problem}, so they can only be restored to separate folders. Rename one.`);
-  }
-  return { documents, excluded };
+  return {
+    documents,
+    attributes: new Map([...scans.flatMap(({ others }) => [...others]), ...attributes]),
+    unread: covers(leftOut.filter(isUnread)),
+    report,
+    sizes: files,
+    leftovers: scans.flatMap(({ leftovers }) => leftovers),
+  };
 }
 
-function distinctFiles(from: string[], search: Search): FoundFile[] {
+function isEmpty({ files, others, leftOut }: Scan): boolean {
+  return files.length + others.size + leftOut.length === 0;
+}
+
+function distinctFiles(scans: Scan[]): FoundFile[] {
   const files = new Map<string, FoundFile>();
-  for (const source of from) {
-    for (const file of findFiles(source, search)) {
-      const other = files.get(file.name);
-      if (other && other.path !== file.path) {
-        const problem = `${quote(other.path)} and ${quote(file.path)} would both be stored as ${quote(file.name)}.`;
-        throw new ColonyMemoryError("INVALID_ARGS", `${problem} Back up a folder that holds both, or use two labels.`);
-      }
-      files.set(file.name, file);
+  for (const file of scans.flatMap((scan) => scan.files)) {
+    const other = files.get(file.name);
+    if (other && other.path !== file.path) {
+      const problem = `${quote(other.path)} and ${quote(file.path)} would both be stored as ${quote(file.name)}.`;
+      throw new ColonyMemoryError("INVALID_ARGS", `${problem} Back up a folder that holds both, or use two labels.`);
     }
+    files.set(file.name, file);
   }
-  // A database comes before its side files.
-  return [...files.values()].sort(
-    (left, right) => Number(SIDE_FILE.test(left.path)) - Number(SIDE_FILE.test(right.path)),
-  );
+  return [...files.values()];
 }
 
-/** Reads again if a writer got in meanwhile, since half of one version and half of another is neither. */
-function readSteadily(path: string, room: number): { bytes: Buffer; steady: boolean } | undefined {
-  for (let attempt = 1; ; attempt++) {
-    let descriptor: number | undefined;
-    try {
-      // The path was a regular file when it was checked. If it is now a link or a pipe, fail rather than follow or wait.
-      descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-      const before = fstatSync(descriptor);
-      if (before.size > room) {
-        const problem = `With ${quote(path)}, the files pass the limit of ${MAX_DOCUMENTS_BYTES / MB} MB.`;
-        throw new ColonyMemoryError(
-          "INPUT_TOO_LARGE",
-          `${problem} Leave some out with exclude, or use several labels.`,
-        );
-      }
-      const bytes = readFileSync(descriptor);
-      const after = fstatSync(descriptor);
-      const steady = after.mtimeMs === before.mtimeMs && after.size === before.size;
-      if (steady || attempt === MAX_READS) return { bytes, steady };
-    } catch (error) {
-      if (systemCode(error) === "ENOENT") return undefined;
-      throw fileError("read", path, error);
-    } finally {
-      if (descriptor !== undefined) closeSync(descriptor);
-    }
+function nothingIn(from: string[], leftOut: LeftOut[]): ColonyMemoryError {
+  const unread = leftOut.find(isUnread);
+  if (unread) {
+    const problem = `Cannot read ${quote(unread.name)} (${unread.cause ?? unread.reason})`;
+    return new ColonyMemoryError("FILE_ERROR", `${problem}, and from holds nothing else to back up.`);
   }
-}
-
-function nothingIn(from: string[], excluded: number): ColonyMemoryError {
-  const cause = excluded > 0 ? `Patterns or file types left out ${excluded} names.` : "Check the path.";
+  const cause =
+    leftOut.length > 0 ? `Patterns, file types or defaults left out ${leftOut.length} names.` : "Check the path.";
   const problem = `from holds nothing to back up: ${from.map(quote).join(", ")} is empty, or all of it is left out.`;
   return new ColonyMemoryError("INVALID_ARGS", `${problem} ${cause}`);
 }

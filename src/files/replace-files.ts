@@ -14,7 +14,8 @@ import { basename, dirname, join } from "node:path";
 import { randomHex } from "../crypto/hash.js";
 import { fileError } from "../errors.js";
 import { bestEffort, syncFolder } from "../local/private-file.js";
-import { defaultVerdict, STAGED_SUFFIX } from "./filter.js";
+import { isSecretName } from "./secrets.js";
+import { STAGED_SUFFIX } from "./staging.js";
 
 export interface Replacement {
   /** With every link resolved. */
@@ -53,7 +54,7 @@ export function replaceFiles(replacements: Replacement[], progress: (step: strin
 
 function stage(staged: string, { path, bytes, existing }: Replacement): void {
   mkdirSync(dirname(staged), { recursive: true });
-  const secret = defaultVerdict(basename(path)) === "secret";
+  const secret = isSecretName(basename(path));
   const descriptor = openSync(staged, "wx", existing || secret ? 0o600 : 0o666);
   try {
     writeFileSync(descriptor, bytes);

@@ -1,21 +1,55 @@
-import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  existsSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  rmSync,
+} from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { makePrivateFolder } from "../local/private-file.js";
+import { systemCode } from "../errors.js";
+import { bestEffort, makePrivateFolder } from "../local/private-file.js";
+import { BINARY_PREFIX } from "../text/binary-form.js";
+import { statsIfAny } from "./fingerprint.js";
 
 const HEADER = "SQLite format 3\0";
 const BUSY_MILLISECONDS = 2000;
 
 /** What SQLite adds to a database's name for its working files. */
-export const SIDE_FILE = /-(wal|shm|journal)$/;
+const SIDE_FILES = ["-wal", "-shm", "-journal"];
 
 export function isDatabase(bytes: Buffer): boolean {
   return bytes.toString("latin1", 0, HEADER.length) === HEADER;
 }
 
+export function isDatabaseDocument(document: string): boolean {
+  return document.startsWith(HEADER) || document.startsWith(BINARY_PREFIX + btoa(HEADER.slice(0, 15)));
+}
+
+export function isDatabaseFile(path: string): boolean {
+  const descriptor = bestEffort(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
+  if (descriptor === undefined) return false;
+  const start = Buffer.alloc(HEADER.length);
+  bestEffort(() => readSync(descriptor, start));
+  closeSync(descriptor);
+  return isDatabase(start);
+}
+
+/** The database whose working file this is, if it is one. */
+export function databaseOf(path: string): string | undefined {
+  const suffix = SIDE_FILES.find((ending) => path.endsWith(ending));
+  const database = suffix && path.slice(0, -suffix.length);
+  return database && isDatabaseFile(database) ? database : undefined;
+}
+
 /** Whether the database's own file may tell only part of the story. */
 export function hasJournal(path: string): boolean {
-  return ["-wal", "-journal"].some((suffix) => statSync(path + suffix, { throwIfNoEntry: false })?.size);
+  return ["-wal", "-journal"].some((suffix) => statsIfAny(path + suffix)?.size);
 }
 
 /** The database as of its last commit, read under SQLite's own locks. Undefined if that cannot be had. */
@@ -40,4 +74,36 @@ export async function consistentCopy(path: string, cacheDir: string): Promise<Bu
   } finally {
     if (scratch) rmSync(scratch, { recursive: true, force: true });
   }
+}
+
+/** The files that processes hold open, as far as the system shows them: on Linux, those of this user. */
+export function openFiles(): Set<string> {
+  const namesIn = (folder: string): string[] => bestEffort(() => readdirSync(folder)) ?? [];
+  const processes = process.platform === "linux" ? namesIn("/proc").filter((name) => /^\d+$/.test(name)) : [];
+  const descriptors = processes.flatMap((id) => namesIn(`/proc/${id}/fd`).map((name) => `/proc/${id}/fd/${name}`));
+  return new Set(descriptors.flatMap((descriptor) => bestEffort(() => readlinkSync(descriptor)) ?? []));
+}
+
+/**
+ * Has SQLite fold in what a killed writer left, as the next connection would. False if a connection holds a lock:
+ * every open one does in WAL mode, whatever its user or container.
+ */
+export async function settle(path: string): Promise<boolean> {
+  if (!existsSync(path) || !SIDE_FILES.some((suffix) => existsSync(path + suffix))) return true;
+  const { default: Database } = await import("libsql");
+  // One too damaged to open has no connection either.
+  const database = bestEffort(() => new Database(path));
+  try {
+    database?.exec("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT");
+    return true;
+  } catch (error) {
+    return !/^SQLITE_(BUSY|LOCKED)/.test(systemCode(error) ?? "");
+  } finally {
+    database?.close();
+  }
+}
+
+/** SQLite would replay them over whatever file next has the database's name. */
+export function removeSideFiles(path: string): void {
+  for (const suffix of SIDE_FILES) rmSync(path + suffix, { force: true });
 }

@@ -1,4 +1,5 @@
 import { invalidArguments, quote } from "../errors.js";
+import { ownPathsOf } from "../files/own-paths.js";
 import type { FolderContent, Sources } from "../files/read-sources.js";
 import { checkDocuments, type Documents } from "../format/documents.js";
 import type { Context } from "./context.js";
@@ -24,8 +25,8 @@ export async function documentsOnDisk(
   { mayBeEmpty = false } = {},
 ): Promise<FolderContent> {
   const { readSources } = await import("../files/read-sources.js");
-  const { dataDir, cacheDir, vault } = context.settings;
-  const ownFolders = [dataDir, cacheDir, ...(vault.kind === "folder" ? [vault.path] : [])];
+  const { cacheDir } = context.settings;
+  const ownPaths = ownPathsOf(context.options);
   const { warn, progress } = context;
-  return readSources(sources, { boundary: context.boundary(), ownFolders, cacheDir, mayBeEmpty, warn, progress });
+  return readSources(sources, { boundary: context.boundary(), ownPaths, cacheDir, mayBeEmpty, warn, progress });
 }

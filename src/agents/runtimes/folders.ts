@@ -3,8 +3,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expandPath, homeFolder } from "../../config/paths.js";
 import { variable } from "../../config/variables.js";
-import { IGNORE_FILE } from "../../files/filter.js";
 import { type Layout, PLAIN_LAYOUT } from "../../files/layout.js";
+import { IGNORE_FILE } from "../../files/patterns.js";
 import { bestEffort } from "../../local/private-file.js";
 
 export const SKILL = "colony-memory";

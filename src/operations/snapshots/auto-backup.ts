@@ -26,7 +26,7 @@ async function autoBackup(context: Context): Promise<BackupResult | null> {
   const { options, settings, warn } = context;
   const folder = new MemoryFolder(options);
   if (existsSync(folder.marker)) throw restoreOwed(folder.path, folder.marker);
-  const documents = await folder.documents(warn, settings.vault.kind === "folder" ? settings.vault.path : undefined);
+  const documents = await folder.documents(warn);
   if (documents.size === 0) {
     warn("NOTHING_TO_BACK_UP", `${JSON.stringify(folder.path)} holds no memory, so nothing was stored.`);
     return null;

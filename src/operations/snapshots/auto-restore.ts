@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import * as z from "zod/mini";
 import { asColonyMemoryError, ColonyMemoryError, fileError, hasCode } from "../../errors.js";
 import { MemoryFolder, wayOut } from "../../files/memory-folder.js";
-import { writeFolder } from "../../files/write-folder.js";
-import { bestEffort, writePrivateFile } from "../../local/private-file.js";
+import { restoreFolder } from "../../files/restore-folder.js";
+import { writePrivateFile } from "../../local/private-file.js";
 import type { Context } from "../context.js";
 import { operation } from "../operation.js";
 import { option, strings } from "../schemas.js";
@@ -32,9 +32,7 @@ export default operation({
     const folder = new MemoryFolder(context.options);
     const { path, marker } = folder;
     if (!existsSync(marker)) {
-      const vault = bestEffort(() => context.settings.vault);
-      const folderVault = vault?.kind === "folder" ? vault.path : undefined;
-      if (!args.was_blank && (await folder.documents(() => undefined, folderVault)).size > 0) {
+      if (!args.was_blank && (await folder.documents(() => undefined)).size > 0) {
         return { outcome: "folder has memory" };
       }
       try {
@@ -57,9 +55,13 @@ export default operation({
 async function fill(path: string, context: Context): Promise<z.output<typeof result>> {
   checkMounted(context);
   try {
-    const { info, documents } = await (await storeFor(context, undefined, "read")).read(undefined, { verify: true });
-    const options = { boundary: path, overwrite: false, dryRun: false, progress: context.progress };
-    return { outcome: "restored", ...writeFolder(path, documents, options), snapshot_id: info.snapshot_id };
+    const snapshot = await (await storeFor(context, undefined, "read")).read(undefined, { verify: true });
+    const options = { boundary: path, ownPaths: [], warn: context.warn, progress: context.progress };
+    return {
+      outcome: "restored",
+      ...(await restoreFolder(path, snapshot, options)),
+      snapshot_id: snapshot.info.snapshot_id,
+    };
   } catch (error) {
     const lost = context.warnings.some(({ code }) => code === "HISTORY_MISSING");
     if (hasCode(error, "SnapshotNotFound") && !lost) return { outcome: "no snapshot" };

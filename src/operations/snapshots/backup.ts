@@ -88,7 +88,8 @@ export default operation({
 
 async function contentOf({ documents, from, ...args }: Arguments, context: Context): Promise<Content> {
   if (from && documents) throw invalidArguments("Give documents or from, not both.");
-  if (from) return documentsOnDisk({ ...args, from }, context);
+  if (from)
+    return documentsOnDisk({ ...args, from }, context).then(({ documents, report }) => ({ documents, ...report }));
   if (!documents) throw invalidArguments("Give from, a list of files and folders, or documents, as {name: text}.");
   refuseWithout("from", args, ["exclude", "extensions"]);
   const entries = Object.entries(documents);

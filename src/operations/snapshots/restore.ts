@@ -56,8 +56,12 @@ export default operation({
     if (args.max_bytes !== undefined) documents = within(args.max_bytes, documents, args.names !== undefined, warn);
     if (to === undefined) return Object.fromEntries(documents);
 
-    const { writeFolder } = await import("../../files/write-folder.js");
-    const outcome = writeFolder(to, documents, { boundary: context.boundary(), overwrite, dryRun, progress });
+    const { restoreFolder } = await import("../../files/restore-folder.js");
+    const outcome = await restoreFolder(
+      to,
+      { documents },
+      { boundary: context.boundary(), ownPaths: [], warn, overwrite, dryRun, progress },
+    );
     return { ...outcome, snapshot_id: info.snapshot_id };
   },
 

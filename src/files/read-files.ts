@@ -1,0 +1,95 @@
+import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from "node:fs";
+import { hasCode, quote, type Warn } from "../errors.js";
+import type { FileAttributes } from "../format/attributes.js";
+import { MAX_DOCUMENTS_BYTES } from "../limits.js";
+import { documentOf } from "../text/binary-form.js";
+import { versionOf } from "./fingerprint.js";
+import { type LeftOut, unreadable } from "./left-out.js";
+import type { FoundFile } from "./scan.js";
+import { isSecretFile } from "./secrets.js";
+import { checkLimits, tooManyBytes } from "./sizes.js";
+import { consistentCopy, hasJournal, isDatabase } from "./sqlite.js";
+
+const MAX_READS = 5;
+/** Files up to this size are read through one buffer, which leaves no garbage behind. */
+const SHARED_BYTES = 256 * 1024;
+
+export interface ReadOptions {
+  /** A database in use is copied here first. */
+  cacheDir: string;
+  warn?: Warn;
+  progress?: (step: string) => void;
+}
+
+export interface Read {
+  documents: Map<string, string>;
+  attributes: Map<string, FileAttributes>;
+  /** What turned out to be gone, unreadable or a secret. */
+  leftOut: LeftOut[];
+}
+
+/** Reads files that a scan found. One that fails is noted, and only a limit is an error. */
+export async function readFiles(files: readonly FoundFile[], options: ReadOptions): Promise<Read> {
+  checkLimits(files);
+  const read: Read = { documents: new Map(), attributes: new Map(), leftOut: [] };
+  const shared = Buffer.allocUnsafe(SHARED_BYTES);
+  let room = MAX_DOCUMENTS_BYTES;
+  for (const file of files) {
+    const { name, path } = file;
+    options.progress?.(`Reading ${name}`);
+    try {
+      const { steady, ...reading } = readSteadily(file, shared, room);
+      const needsCopy = isDatabase(reading.bytes) && (!steady || hasJournal(path));
+      const bytes = needsCopy ? await consistentCopy(path, options.cacheDir) : reading.bytes;
+      const document = bytes && documentOf(bytes);
+      if (document === undefined) read.leftOut.push({ name, reason: "database busy" });
+      else if (!file.wanted && isSecretFile(document)) read.leftOut.push({ name, reason: "secret" });
+      else {
+        read.documents.set(name, document);
+        read.attributes.set(name, file.attributes);
+      }
+      room -= bytes?.length ?? 0;
+      if (steady || needsCopy) continue;
+      options.warn?.(
+        "FILE_CHANGED",
+        `${quote(name)} kept changing while it was read. Back up again once it is at rest.`,
+      );
+    } catch (error) {
+      if (hasCode(error, "INPUT_TOO_LARGE")) throw error;
+      read.leftOut.push(unreadable(name, error));
+    }
+  }
+  return read;
+}
+
+/** Reads again if a writer got in meanwhile, since half of one version and half of another is neither. */
+function readSteadily(file: FoundFile, shared: Buffer, room: number): { bytes: Buffer; steady: boolean } {
+  let { size, stamp: version } = file;
+  for (let attempt = 1; ; attempt++) {
+    if (size > room) throw tooManyBytes([{ name: file.name, size }]);
+    const { bytes, stats } = readOnce(
+      file.path,
+      size <= shared.length ? shared.subarray(0, size) : Buffer.allocUnsafe(size),
+    );
+    const steady = versionOf(stats) === version;
+    if (steady || attempt === MAX_READS) return { bytes, steady };
+    [size, version] = [stats.size, versionOf(stats)];
+  }
+}
+
+/** As much as fills `buffer`, and the file's stats afterwards. */
+function readOnce(path: string, buffer: Buffer): { bytes: Buffer; stats: Stats } {
+  // It was a regular file when it was found. If it is now a link or a pipe, fail rather than follow or wait.
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    let length = 0;
+    while (length < buffer.length) {
+      const count = readSync(descriptor, buffer, length, buffer.length - length, length);
+      if (count === 0) break;
+      length += count;
+    }
+    return { bytes: buffer.subarray(0, length), stats: fstatSync(descriptor) };
+  } finally {
+    closeSync(descriptor);
+  }
+}

@@ -1,0 +1,41 @@
+import { parseObject } from "../format/json.js";
+import { readableText } from "../text/binary-form.js";
+
+const SECRET_NAME = anyOf([
+  /\.env(?!\.(example|sample|template)$)(\..*)?|\.envrc/,
+  /.*\.(env|pem|key|p12|pfx|jks|keystore)/,
+  /id_(rsa|dsa|ecdsa|ed25519)/,
+  /\.(ssh|aws|gnupg|netrc|npmrc|pypirc|pgpass|git-credentials)/,
+  /credentials|mcp-tokens|secrets\.ya?ml|token\.pickle/,
+  /(auth|auth-profiles|tokens|secrets|client_secret.*|webhook_subscriptions|bws_cache)\.json/,
+  /(.*[._-])?(token|oauth|creds|credentials)\.json/,
+]);
+/** What editors, people and programs add to the name of a copy. */
+const COPY_ENDING = /([._-](bak|backup|old|orig|save|tmp|swp)([._-]?\d[\dTZ._-]*)?|\.\d+|~)$/i;
+const COPY_MARK = /( copy( \d+)?| \(\d+\)|[._-](bak|backup|old))(?=\.json$)/i;
+
+/** A key or a file of tokens is short. */
+const MAX_SECRET_LENGTH = 32_768;
+const IDENTITY_LINE = /^\s*(#|$|["']?AGE-SECRET-KEY-[A-Z0-9-]+["']?\s*(#|$))/;
+const PRIVATE_KEY = /^\s*-----BEGIN [A-Z ]*PRIVATE KEY/;
+const TOKEN_MEMBER = /"((access|refresh)_?token|private_key)"\s*:\s*"[^"]{20}/i;
+
+function anyOf(patterns: RegExp[]): RegExp {
+  return new RegExp(`^(?:${patterns.map(({ source }) => source).join("|")})$`, "i");
+}
+
+/** Whether a file or a folder is named as credentials are, or as a copy of them. */
+export function isSecretName(baseName: string): boolean {
+  if (SECRET_NAME.test(baseName)) return true;
+  const original = baseName.replace(COPY_ENDING, "").replace(COPY_MARK, "");
+  return original !== baseName && isSecretName(original);
+}
+
+/** A private key or a JSON file of tokens, under any name. A note that speaks of one is not. */
+export function isSecretFile(document: string): boolean {
+  if (document.length > MAX_SECRET_LENGTH) return false;
+  const text = readableText(document).replace(/^\ufeff+/, "");
+  if (PRIVATE_KEY.test(text)) return true;
+  if (text.includes("AGE-SECRET-KEY-1") && text.split("\n").every((line) => IDENTITY_LINE.test(line))) return true;
+  return /^\s*\{/.test(text) && TOKEN_MEMBER.test(text) && parseObject(text) !== undefined;
+}

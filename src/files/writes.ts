@@ -1,0 +1,99 @@
+// What a caller wants of a folder, and the plan that would bring it about.
+import { lstatSync, readFileSync, type Stats } from "node:fs";
+import { sha256Hex } from "../crypto/hash.js";
+import { ColonyMemoryError, systemCode } from "../errors.js";
+import type { Content, FileAttributes } from "../format/attributes.js";
+import type { Destination } from "./destinations.js";
+import { type Stamp, stampOf, UNSURE, versionOf } from "./fingerprint.js";
+import type { Staging } from "./staging.js";
+
+export interface Write {
+  /** The path within the folder. A folder's ends in a slash. */
+  name: string;
+  /** Null deletes the file. Absent for a folder, or a link to one. */
+  document?: string | null | undefined;
+  attributes?: FileAttributes | undefined;
+  /** Only if the file still holds this or, with null, is still absent. Otherwise it is a conflict. */
+  was?: string | null | undefined;
+}
+
+export interface Refused {
+  name: string;
+  /** `CONFLICT` where another program is at work, so that trying again may do. */
+  code: "FILE_ERROR" | "CONFLICT";
+  /** A clause, such as "it is a folder here". */
+  problem: string;
+}
+
+export type Action =
+  | ({ kind: "file"; document: string; isDatabase: boolean } & Staging)
+  | { kind: "link"; target: string }
+  | { kind: "folder"; mode: number | undefined }
+  | { kind: "mode"; mode: number }
+  | { kind: "delete" };
+
+export interface Step {
+  name: string;
+  path: string;
+  folder: Destination;
+  action: Action;
+  /** What was at `path` when the plan was made. */
+  found: Sighting;
+}
+
+export interface WritePlan {
+  root: string;
+  steps: Step[];
+  unchanged: string[];
+  /** Unchanged in content. Their modes, or being links or not, differ and stay. */
+  unlike: string[];
+  /** They differ, and may not be replaced. */
+  conflicts: string[];
+  refused: Refused[];
+  /** The folders that were there, in which an earlier run may have left staged files. */
+  folders: string[];
+}
+
+export interface Sighting {
+  version: Stamp;
+  /** Of a file so fresh that its stats might not show another edit. */
+  sha256?: string;
+}
+
+/** The writes that give a folder all of a snapshot. */
+export function writesOf({ documents, attributes }: Content): Write[] {
+  const files = [...documents].map(([name, document]) => ({ name, document, attributes: attributes?.get(name) }));
+  const others = [...(attributes ?? [])].filter(
+    ([name, { link }]) => !documents.has(name) && (link || name.endsWith("/")),
+  );
+  return [...files, ...others.map(([name, entry]) => ({ name, attributes: entry }))];
+}
+
+/** `now` is from before the stats were taken. */
+export function sightingOf(path: string, stats: Stats | undefined, now: number): Sighting {
+  const version = versionOf(stats);
+  return stats?.isFile() && stampOf(stats, now) === UNSURE
+    ? { version, sha256: sha256Hex(readFileSync(path)) }
+    : { version };
+}
+
+export function isStillAs({ version, sha256 }: Sighting, path: string): boolean {
+  if (versionOf(lstatSync(path, { throwIfNoEntry: false })) !== version) return false;
+  return sha256 === undefined || sha256 === sha256Hex(readFileSync(path));
+}
+
+export function refusalOf(name: string, error: unknown): Refused {
+  if (error instanceof ColonyMemoryError) {
+    return {
+      name,
+      code: error.code === "CONFLICT" ? "CONFLICT" : "FILE_ERROR",
+      problem: error.message.replace(/\.$/, ""),
+    };
+  }
+  if (systemCode(error) === undefined) throw error;
+  return { name, code: "FILE_ERROR", problem: `the system refuses it (${systemCode(error)})` };
+}
+
+export function databaseInUse(): ColonyMemoryError {
+  return new ColonyMemoryError("CONFLICT", "it is a SQLite database in use. Close it, or restore to another folder");
+}
