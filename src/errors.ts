@@ -1,3 +1,4 @@
+import { placesOf } from "./stack.js";
 import type { WarningCode } from "./warnings.js";
 
 /** Every code of our own, with what it means. A refusal by Colony keeps the API's code instead. */
@@ -116,8 +117,8 @@ export function fileError(doing: string, path: string, error: unknown): ColonyMe
 export function asColonyMemoryError(error: unknown): ColonyMemoryError {
   if (error instanceof ColonyMemoryError) return error;
   const kind = systemCode(error) ?? (error instanceof Error ? error.name : typeof error);
-  const place = error instanceof Error ? error.stack?.match(/^ +at .*?([\w.-]+:\d+:\d+)\)?$/m)?.[1] : undefined;
-  return new ColonyMemoryError("INTERNAL_ERROR", `Unexpected ${kind}${place ? ` at ${place}` : ""}. Please report it.`);
+  const places = error instanceof Error ? placesOf(error).join(", from ") : "";
+  return new ColonyMemoryError("INTERNAL_ERROR", `Unexpected ${kind}${places && ` at ${places}`}. Please report it.`);
 }
 
 /** A user's or a server's words, made short and inert for a message. */

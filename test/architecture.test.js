@@ -22,7 +22,7 @@ const LAYERS = [
   ["text"],
   ["crypto"],
   ["errors.ts", "limits.ts", "version.ts"],
-  ["warnings.ts"],
+  ["stack.ts", "warnings.ts"],
   [".."],
 ];
 const PURE = ["format", "crypto", "text"];
