@@ -32,4 +32,3 @@ function inSource(file: string, line: number, column: number): string | undefine
     return undefined;
   }
 }
-

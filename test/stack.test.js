@@ -10,7 +10,9 @@ import { MemoryVault } from "./support/memory-vault.js";
 /** The source from the first place in src/ that a message names, to the end of that line. */
 function sourceAt(message) {
   const [, path, line, column] = message.match(/ (src\/\S+\.ts):(\d+):(\d+)/) ?? assert.fail(message);
-  return readFileSync(join(ROOT, path), "utf8").split("\n")[line - 1].slice(column - 1);
+  return readFileSync(join(ROOT, path), "utf8")
+    .split("\n")
+    [line - 1].slice(column - 1);
 }
 
 for (const flags of ["", "--enable-source-maps"]) {

@@ -1,9 +1,9 @@
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
-import { ROOT, temporaryFolder } from "../../support/agent.js";
+import { Agent, ROOT, temporaryFolder } from "../../support/agent.js";
 
 export const run = (command, args, options) => promisify(execFile)(command, args, { maxBuffer: 1 << 28, ...options });
 
@@ -77,4 +77,21 @@ export async function freePort() {
 /** A PATH with this package on it, installed from its tarball. */
 export async function pathWithPackage() {
   return join(await projectWith(await packed()), "node_modules/.bin") + delimiter + process.env.PATH;
+}
+
+/** A user of another executable than the working tree's. `command` is the program and its first words. */
+export class AgentOf extends Agent {
+  constructor(command, env) {
+    super(env);
+    this.program = command;
+  }
+
+  with(env) {
+    return new AgentOf(this.program, { ...this.env, ...env });
+  }
+
+  start(args = []) {
+    const [program, ...words] = this.program;
+    return spawn(program, [...words, ...args], { env: this.env, cwd: this.home });
+  }
 }
