@@ -10,7 +10,7 @@ from .tools import handler_for, schemas
 class PluginContext(Protocol):
     def register_tool(self, *, name: str, toolset: str, schema: object, handler: Callable[..., str]) -> None: ...
 
-    def register_hook(self, hook_name: str, callback: Callable[..., None], /) -> None: ...
+    def register_hook(self, hook_name: str, callback: Callable[..., object], /) -> None: ...
 
 
 def register(ctx: PluginContext) -> None:
@@ -21,5 +21,6 @@ def register(ctx: PluginContext) -> None:
         ctx.register_hook(name, hooks.session_started)
     for name in ("on_session_end", "on_session_finalize"):
         ctx.register_hook(name, hooks.turn_ended)
-    # Hermes reads its memory into the prompt before on_session_start, and resumes a session without that hook.
-    hooks.session_started()
+    ctx.register_hook("pre_llm_call", hooks.before_model)
+    ctx.register_hook("transform_llm_output", hooks.before_reply)
+    hooks.loaded()

@@ -6,18 +6,18 @@ import shutil
 import subprocess
 from typing import Any
 
+from .profile import environment, home, installed_command, launcher, setting
+
 Json = dict[str, Any]
 
 #: The code of a failure that the executable did not report itself.
 NO_ANSWER = "EXECUTABLE_FAILED"
+#: Beyond the hook's own limit.
+HOOK_SECONDS = 15
 
 
 class NoAnswerError(Exception):
     pass
-
-
-def setting(name: str) -> str:
-    return os.environ.get(name, "").strip()
 
 
 def failure(code: str, message: str) -> Json:
@@ -53,16 +53,55 @@ def command(words: list[str], seconds: float) -> Json:
     return {"status": "ok", "result": result, "warnings": warnings}
 
 
-def _run(words: list[str], stdin: str, seconds: float) -> subprocess.CompletedProcess[bytes]:
-    path = shutil.which(os.path.expanduser(setting("COLONY_MEMORY_BIN")) or "colony-memory")
-    if not path:
-        raise NoAnswerError("The colony-memory executable was not found. Put it on PATH, or set COLONY_MEMORY_BIN.")
+def hook(event: str, session_id: str = "") -> Json:
+    """What `colony-memory hook` has for the user and for the model."""
     try:
-        return subprocess.run([path, *words], input=stdin.encode(), capture_output=True, timeout=seconds, check=False)
+        done = _run(["hook", event, "hermes"], json.dumps({"session_id": session_id}), HOOK_SECONDS)
+        answer = _parsed(done.stdout or b"{}")
+        if done.returncode != 0 or not isinstance(answer, dict):
+            raise _silent(done)
+    except NoAnswerError as error:
+        return {"systemMessage": f"colony-memory: the memory is not being saved. {error} Run `colony-memory doctor`."}
+    return answer
+
+
+def _run(words: list[str], stdin: str, seconds: float) -> subprocess.CompletedProcess[bytes]:
+    variables = environment()
+    # A script finds Node by PATH, and that of a service may lack it.
+    node_folders = [os.path.dirname(node) for node in installed_command()[:1]]
+    variables["PATH"] = os.pathsep.join([variables.get("PATH") or os.defpath, *node_folders])
+    protected = launcher()
+    if protected:
+        variables.setdefault("COLONY_MEMORY_BRIEF", "1")
+    program = protected or _program()
+    # Inside a source's folder, its label is the default.
+    folder = home() if protected and not setting("COLONY_MEMORY_DIR") else None
+    try:
+        return subprocess.run(
+            [*program, *words],
+            input=stdin.encode(),
+            capture_output=True,
+            timeout=seconds,
+            check=False,
+            env=variables,
+            cwd=folder,
+        )
     except subprocess.TimeoutExpired:
         raise NoAnswerError(f"colony-memory was stopped after {seconds:.0f} s without an answer.") from None
     except OSError as error:
-        raise NoAnswerError(f"{path} cannot be started ({error.strerror}). Check COLONY_MEMORY_BIN.") from None
+        advice = "Run `colony-memory init`." if protected else "Check COLONY_MEMORY_BIN."
+        raise NoAnswerError(f"{program[0]} cannot be started ({error.strerror}). {advice}") from None
+
+
+def _program() -> list[str]:
+    given = os.path.expanduser(setting("COLONY_MEMORY_BIN"))
+    path = shutil.which(given or "colony-memory")
+    if path:
+        return [path]
+    installed = installed_command()
+    if given or not installed or not all(map(os.path.exists, installed)):
+        raise NoAnswerError("The colony-memory executable was not found. Put it on PATH, or set COLONY_MEMORY_BIN.")
+    return installed
 
 
 def _parsed(output: bytes) -> object:

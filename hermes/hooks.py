@@ -1,91 +1,65 @@
-"""Automatic restore and backup. A hook raises nothing, and logs whatever went wrong."""
+"""Hermes's hooks. They call `colony-memory hook` where `init` has run, and else the automatic backup and restore."""
 
+import asyncio
+import contextvars
+import functools
 import logging
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 
-from .executable import NO_ANSWER, Json, command, setting
+from .automatic import Automatic
+from .executable import Json, hook
+from .profile import home, launcher
 
 logger = logging.getLogger("colony_memory")
-
-#: Hermes gives a hook 30 seconds.
-HOOK_SECONDS = 28
-#: These come again after every turn until the folder changes, so each is logged once.
-STANDING_WARNINGS = ("SKIPPED_FILE", "NOTHING_TO_BACK_UP")
-
-
-def switched_on(name: str) -> bool:
-    return setting(name).lower() not in ("", "0", "false", "no", "off")
 
 
 class Hooks:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._restored = False
-        self._logged: set[str] = set()
+        self._automatic: dict[Path, Automatic] = {}
+        #: A warning for each profile's next reply.
+        self._untold: dict[Path, str] = {}
+
+    def loaded(self) -> None:
+        """Hermes reads its memory into the prompt before any hook, so what is new must be fetched now."""
+        _beside_any_loop(functools.partial(hook, "pull") if launcher() else self._by_variables().restore)
 
     def session_started(self, **_: object) -> None:
-        self._guarded(self._restore)
+        if not launcher():
+            _beside_any_loop(self._by_variables().restore)
 
-    def turn_ended(self, **_: object) -> None:
-        self._guarded(self._back_up)
+    def before_model(self, session_id: str = "", is_first_turn: bool = False, **_: object) -> Json | None:
+        if not (is_first_turn and launcher()):
+            return None
+        context = self._call("session-start", session_id).get("hookSpecificOutput", {}).get("additionalContext")
+        return {"context": context} if context else None
 
-    def _guarded(self, work: Callable[[float], None]) -> None:
-        deadline = time.monotonic() + HOOK_SECONDS
-        # A gateway runs sessions side by side, and a backup must not see a folder that is half restored.
-        if not self._lock.acquire(timeout=HOOK_SECONDS / 2):
-            logger.warning("colony-memory: another session's hook is still running, so this one is skipped.")
-            return
-        try:
-            work(deadline)
-        except Exception:
-            logger.exception("colony-memory: a hook failed.")
-        finally:
-            self._lock.release()
+    def before_reply(self, response_text: str = "", **_: object) -> str | None:
+        """The reply is the only thing that Hermes lets a plugin show."""
+        warning = self._untold.pop(home(), None)
+        return warning and f"{response_text}\n\n{warning}"
 
-    def _restore(self, deadline: float) -> None:
-        if not switched_on("COLONY_MEMORY_AUTO_RESTORE"):
-            return
-        self._restored = False
-        # The executable keeps its own note of a failed restore, but only if it ran.
-        note = Path(setting("HERMES_HOME") or "~/.hermes").expanduser() / "colony_memory.was-blank"
-        reply = self._run("restore", ["--was-blank"] if note.exists() else [], deadline)
-        if reply.get("error", {}).get("code") != NO_ANSWER:
-            note.unlink(missing_ok=True)
-        elif _blank():
-            note.touch()
-        self._restored = reply["status"] == "ok"
-        if self._restored:
-            logger.info("colony-memory: automatic restore: %s.", reply["result"]["outcome"])
+    def turn_ended(self, session_id: str = "", **_: object) -> None:
+        save = functools.partial(self._call, "turn-end", session_id)
+        _beside_any_loop(save if launcher() else self._by_variables().back_up)
 
-    def _back_up(self, deadline: float) -> None:
-        if not self._restored:
-            self._restore(deadline)
-        if not switched_on("COLONY_MEMORY_AUTO_BACKUP"):
-            return
-        if switched_on("COLONY_MEMORY_AUTO_RESTORE") and not self._restored:
-            logger.warning("colony-memory: automatic backup is skipped until the restore has succeeded.")
-            return
-        result = self._run("backup", [], deadline).get("result")
-        if result and not result["unchanged"]:
-            logger.info("colony-memory: automatic backup stored %s.", result["snapshot_id"])
+    def _by_variables(self) -> Automatic:
+        return self._automatic.setdefault(home(), Automatic())
 
-    def _run(self, what: str, flags: list[str], deadline: float) -> Json:
-        reply = command([f"auto-{what}", *flags], max(deadline - time.monotonic(), 1))
-        for warning in reply.get("warnings", []):
-            if warning["message"] not in self._logged:
-                logger.warning("colony-memory: automatic %s: %s: %s", what, warning["code"], warning["message"])
-            if warning["code"] in STANDING_WARNINGS:
-                self._logged.add(warning["message"])
-        if reply["status"] != "ok":
-            error = reply["error"]
-            logger.error("colony-memory: automatic %s failed: %s: %s", what, error["code"], error["message"])
-        return reply
+    def _call(self, event: str, session_id: str) -> Json:
+        answer = hook(event, session_id)
+        if "systemMessage" in answer:
+            logger.warning("%s", answer["systemMessage"])
+            self._untold[home()] = answer["systemMessage"]
+        return answer
 
 
-def _blank() -> bool:
-    folder = setting("COLONY_MEMORY_DIR")
-    files = (path for path in Path(folder).expanduser().rglob("*") if path.is_file())
-    return bool(folder) and all(path.suffix == ".lock" or ".bak." in path.name for path in files)
+def _beside_any_loop(work: Callable[[], object]) -> None:
+    """The gateway calls some hooks on its event loop, where waiting would stop every conversation."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        work()
+    else:
+        threading.Thread(target=contextvars.copy_context().run, args=(work,), name="colony-memory").start()

@@ -5,7 +5,8 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
-from .executable import Json, failure, request, setting
+from .executable import Json, failure, request
+from .profile import setting
 
 #: Time beyond the executable's own limit on the network, for its work on a large memory.
 SPARE_SECONDS = 95

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { chmodSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { placeFiles } from "../../src/agents/install/place-files.ts";
+import { placeFiles } from "../../src/agents/place-files.ts";
 import { generateSecret } from "../../src/crypto/age.ts";
 import { Agent, colonyAgent, noise, ROOT, temporaryFolder } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";

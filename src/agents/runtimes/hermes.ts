@@ -5,8 +5,9 @@ import { isTemplate } from "../../files/templates.js";
 import { withFileLock } from "../../local/file-lock.js";
 import { bestEffort } from "../../local/private-file.js";
 import { listed, settingsIn } from "../settings/edit.js";
-import { pluginFiles } from "../shipped.js";
+import { executableIn, packageRoot, pluginFiles } from "../shipped.js";
 import { entriesOf, folderSetBy, inHome, only } from "./folders.js";
+import { oldPluginSteps } from "./hermes-old-plugin.js";
 import { bundledSkillFiles } from "./hermes-skills.js";
 import { type Home, objectAt, type Runtime } from "./runtime.js";
 
@@ -41,7 +42,11 @@ export const hermes: Runtime = {
   folderOf: (home) => home,
   layout: ({ dir }) => layoutIn(dir),
   memoryFolder: (home) => join(home, "memories"),
-  skill: (home) => ({ folder: join(home, "plugins", PLUGIN), files: pluginFiles("hermes") }),
+  skill(home) {
+    const installed = JSON.stringify({ command: [process.execPath, executableIn(packageRoot())] });
+    return { folder: join(home, "plugins", PLUGIN), files: pluginFiles("hermes").set("installed.json", installed) };
+  },
+  obstacles: oldPluginSteps,
   hookSettings: (home, launcher) => [
     {
       path: join(home, "plugins", PLUGIN, "hooks.json"),

@@ -39,6 +39,8 @@ export interface Runtime {
   memoryFolder(home: string): string;
   /** Its skill, or the plugin that offers the tools. */
   skill(home: string): Placement;
+  /** What must be moved out of the way of that. Throws if it would be written over. */
+  obstacles?(home: string, folder: string): string[];
   /** A plugin that only the hooks need. */
   hookPlugin?(home: string): Placement;
   /** What makes it call `launcher hook EVENT NAME`. */

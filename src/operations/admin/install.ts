@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { placeFiles } from "../../agents/install/place-files.js";
-import { RUNTIMES } from "../../agents/install/runtimes.js";
+import { installByHand } from "../../agents/by-hand.js";
+import { RUNTIMES } from "../../agents/sources.js";
 import { expandPath } from "../../config/settings.js";
 import { invalidArguments } from "../../errors.js";
 import { didYouMean } from "../../text/suggest.js";
@@ -8,7 +8,7 @@ import { operation } from "../operation.js";
 import { option, strings } from "../schemas.js";
 
 export default operation({
-  summary: "Put the plugin or skill in place for hermes, openclaw, claude-code or codex.",
+  summary: "Put only the plugin or skill in place, for hermes, openclaw, claude-code or codex.",
   effect: "write",
   faces: [],
   args: z.strictObject({
@@ -32,9 +32,7 @@ export default operation({
       const known = [...RUNTIMES.keys()];
       throw invalidArguments(`install takes one of ${known.join(", ")}.${name && didYouMean(name, known)}`);
     }
-    const { folder, files, steps } = runtime(args.to ? expandPath(args.to) : undefined, options);
-    const next = [...steps, "Run `colony-memory doctor` with those settings."];
-    return { runtime: name, folder, ...placeFiles(folder, files), next };
+    return { runtime: name, ...installByHand(runtime, args.to && expandPath(args.to), options) };
   },
 
   print({ folder, written, next }, terminal) {

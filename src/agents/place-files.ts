@@ -1,11 +1,11 @@
 import { lstatSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { sha256Hex } from "../../crypto/hash.js";
-import { ColonyMemoryError, fileError } from "../../errors.js";
-import { replaceFiles } from "../../files/replace-files.js";
-import { parseObject } from "../../format/json.js";
-import { bestEffort } from "../../local/private-file.js";
-import { quoteSome } from "../../text/quote-some.js";
+import { sha256Hex } from "../crypto/hash.js";
+import { ColonyMemoryError, fileError } from "../errors.js";
+import { replaceFiles } from "../files/replace-files.js";
+import { parseObject } from "../format/json.js";
+import { bestEffort } from "../local/private-file.js";
+import { quoteSome } from "../text/quote-some.js";
 
 /** The hash of each file that was installed, which tells an older release's file from somebody's own. */
 const RECEIPT = ".colony-memory-install.json";

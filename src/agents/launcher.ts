@@ -1,0 +1,78 @@
+// The one path that hooks and the timer name. It stays the same across upgrades, and needs no variable.
+import { chmodSync, cpSync, existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Options } from "../config/options.js";
+import { configPath, homeFolder, stateFolders } from "../config/paths.js";
+import { fileError } from "../errors.js";
+import { bestEffort, writePrivateFile } from "../local/private-file.js";
+import { shellWord } from "./quoting.js";
+import { executableIn, packageRoot } from "./shipped.js";
+
+const ON_WINDOWS = process.platform === "win32";
+/** Where npx, pnpm dlx and bunx unpack a package, and delete it when they like. */
+const PASSING = /[/\\](_npx|dlx|dlx-[^/\\]+|bunx-[^/\\]+)[/\\]/;
+/** A host may set these otherwise than the shell of `init` did, and the saved settings must decide. */
+const PLACES = ["COLONY_MEMORY_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"];
+const USUAL_NODES = ["/opt/homebrew/bin/node", "/usr/local/bin/node", "/usr/bin/node"];
+
+const launcherPath = (dataDir: string): string => join(dataDir, "bin", ON_WINDOWS ? "colony-memory.cjs" : "colony-memory");
+
+/** The first words of every command. */
+export function launcherIn(dataDir: string): string[] {
+  return ON_WINDOWS ? [process.execPath, launcherPath(dataDir)] : [launcherPath(dataDir)];
+}
+
+export function writeLauncher(options: Options): void {
+  const { dataDir } = stateFolders(options);
+  const path = launcherPath(dataDir);
+  try {
+    const executable = executableIn(lastingPackage(dataDir));
+    const variables = { HOME: homeFolder(), COLONY_MEMORY_CONFIG: configPath(options) };
+    const script = (ON_WINDOWS ? nodeScript : shellScript)(executable, variables);
+    if (bestEffort(() => readFileSync(path, "utf8")) !== script) writePrivateFile(path, script, { durable: true });
+    chmodSync(path, 0o700);
+  } catch (error) {
+    throw fileError("write", path, error);
+  }
+}
+
+function shellScript(executable: string, variables: Record<string, string>): string {
+  const assignments = Object.entries(variables).map(([name, value]) => `${name}=${shellWord(value)}`);
+  const start = `exec "$node" ${shellWord(executable)} "$@"`;
+  return `#!/bin/sh
+# Written by \`colony-memory init\`. Hooks and the timer start it.
+unset ${PLACES.join(" ")}
+export ${assignments.join(" ")}
+node=${shellWord(process.execPath)}
+[ -x "$node" ] && ${start}
+# An upgrade has moved Node.
+for node in "$(command -v node)" ${USUAL_NODES.join(" ")}; do
+  [ -x "$node" ] && ${start}
+done
+echo "colony-memory: Node is gone, so nothing is saved. Run colony-memory init." >&2
+exit 1
+`;
+}
+
+function nodeScript(executable: string, variables: Record<string, string>): string {
+  return `// Written by \`colony-memory init\`. Hooks and the timer start it.
+const { env } = process;
+for (const name of ${JSON.stringify(PLACES)}) delete env[name];
+Object.assign(env, ${JSON.stringify(variables)});
+require(${JSON.stringify(executable)});
+`;
+}
+
+/** This package, or a copy of it and its dependencies if it runs from a cache. */
+function lastingPackage(dataDir: string): string {
+  const root = packageRoot();
+  if (!PASSING.test(root) || basename(dirname(root)) !== "node_modules") return root;
+  const program = join(dataDir, "program");
+  const staged = `${program}.new`;
+  rmSync(staged, { recursive: true, force: true });
+  const wanted = (path: string): boolean => existsSync(path) && !path.endsWith(".bin");
+  cpSync(dirname(root), join(staged, "node_modules"), { recursive: true, dereference: true, filter: wanted });
+  rmSync(program, { recursive: true, force: true });
+  renameSync(staged, program);
+  return join(program, "node_modules", basename(root));
+}
