@@ -56,3 +56,5 @@ provides_hooks:
   - on_session_reset
   - on_session_end
   - on_session_finalize
+  - pre_llm_call
+  - transform_llm_output

@@ -5,7 +5,14 @@ import { jsonSchemaOf } from "../src/operations/json-schema.js";
 import { loadOperations } from "../src/operations/list.js";
 
 const TOOLS = [...(await loadOperations("hermes"))];
-const HOOKS = ["on_session_start", "on_session_reset", "on_session_end", "on_session_finalize"];
+const HOOKS = [
+  "on_session_start",
+  "on_session_reset",
+  "on_session_end",
+  "on_session_finalize",
+  "pre_llm_call",
+  "transform_llm_output",
+];
 /** Read by the plugin, not by the executable. */
 const OWN_VARIABLES = ["COLONY_MEMORY_BIN", "COLONY_MEMORY_AUTO_BACKUP", "COLONY_MEMORY_AUTO_RESTORE"];
 

@@ -32,6 +32,7 @@ function stepsFor(runtime: Runtime, home: string, vault: string): string[] {
 }
 
 function vaultStep({ apiKey, vault }: Options, where: string): string {
-  if (apiKey || vault) return `Set ${vault ? "COLONY_MEMORY_VAULT" : "COLONY_MEMORY_API_KEY"} ${where}, as it is set here.`;
+  if (apiKey || vault)
+    return `Set ${vault ? "COLONY_MEMORY_VAULT" : "COLONY_MEMORY_API_KEY"} ${where}, as it is set here.`;
   return `Set COLONY_MEMORY_API_KEY, or COLONY_MEMORY_VAULT=local or s3://bucket/prefix, ${where}.`;
 }

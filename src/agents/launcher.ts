@@ -15,7 +15,8 @@ const PASSING = /[/\\](_npx|dlx|dlx-[^/\\]+|bunx-[^/\\]+)[/\\]/;
 const PLACES = ["COLONY_MEMORY_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"];
 const USUAL_NODES = ["/opt/homebrew/bin/node", "/usr/local/bin/node", "/usr/bin/node"];
 
-const launcherPath = (dataDir: string): string => join(dataDir, "bin", ON_WINDOWS ? "colony-memory.cjs" : "colony-memory");
+const launcherPath = (dataDir: string): string =>
+  join(dataDir, "bin", ON_WINDOWS ? "colony-memory.cjs" : "colony-memory");
 
 /** The first words of every command. */
 export function launcherIn(dataDir: string): string[] {

@@ -26,3 +26,7 @@ export function storedLabel(given: string, access: Access, warn: Warn): string {
 
 /** Where facts are synced. No given label can reduce to it, since none starts with a hyphen. */
 export const FACTS_LABEL = "-facts";
+/** Where `init` lists the sources, for the next machine. */
+export const SOURCES_LABEL = "-sources";
+
+export const isReserved = (label: string): boolean => label === FACTS_LABEL || label === SOURCES_LABEL;

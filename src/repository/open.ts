@@ -1,6 +1,6 @@
 import { type ColonyMemoryError, hasCode, isBadData } from "../errors.js";
 import { LabelStore } from "./label.js";
-import { FACTS_LABEL } from "./label-name.js";
+import { isReserved } from "./label-name.js";
 import { COMMON_PREFIX, filesOf, labelOf } from "./listing.js";
 import { cachedLabels } from "./local/pack-cache.js";
 import { VaultNotes } from "./local/vault-notes.js";
@@ -39,7 +39,7 @@ export async function fromEveryLabel<T>(
   likelyLabel: string,
   read: (store: LabelStore) => Promise<T>,
 ): Promise<T[]> {
-  const stores = (await everyStore(repository, { likelyLabel })).filter(({ label }) => label !== FACTS_LABEL);
+  const stores = (await everyStore(repository, { likelyLabel })).filter(({ label }) => !isReserved(label));
   const faults: ColonyMemoryError[] = [];
   const results = await Promise.all(
     stores.map(async (store) => {

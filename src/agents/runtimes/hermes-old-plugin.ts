@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ColonyMemoryError } from "../../errors.js";
-import { entriesOf, onPath } from "./folders.js";
 import { bestEffort } from "../../local/private-file.js";
+import { entriesOf, onPath } from "./folders.js";
 
 const PACKAGE = "colony_memory_hermes";
 

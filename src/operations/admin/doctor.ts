@@ -9,7 +9,7 @@ import { owedRestoreMarker, restoreOwed } from "../../files/memory-folder.js";
 import { bestEffort, makePrivateFolder } from "../../local/private-file.js";
 import { Keys } from "../../repository/keys.js";
 import type { LabelStore } from "../../repository/label.js";
-import { FACTS_LABEL, storedLabel } from "../../repository/label-name.js";
+import { isReserved, storedLabel } from "../../repository/label-name.js";
 import { everyStore } from "../../repository/open.js";
 import type { Usage } from "../../vault/port.js";
 import type { Context } from "../context.js";
@@ -145,7 +145,7 @@ async function examineLabel(
   times: Map<string, string | null>,
 ): Promise<string> {
   const { label, format, encrypted, snapshots, last_backup_at: time } = await store.summary();
-  if (label !== FACTS_LABEL) times.set(label, time);
+  if (!isReserved(label)) times.set(label, time);
   if (snapshots > 0) await store.read(undefined, { verify: true, uncached: true });
   const migrate = `Run \`colony-memory migrate --label ${label}\`.`;
   if (settings.secret && !encrypted) throw new Attention(`It is not encrypted, so backups to it fail. ${migrate}`);

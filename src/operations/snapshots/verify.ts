@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import type { LabelStore } from "../../repository/label.js";
-import { FACTS_LABEL } from "../../repository/label-name.js";
+import { isReserved } from "../../repository/label-name.js";
 import { everyStore, isUnreadable, openStore } from "../../repository/open.js";
 import type { VerifyReport } from "../../repository/store.js";
 import type { Context } from "../context.js";
@@ -59,7 +59,7 @@ export default operation({
 async function chosenStores(context: Context, label: string | undefined, repair: boolean): Promise<LabelStore[]> {
   if (label === undefined) return everyStore(await repositoryOf(context), { cached: true });
   // Messages name the reserved label, so it can be checked by that name.
-  if (label === FACTS_LABEL) return [openStore(await repositoryOf(context), label)];
+  if (isReserved(label)) return [openStore(await repositoryOf(context), label)];
   return [await storeFor(context, label, repair ? "write" : "read")];
 }
 

@@ -1,6 +1,6 @@
 import { ColonyMemoryError, hasCode, invalidArguments, quote } from "../../errors.js";
 import type { Vault } from "../../vault/port.js";
-import { FACTS_LABEL, storedLabel } from "../label-name.js";
+import { isReserved, storedLabel } from "../label-name.js";
 import { COMMON_PREFIX, labelOf } from "../listing.js";
 import { VaultNotes } from "../local/vault-notes.js";
 import { isUnreadable } from "../open.js";
@@ -23,7 +23,7 @@ export interface CopyResult {
 export async function copy({ to, labels, dryRun = false }: CopyRequest, source: Repository): Promise<CopyResult> {
   if (source.vault.id === to.id) throw invalidArguments("--to-vault names the source itself. Give another vault.");
   const held = new Set((await source.vault.list(COMMON_PREFIX)).flatMap(({ name }) => labelOf(name) ?? []));
-  const chosen = labels?.map((label) => (label === FACTS_LABEL ? label : storedLabel(label, "read", source.warn)));
+  const chosen = labels?.map((label) => (isReserved(label) ? label : storedLabel(label, "read", source.warn)));
   const missing = chosen?.find((label) => !held.has(label));
   if (missing) throw snapshotNotFound(source.vault, missing);
   if (held.size === 0) {
