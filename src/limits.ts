@@ -12,3 +12,5 @@ export const MAX_NAME_BYTES = 1024;
 export const MAX_FILE_BYTES = 1_000_000;
 /** What a 255-character file name leaves for the label. */
 export const MAX_LABEL_LENGTH = 206;
+/** A whole answer, with `brief`. */
+export const MAX_BRIEF_BYTES = 8000;

@@ -3,6 +3,8 @@ import { randomHex } from "../crypto/hash.js";
 export const LABEL_PATTERN = "[a-z0-9_-]+";
 export const SNAPSHOT_ID_PATTERN = "\\d{8}T\\d{12}Z-[0-9a-f]{6}";
 
+export const isSnapshotId = (text: string): boolean => new RegExp(`^${SNAPSHOT_ID_PATTERN}$`).test(text);
+
 /** The label as it stands in file names; empty if nothing of it is left. */
 export function reduceLabel(given: string): string {
   return given
@@ -29,6 +31,11 @@ export function newSnapshotId(now: Date, after: string | undefined): string {
     if (next.getUTCFullYear() <= 9999) time = idTime(next, microseconds % 1000);
   }
   return `${time}-${randomHex(3)}`;
+}
+
+/** An id's random end, which is what `log` shows. */
+export function shortId(snapshotId: string): string {
+  return snapshotId.slice(snapshotId.lastIndexOf("-") + 1);
 }
 
 function idTime(time: Date, microseconds: number): string {

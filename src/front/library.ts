@@ -19,7 +19,8 @@ export interface ClientOptions extends Omit<Options, "vault"> {
   onWarning?: (warning: Warning) => void;
 }
 
-export type Arguments<Name extends MethodName> = z.input<OperationNamed<Name>["args"]>;
+export type Arguments<Name extends MethodName> = z.input<OperationNamed<Name>["args"]> &
+  (Name extends ActionName ? { brief?: boolean; part?: string } : unknown);
 export type Result<Name extends MethodName> = z.output<OperationNamed<Name>["result"]>;
 
 type Method<Name extends MethodName> =

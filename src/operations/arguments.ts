@@ -5,6 +5,7 @@ import { isObject, type JsonObject } from "../format/json.js";
 import { didYouMean } from "../text/suggest.js";
 import type { Caller } from "./context.js";
 import type { Operation } from "./operation.js";
+import { option } from "./schemas.js";
 
 const KINDS: Record<string, string> = {
   int: "a whole number",
@@ -15,10 +16,16 @@ const KINDS: Record<string, string> = {
   object: "an object",
 };
 
+/** Every action takes these. */
+const BRIEF_ARGUMENTS = {
+  brief: option(z.boolean(), "Answer in at most 8 KB. Default: COLONY_MEMORY_BRIEF."),
+  part: option(z.string(), "Where a brief answer goes on, as its TRUNCATED warning gave it."),
+};
+
 /** The arguments that an operation takes from this caller. */
-export function argumentsOf({ args, commandOnly = [] }: Operation, caller: Caller): z.ZodMiniObject {
+export function argumentsOf({ args, faces, commandOnly = [] }: Operation, caller: Caller): z.ZodMiniObject {
   const offered = Object.entries(args.shape).filter(([name]) => caller === "command" || !commandOnly.includes(name));
-  return z.strictObject(Object.fromEntries(offered));
+  return z.strictObject({ ...Object.fromEntries(offered), ...(faces.includes("request") && BRIEF_ARGUMENTS) });
 }
 
 /** Checks arguments against a schema. An error names the argument, and never echoes its value. */

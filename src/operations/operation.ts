@@ -2,6 +2,7 @@ import type * as z from "zod/mini";
 import type { Options } from "../config/settings.js";
 import type { Changes } from "../format/documents.js";
 import type { JsonObject } from "../format/json.js";
+import type { Origin } from "../format/origin.js";
 import type { Context } from "./context.js";
 
 /**
@@ -20,6 +21,8 @@ export interface Operation<
   summary: string;
   /** The most that any of its arguments can make it do. `destroy` may remove or overwrite something for good. */
   effect: "read" | "write" | "destroy";
+  /** Whether these arguments make it only read, in spite of `effect`. */
+  onlyReads?(args: z.output<Args>): boolean;
   faces: Faces[];
   args: Args;
   result: Result;
@@ -47,11 +50,9 @@ export interface Operation<
 }
 
 export interface Brevity {
-  /** Running it again changes nothing, so a request can ask for the next part. Default: it only reads, or is dry. */
-  repeatable?: boolean;
   /** The part of the result that maps names to texts. */
   documents?: object;
-  /** For one that cannot be repeated: a request that tells the rest. */
+  /** Where running it again would change something: a request that tells the rest. */
   rest?: JsonObject;
 }
 
@@ -71,10 +72,17 @@ export interface Terminal {
   changes(changes: Changes): string[];
   /** The first lines of many, and a count of the rest. */
   firstFew(lines: string[]): string[];
+  /** The short form of a snapshot's id. */
+  id(snapshotId: string): string;
+  origin(origin: Origin | undefined): string;
   counted(count: number, noun: string): string;
   size(bytes: number): string;
   /** In the form and the zone in which `--at` reads it back. */
   time(iso: string): string;
+}
+
+export function onlyReads(operation: Operation, args: JsonObject): boolean {
+  return operation.onlyReads?.(args) ?? operation.effect === "read";
 }
 
 /** Has the compiler check that an operation's code agrees with its schemas. */

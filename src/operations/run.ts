@@ -6,7 +6,7 @@ import { didYouMean } from "../text/suggest.js";
 import { argumentsOf, parseArguments } from "./arguments.js";
 import { Context, type ContextOptions } from "./context.js";
 import { loadOperation, loadOperations } from "./list.js";
-import type { Operation } from "./operation.js";
+import { type Operation, onlyReads } from "./operation.js";
 
 /** Runs `{action, ...arguments}`. Never throws. */
 export async function answer(request: unknown, options: Options, contextOptions?: ContextOptions): Promise<Answer> {
@@ -31,9 +31,15 @@ export async function perform(
   contextOptions?: ContextOptions,
 ): Promise<Answer> {
   const defaults = Object.entries(operation.defaults ?? {}).filter(([key]) => !options[key as keyof Options]);
-  return envelope({ ...options, ...Object.fromEntries(defaults) }, contextOptions, (context) =>
-    operation.run(checked(name, operation, given, context), context),
-  );
+  const { brief: _, part: __, ...asGiven } = given;
+  let brief = given.brief === true;
+  const reply = await envelope({ ...options, ...Object.fromEntries(defaults) }, contextOptions, (context) => {
+    if (operation.faces.includes("request")) brief = Boolean(given.part ?? given.brief ?? context.settings.brief);
+    return operation.run(checked(name, operation, given, context), context);
+  });
+  if (!brief) return reply;
+  const asked = { name, operation, args: asGiven, part: given.part ?? undefined };
+  return import("./brief.js").then(({ briefAnswer }) => briefAnswer(reply, asked)).catch(failure);
 }
 
 /** Gives `work` a context, and wraps its result or its failure, with the warnings. Never throws. */
@@ -67,5 +73,7 @@ function checked(name: string, operation: Operation, given: JsonObject, { caller
   }
   const { action, ...others } = given;
   const respelt = action === undefined ? others : alias && !(alias in others) ? { ...others, [alias]: action } : given;
-  return parseArguments(name, argumentsOf(operation, "command"), respelt);
+  const { brief: _, part, ...args } = parseArguments(name, argumentsOf(operation, "command"), respelt);
+  if (part === undefined || onlyReads(operation, args)) return args;
+  throw invalidArguments("part works only in a request that changes nothing, since that is run again.");
 }

@@ -56,8 +56,12 @@ export const strings = () => z.array(z.string());
 
 export const label = (description = "Which memory. Default: COLONY_MEMORY_LABEL, else default.") =>
   option(z.string(), description, { value: "NAME" });
-export const snapshotId = (description = "Which snapshot. Default: the newest.") =>
+export const snapshotId = (description = "Which snapshot: its id, its short id or latest. Default: latest.") =>
   option(z.string(), description, { value: "ID" });
+export const time = (description: string) =>
+  option(z.string(), `${description}: 2026-06-01, 2026-06-01T14:30Z, 3h, 2 days ago, tuesday or last week.`, {
+    value: "TIME",
+  });
 export const names = () => option(words(), "Only these documents: names, folders or globs.", { value: "GLOB" });
 
 export const fileFilters = () => ({
@@ -66,6 +70,8 @@ export const fileFilters = () => ({
   }),
   extensions: option(words(), "With from: take only these file types from folders, such as .md.", { commas: true }),
 });
+
+export const origin = () => z.partial(z.object({ machine: z.string(), runtime: z.string(), session: z.string() }));
 
 export const info = () =>
   z.object({
@@ -82,6 +88,9 @@ export const info = () =>
     encrypted: z.boolean(),
     message: z.nullable(z.string()),
     pinned: z.boolean(),
+    pin_reason: z.optional(z.string()),
+    origin: z.optional(origin()),
+    side: z.optional(z.literal(true)),
   });
 
 export const changes = () => z.object({ added: strings(), modified: strings(), removed: strings() });

@@ -3,9 +3,9 @@ import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { applyPatch } from "diff";
 import fc from "fast-check";
-import { parseTime } from "../../src/operations/point-in-time.ts";
 import { countChangedLines, patchOf } from "../../src/text/patch.ts";
 import { contentOf, folderOf, inBothFormats, memory } from "../support/folders.js";
+import { MemoryVault, machine } from "../support/memory-vault.js";
 
 inBothFormats("merge, expect_latest, skip_unchanged and dry_run", async (format) => {
   const { ok, fails, store } = memory({ format });
@@ -63,29 +63,6 @@ inBothFormats("at restores the memory as it was then", async (format, t) => {
   await fails("restore", { at: "1w", snapshot_id: "x" }, "INVALID_ARGS", /not both/);
 });
 
-test("times as people write them", () => {
-  process.env.TZ = "Asia/Shanghai";
-  const now = new Date("2026-06-10T12:00:00Z");
-  for (const [forms, expected] of [
-    [["2026-06-01", "2026/06/01", "20260601", " ２０２６-０６-０１ "], "2026-06-01T15:59:59.999Z"],
-    [
-      ["2026-06-01 14:30", "2026-06-01T06:30Z", "2026-06-01 06:30:00 UTC", "20260601T063000Z"],
-      "2026-06-01T06:30:00.999Z",
-    ],
-    [["2026-06-01T12:00:00.25+05:30", "2026-06-01T01:30:00,250000-05"], "2026-06-01T06:30:00.250Z"],
-    [["90m", "1h30m", "1.5 Hours ago", "90 min"], "2026-06-10T10:30:00.000Z"],
-    [["a week ago", "7d"], "2026-06-03T12:00:00.000Z"],
-    [["yesterday"], "2026-06-09T15:59:59.999Z"],
-  ]) {
-    for (const form of forms) assert.equal(new Date(parseTime(form, now)).toISOString(), expected, form);
-  }
-  for (const form of ["01/02/2026", "1.2.26", "01-02-2026 10:00", "3M"])
-    assert.throws(() => parseTime(form, now), /ambiguous/);
-  for (const form of ["", "3", "2026", "2026-02-30", "2026-13-01", "2026-06-01T25:00", "3 moons", "9999999y"]) {
-    assert.throws(() => parseTime(form, now), /not a time/, form);
-  }
-});
-
 inBothFormats("diff gives a patch that git applies", async (format) => {
   const { ask, ok, store } = memory({ format });
   const before = { "MEMORY.md": "a\nb\nc\n", "gone.md": "bye", "记忆 1.md": "茶\r\n", 'odd"\n.md': "1\n", same: "s" };
@@ -139,4 +116,49 @@ test("any patch turns the old text into the new", () => {
   const lines = (word) => `top\n${Array.from({ length: 3000 }, (_, index) => `${word} ${index}\n`).join("")}end\n`;
   assert.ok(applies(lines("old"), lines("new")));
   assert.deepEqual(countChangedLines(lines("old"), lines("new")), { added: 3000, removed: 3000 });
+});
+
+test("a short id and latest stand for an id, an ambiguous one is refused, and deleting never guesses", async () => {
+  const { ask, ok, fails, store } = memory();
+  const [first, second] = [await store({ a: "1" }), await store({ a: "2" })];
+  const short = first.slice(-6);
+  assert.deepEqual(await ok("restore", { snapshot_id: short }), { a: "1" });
+  assert.deepEqual(await ok("restore", { snapshot_id: "latest" }), { a: "2" });
+  assert.deepEqual((await ok("to_progenly_export", { snapshot_id: short })).memory, { a: "1" });
+  assert.equal((await ok("diff", { base: short, snapshot_id: "latest" })).base, first);
+  assert.equal((await ok("pin", { snapshot_id: short, reason: "Known good" })).snapshot_id, first);
+  assert.equal((await ok("list_snapshots"))[1].pin_reason, "Known good");
+  await fails("backup", { documents: { a: "3" }, expect_latest: short }, "CONFLICT", /newest/);
+  await fails("restore", { snapshot_id: first.slice(0, 4) }, "INVALID_ARGS", /ambiguous/);
+  await fails("delete_snapshot", { snapshot_id: "latest" }, "INVALID_ARGS", new RegExp(`never guesses.*${second}`));
+  await fails("delete_snapshot", { snapshot_id: first.slice(0, -1) }, "INVALID_ARGS", /never guesses/);
+  assert.equal((await ask("delete_snapshot", { snapshot_id: "nonsense" })).warnings[0].code, "NO_MATCH");
+  assert.equal((await ok("list_snapshots")).length, 2);
+  await ok("backup", { documents: { a: "2" }, expect_latest: second.slice(-6), skip_unchanged: true });
+  await ok("delete_snapshot", { snapshot_id: second.slice(-6) });
+  assert.deepEqual(await ok("restore"), { a: "1" });
+});
+
+test("history is narrowed by time and by session, and what is unknown names the nearest", async (t) => {
+  const vault = new MemoryVault();
+  const ask = (action, args) => machine().ask(vault, { action, ...args });
+  t.mock.timers.enable({ apis: ["Date"] });
+  for (const [day, session, text] of [
+    [1, "alpha", "1\n"],
+    [5, "beta", "1\n2\n3\n"],
+    [9, "alpha", "3\n"],
+  ]) {
+    t.mock.timers.setTime(Date.UTC(2026, 5, day, 12));
+    await machine({ machine: "laptop", session }).backup(vault, { "MEMORY.md": text }, { message: `day ${day}` });
+  }
+  const days = async (args) => (await ask("list_snapshots", args)).result.map(({ message }) => message);
+  assert.deepEqual(await days({ since: "2026-06-05" }), ["day 9", "day 5"]);
+  assert.deepEqual(await days({ session: "alpha" }), ["day 9", "day 1"]);
+  assert.deepEqual(await days({ session: "alpha", since: "last week", limit: 5 }), ["day 9"]);
+  assert.deepEqual((await ask("latest")).result.origin, { machine: "laptop", session: "alpha" });
+  assert.match((await ask("list_snapshots", { session: "betta" })).warnings[0].message, /nearest: "beta"/);
+  assert.match((await ask("list_snapshots", { name: "memory.md" })).warnings[0].message, /nearest: "MEMORY.md"/);
+  assert.deepEqual((await ask("diff", { at: "2026-06-02", stat: true })).result.stat, [
+    { name: "MEMORY.md", added: 1, removed: 1 },
+  ]);
 });

@@ -1,4 +1,6 @@
 import type { Changes } from "../../format/documents.js";
+import { shortId } from "../../format/names.js";
+import type { Origin } from "../../format/origin.js";
 import type { Terminal } from "../../operations/operation.js";
 import { inertLine, inertText } from "../../text/inert.js";
 import { paint, shortened, table } from "./layout.js";
@@ -16,6 +18,8 @@ export const terminal: Terminal = {
   any: renderAny,
   changes: changeLines,
   firstFew,
+  id: (snapshotId) => inertLine(shortId(snapshotId)),
+  origin: originLine,
   counted,
   size,
   time: localTime,
@@ -26,6 +30,10 @@ function changeLines(changes: Changes): string[] {
     const [sign, colour] = SIGNS[kind];
     return changes[kind].map((name) => paint(colour, `  ${sign} ${inertLine(name)}`));
   });
+}
+
+function originLine({ machine, runtime, session }: Origin = {}): string {
+  return inertLine([machine, runtime, session && `session ${session}`].filter(Boolean).join(", "));
 }
 
 function firstFew(lines: string[]): string[] {

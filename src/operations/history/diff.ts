@@ -3,24 +3,29 @@ import { invalidArguments } from "../../errors.js";
 import { changesBetween, type Documents } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
 import type { SnapshotStore } from "../../repository/store.js";
-import { patchOf } from "../../text/patch.js";
+import { countChangedLines, patchOf } from "../../text/patch.js";
 import { quoteSome } from "../../text/quote-some.js";
 import { refuseWithout } from "../arguments.js";
+import { snapshotFor } from "../choose-snapshot.js";
 import type { Context } from "../context.js";
 import { documentsOnDisk } from "../given-documents.js";
-import { operation } from "../operation.js";
-import { atLeast, changes, fileFilters, label, names, option, snapshotId, words } from "../schemas.js";
+import { operation, type Terminal } from "../operation.js";
+import { atLeast, changes, fileFilters, label, names, option, snapshotId, time, words } from "../schemas.js";
 import { storeFor } from "../stores.js";
 
 const args = z.strictObject({
   label: label(),
   snapshot_id: snapshotId(),
   base: snapshotId("The snapshot to compare it with. Default: the one before it."),
+  at: time("In place of base, the memory as of this time"),
   names: names(),
   from: option(words(), "Compare these files and folders with the snapshot instead.", { value: "PATH" }),
   ...fileFilters(),
+  stat: option(z.boolean(), "Count the lines changed in each document, in place of the patch."),
   max_bytes: option(atLeast(1), "Keep the patch within this many bytes, by leaving out whole documents."),
 });
+
+const count = z.object({ name: z.string(), added: z.int(), removed: z.int() });
 
 type Arguments = z.output<typeof args>;
 
@@ -29,8 +34,13 @@ export default operation({
   effect: "read",
   faces: ["request", "mcp"],
   args,
-  result: z.extend(changes(), { patch: z.string(), base: z.nullable(z.string()), snapshot_id: z.nullable(z.string()) }),
-  examples: [{ names: ["MEMORY.md"] }, { from: ["~/.hermes/memories"] }],
+  result: z.extend(changes(), {
+    patch: z.string(),
+    base: z.nullable(z.string()),
+    snapshot_id: z.nullable(z.string()),
+    stat: z.optional(z.array(count)),
+  }),
+  examples: [{ names: ["MEMORY.md"] }, { from: ["~/.hermes/memories"] }, { at: "last week", stat: true }],
 
   async run(args, context) {
     refuseWithout("from", args, ["exclude", "extensions"]);
@@ -43,10 +53,15 @@ export default operation({
         changes[kind] = changes[kind].filter((name) => wanted.has(name));
       }
     }
+    const changed = Object.values(changes).flat().sort(byCodePoint);
+    if (args.stat) {
+      const stat = changed.map((name) => ({ name, ...countChangedLines(before.get(name), after.get(name)) }));
+      return { ...changes, patch: "", stat, ...ids };
+    }
     let patch = "";
     let room = args.max_bytes ?? Infinity;
     const leftOut: string[] = [];
-    for (const name of Object.values(changes).flat().sort(byCodePoint)) {
+    for (const name of changed) {
       const piece = patchOf(name, before.get(name), after.get(name));
       const size = Buffer.byteLength(piece);
       if (size > room) leftOut.push(name);
@@ -57,7 +72,8 @@ export default operation({
     return { ...changes, patch, ...ids };
   },
 
-  print({ patch, added, modified, removed }, terminal) {
+  print({ patch, added, modified, removed, stat }, terminal) {
+    if (stat?.length) return statTable(stat, terminal);
     if (patch === "") return terminal.changes({ added, modified, removed }).join("\n") || "No differences.";
     let inHeader = false;
     const coloured = (line: string): string => {
@@ -70,20 +86,38 @@ export default operation({
 });
 
 async function sides({ from, ...args }: Arguments, context: Context) {
-  if (from && args.base !== undefined && args.snapshot_id !== undefined) {
+  const { at } = args;
+  if (at !== undefined && args.base !== undefined) throw invalidArguments("Give at or base, not both.");
+  const hasBase = (at ?? args.base) !== undefined;
+  if (from && hasBase && args.snapshot_id !== undefined) {
     throw invalidArguments("from is compared with one snapshot. Give snapshot_id or base, not both.");
   }
   const store = await storeFor(context, args.label, "read");
-  const read = (id: string | undefined) => store.read(id, { verify: true });
+  const read = async (choice: { snapshot_id?: string; at?: string }) =>
+    store.read(await snapshotFor(store, choice, context), { verify: true });
   if (from) {
     const { documents: after } = await documentsOnDisk({ ...args, from }, context, { mayBeEmpty: true });
-    const { info, documents: before } = await read(args.snapshot_id ?? args.base);
+    const { info, documents: before } = await read({ snapshot_id: args.snapshot_id ?? args.base, at });
     return { before, after, base: info.snapshot_id, snapshot_id: null };
   }
-  const { info, documents: after } = await read(args.snapshot_id);
-  const base = args.base ?? (await idBefore(store, info.snapshot_id));
-  const before: Documents = base === null ? new Map() : (await read(base)).documents;
-  return { before, after, base, snapshot_id: info.snapshot_id };
+  const { info, documents: after } = await read({ snapshot_id: args.snapshot_id });
+  const baseId = hasBase ? args.base : await idBefore(store, info.snapshot_id);
+  const base = baseId === null ? undefined : await read({ snapshot_id: baseId, at });
+  const before: Documents = base?.documents ?? new Map();
+  return { before, after, base: base?.info.snapshot_id ?? null, snapshot_id: info.snapshot_id };
+}
+
+function statTable(stat: z.output<typeof count>[], terminal: Terminal): string {
+  const row = (title: string, added: number, removed: number): string[] => [
+    title,
+    terminal.paint("green", `+${added}`),
+    terminal.paint("red", `-${removed}`),
+  ];
+  const total = (kind: "added" | "removed"): number => stat.reduce((sum, entry) => sum + entry[kind], 0);
+  return terminal.table([
+    ...stat.map(({ name, added, removed }) => row(terminal.line(name), added, removed)),
+    row(terminal.paint("bold", terminal.counted(stat.length, "file")), total("added"), total("removed")),
+  ]);
 }
 
 async function idBefore(store: SnapshotStore, id: string): Promise<string | null> {

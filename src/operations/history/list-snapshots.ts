@@ -1,14 +1,19 @@
 import * as z from "zod/mini";
+import { quote } from "../../errors.js";
 import type { Info, Listed, SnapshotStore } from "../../repository/store.js";
+import { nearestOf } from "../../text/suggest.js";
+import { timeOf } from "../choose-snapshot.js";
 import type { Context } from "../context.js";
 import { operation } from "../operation.js";
-import { atLeast, changes, info, label, option, word } from "../schemas.js";
+import { atLeast, changes, info, label, option, time, word } from "../schemas.js";
 import { fromLabels } from "../stores.js";
 
 const args = z.strictObject({
   label: label("Which memory. Default: all."),
   limit: option(atLeast(1), "At most this many."),
   name: option(word(), "Only snapshots that changed this document."),
+  session: option(word(), "Only snapshots that this session made.", { value: "ID" }),
+  since: time("Only snapshots from this time on"),
   lines: option(z.boolean(), "Also count the lines that each snapshot added and removed."),
 });
 
@@ -54,16 +59,32 @@ export default operation({
   },
 });
 
-async function historyOf(store: SnapshotStore, { limit, name, lines }: Arguments, context: Context): Promise<Result> {
-  let history = await store.list(name === undefined ? { limit, exact: lines } : { exact: true });
+async function historyOf(store: SnapshotStore, args: Arguments, context: Context): Promise<Result> {
+  const { limit, name, session, since, lines } = args;
+  const filtered = (name ?? session ?? since) !== undefined;
+  let history = await store.list({ limit: filtered ? undefined : limit, exact: lines || name !== undefined });
+  const unknown = (what: string, given: string, known: Iterable<string>): void =>
+    context.warn("NO_MATCH", `${quote(store.label)} has no ${what} ${quote(given)}.${nearestOf(given, known)}`);
   let counts = (_: string): boolean => true;
   if (name !== undefined) {
     const { matching } = await import("../../text/select-names.js");
     const changedIn = ({ changes }: Listed): string[] => Object.values(changes ?? {}).flat() as string[];
-    const names = new Set(matching(name, new Set(history.flatMap(changedIn))));
+    const known = new Set(history.flatMap(changedIn));
+    const names = new Set(matching(name, known));
+    if (names.size === 0) unknown("document", name, known);
     counts = (changed) => names.has(changed);
-    history = history.filter((info) => changedIn(info).some(counts)).slice(0, limit);
+    history = history.filter((info) => changedIn(info).some(counts));
   }
+  if (session !== undefined) {
+    const known = history.flatMap(({ origin }) => origin?.session ?? []);
+    if (!known.includes(session)) unknown("session", session, known);
+    history = history.filter(({ origin }) => origin?.session === session);
+  }
+  if (since !== undefined) {
+    const { start } = await (await import("../../text/time.js")).parseTime("since", since, context.now());
+    history = history.filter((info) => timeOf(info) >= start);
+  }
+  history = history.slice(0, limit);
   if (!lines) return history;
   const { lineCounts } = await import("../../history/line-counts.js");
   const ids = history.map((info) => info.snapshot_id);

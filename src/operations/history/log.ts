@@ -4,26 +4,27 @@ import { label } from "../schemas.js";
 import listSnapshots from "./list-snapshots.js";
 
 export default operation({
-  summary: "Show a label's history: time, message, files and lines changed.",
+  summary: "Show a label's history: time, origin, message, files and lines changed.",
   effect: "read",
   faces: ["library"],
   args: z.extend(z.omit(listSnapshots.args, { lines: true }), { label: label() }),
   result: listSnapshots.result,
   words: ["name"],
-  examples: [{ limit: 10 }, { name: "MEMORY.md" }],
+  examples: [{ limit: 10 }, { name: "MEMORY.md" }, { since: "tuesday" }],
 
   // Without a label, list_snapshots lists them all. An empty one means the default label.
   run: (args, context) => listSnapshots.run({ ...args, label: args.label ?? "", lines: true }, context),
 
   print(history, terminal) {
-    const entries = history.map(({ snapshot_id, created_at, pinned, message, changes, lines }) => {
+    const entries = history.map(({ snapshot_id, created_at, pinned, pin_reason, origin, message, changes, lines }) => {
       const changed = changes ? terminal.changes(changes) : [];
       const title = [
-        terminal.paint("yellow", terminal.line(snapshot_id)),
+        terminal.paint("yellow", terminal.id(snapshot_id)),
         terminal.line(terminal.time(created_at)),
         changes && terminal.counted(changed.length, "file"),
         lines && `${terminal.paint("green", `+${lines.added}`)} ${terminal.paint("red", `-${lines.removed}`)}`,
-        pinned && terminal.paint("cyan", "pinned"),
+        origin && terminal.paint("dim", terminal.origin(origin)),
+        pinned && terminal.paint("cyan", pin_reason ? `pinned: ${terminal.line(pin_reason)}` : "pinned"),
       ];
       return [
         title.filter(Boolean).join("  "),

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { invalidArguments } from "../../errors.js";
 import type { BackupRequest } from "../../repository/store.js";
 import { refuseWithout } from "../arguments.js";
+import { fullId } from "../choose-snapshot.js";
 import type { Context } from "../context.js";
 import { documentsOnDisk, givenDocuments } from "../given-documents.js";
 import { operation } from "../operation.js";
@@ -63,7 +64,7 @@ export default operation({
       removals,
       merge: args.merge,
       message: args.message || undefined,
-      expectLatest: args.expect_latest,
+      expectLatest: args.expect_latest && (await fullId(store, args.expect_latest)),
       keep: args.prune_keep,
       format: args.format ?? context.settings.format,
       skipUnchanged: args.skip_unchanged ?? context.caller === "command",
@@ -71,6 +72,8 @@ export default operation({
     });
     return { ...result, ...(excluded && { excluded }), ...(args.dry_run && { dry_run: true }) };
   },
+
+  brief: ({ label, snapshot_id, dry_run }) => (dry_run ? {} : { rest: { action: "diff", label, snapshot_id } }),
 
   print(result, terminal) {
     const { snapshot_id, label, doc_names, byte_size, changes, excluded = [] } = result;

@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
 import type { Warn } from "../../errors.js";
-import { invalidArguments } from "../../errors.js";
 import type { Documents } from "../../format/documents.js";
 import { quoteSome } from "../../text/quote-some.js";
 import { refuseWithout } from "../arguments.js";
+import { snapshotFor } from "../choose-snapshot.js";
 import { operation } from "../operation.js";
-import { atLeast, documentMap, label, names, option, snapshotId, strings, word } from "../schemas.js";
+import { atLeast, documentMap, label, names, option, snapshotId, strings, time, word } from "../schemas.js";
 import { checkMayLowerTrust, storeFor } from "../stores.js";
 
 const writeReport = z.object({
@@ -18,13 +18,12 @@ const writeReport = z.object({
 export default operation({
   summary: "Check a snapshot, then return its documents or write them to a folder.",
   effect: "destroy",
+  onlyReads: ({ to }) => to === undefined,
   faces: ["request", "mcp", "hermes"],
   args: z.strictObject({
     label: label(),
     snapshot_id: snapshotId(),
-    at: option(z.string(), "The memory as of this time: 2026-06-01, 2026-06-01T14:30Z, 3h or 2 days ago.", {
-      value: "TIME",
-    }),
+    at: time("The memory as of this time"),
     names: names(),
     max_bytes: option(atLeast(1), "Only as many whole documents as fit in this many bytes."),
     to: option(word(), "Write the documents to this folder, instead of returning them.", { value: "FOLDER" }),
@@ -36,17 +35,13 @@ export default operation({
   examples: [{}, { to: "~/.hermes/memories" }, { at: "2 days ago", names: ["MEMORY.md"], to: ".", overwrite: true }],
 
   async run(args, context) {
-    const { verify = true, at, to, overwrite = false, dry_run: dryRun = false } = args;
+    const { verify = true, to, overwrite = false, dry_run: dryRun = false } = args;
     const { warn, progress } = context;
     if (!verify) checkMayLowerTrust(context, "verify: false", "--no-verify");
-    if (at !== undefined && args.snapshot_id !== undefined) throw invalidArguments("Give at or snapshot_id, not both.");
     refuseWithout("to", args, ["overwrite", "dry_run"]);
 
     const store = await storeFor(context, args.label, "read");
-    const id =
-      at === undefined
-        ? args.snapshot_id
-        : await (await import("../point-in-time.js")).snapshotAt(store, at, context.now());
+    const id = await snapshotFor(store, args, context);
     progress("Reading the snapshot");
     let { info, documents } = await store.read(id, { verify });
     if (args.names) {
@@ -64,6 +59,8 @@ export default operation({
     );
     return { ...outcome, snapshot_id: info.snapshot_id };
   },
+
+  brief: (result) => (isWritten(result) ? {} : { documents: result }),
 
   print(result, terminal, args) {
     if (!isWritten(result)) {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { FORMAT_1 } from "../../format/v1/manifest.js";
+import { snapshotFor } from "../choose-snapshot.js";
 import { givenDocuments } from "../given-documents.js";
 import { operation } from "../operation.js";
 import { documentMap, label, option, snapshotId } from "../schemas.js";
@@ -18,9 +19,11 @@ export default operation({
   examples: [{}],
 
   async run(args, context) {
-    const documents = args.documents
-      ? givenDocuments(args.documents)
-      : (await (await storeFor(context, args.label, "read")).read(args.snapshot_id, { verify: true })).documents;
+    if (args.documents) return { memory: Object.fromEntries(givenDocuments(args.documents)), memory_format: FORMAT_1 };
+    const store = await storeFor(context, args.label, "read");
+    const { documents } = await store.read(await snapshotFor(store, args, context), { verify: true });
     return { memory: Object.fromEntries(documents), memory_format: FORMAT_1 };
   },
+
+  brief: ({ memory }) => ({ documents: memory }),
 });

@@ -14,6 +14,7 @@ const PROBLEMS_SHOWN = 20;
 export default operation({
   summary: "Read every snapshot from the vault itself and check it.",
   effect: "destroy",
+  onlyReads: ({ repair }) => !repair,
   faces: ["request"],
   args: z.strictObject({
     label: label("Which memory. Default: all."),
