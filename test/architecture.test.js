@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { test } from "node:test";
 import { generatedFiles } from "../scripts/generated.ts";
 import { filesUnder, ROOT } from "./support/agent.js";
@@ -18,6 +18,7 @@ const LAYERS = [
   ["net"],
   ["config"],
   ["local"],
+  ["text/merge"],
   ["format"],
   ["text"],
   ["crypto"],
@@ -25,10 +26,10 @@ const LAYERS = [
   ["stack.ts", "warnings.ts"],
   [".."],
 ];
-const PURE = ["format", "crypto", "text"];
+const PURE = ["format", "crypto", "text", "text/merge"];
 
 const source = join(ROOT, "src");
-const partOf = (path) => relative(source, path).split(sep)[0].replace(/\.js$/, ".ts");
+const partOf = (path) => /^(text\/merge|[^/]+)/.exec(relative(source, path))[0].replace(/\.js$/, ".ts");
 const layerOf = (part) => LAYERS.findIndex((parts) => parts.includes(part));
 const files = filesUnder(source).map((path) => {
   const text = readFileSync(path, "utf8");
@@ -46,6 +47,39 @@ test("imports point one way", () => {
   }
 });
 
+test("no file imports itself by any way, not even for a type", () => {
+  const targets = new Map(
+    files.map(({ path, imports }) => [path, imports.map((name) => join(dirname(path), name).replace(/\.js$/, ".ts"))]),
+  );
+  const [finished, cycles] = [new Set(), []];
+  const visit = (path, way) => {
+    if (way.includes(path))
+      cycles.push([...way.slice(way.indexOf(path)), path].map((one) => relative(source, one)).join(" > "));
+    if (way.includes(path) || finished.has(path)) return;
+    for (const target of targets.get(path) ?? []) visit(target, [...way, path]);
+    finished.add(path);
+  };
+  for (const path of targets.keys()) visit(path, []);
+  assert.deepEqual(cycles, []);
+});
+
+test("no state travels beside the arguments, and nothing depends on the words of a message", () => {
+  const sideways = /WeakMap|WeakSet|\bmessage\.(includes|match|replace|startsWith|endsWith)\(/;
+  // V8 tells the kind and place of a JSON fault in no other way.
+  const offenders = files.filter(({ path, text }) => sideways.test(text) && !path.endsWith("decode-request.ts"));
+  assert.deepEqual(
+    offenders.map(({ path }) => relative(source, path)),
+    [],
+  );
+});
+
+test("the operation in the architecture page is the real one", () => {
+  const [, path, shown] = /`(src\/operations\/\S+)`[^`]*```ts\n(.*?)```/s.exec(
+    readFileSync(join(ROOT, "docs/architecture.md"), "utf8"),
+  );
+  assert.ok(readFileSync(join(ROOT, path), "utf8").endsWith(shown));
+});
+
 test("the pure modules use no I/O and no clock", () => {
   for (const { path, text } of files.filter(({ part }) => PURE.includes(part))) {
     assert.doesNotMatch(text, /"node:(fs|net|http|os|child_process)|Date\.now|new Date\(\)/, path);
@@ -59,7 +93,7 @@ test("only the settings read the environment", () => {
   );
 });
 
-test("what derives from the action table is current", () => {
+test("what derives from the operations is current", () => {
   for (const [path, content] of Object.entries(generatedFiles())) {
     assert.ok(readFileSync(join(ROOT, path), "utf8") === content, `${path} is stale: npm run generate`);
   }
