@@ -55,7 +55,7 @@ export class Ledger {
   }
 
   /** Puts a group in the pool and returns its first id, or throws a `Refusal`. */
-  accept(bytes) {
+  accept(bytes, feePerByte = 0) {
     let decoded;
     try {
       decoded = [...msgpack.decodeMulti(bytes)];
@@ -70,6 +70,10 @@ export class Ledger {
     const groupId = hash("TG", encode({ txlist })).digest();
     for (const { txn } of group) demand(txn.grp ? groupId.equals(txn.grp) : group.length === 1, "incomplete group");
     demand(group.reduce((fees, { txn }) => fees + (txn.fee ?? 0), 0) >= 1000 * group.length, "fee too small");
+    for (const { signed, txn } of group) {
+      const least = feePerByte * encode(signed).length;
+      demand(txn.fee >= least, `fee ${txn.fee} below threshold ${least}`);
+    }
     const trial = { ...this.state, balances: new Map(this.state.balances), assets: new Map(this.state.assets) };
     for (const entry of [...this.pool.flat(), ...group]) this.#apply(entry, trial);
     this.pool.push(group);

@@ -148,7 +148,7 @@ export class AlgorandServer {
 
   #submit(bytes) {
     try {
-      const txId = this.ledger.accept(bytes);
+      const txId = this.ledger.accept(bytes, this.feePerByte);
       if (this.blocks === "instant") this.makeBlock();
       return { body: { txId } };
     } catch (error) {
@@ -158,6 +158,7 @@ export class AlgorandServer {
   }
 
   #indexer({ route, query }) {
+    if (route.startsWith("GET /v2/blocks/")) return { body: { "genesis-hash": base64(this.ledger.genesisHash) } };
     const [, kind, id] = /^GET \/v2(?:\/(accounts|assets)\/(\w+))?\/transactions$/.exec(route) ?? [];
     if (!kind && route !== "GET /v2/transactions") return undefined;
     const disabled = [...query.keys()].find((name) => !ALLOWED_FILTERS.includes(name));

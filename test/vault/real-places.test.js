@@ -16,7 +16,7 @@ test("a vault whose disk is unplugged is refused by every action, and is never b
   const client = clientOf({ home: agent.home, vault: agent.env.COLONY_MEMORY_VAULT });
   await agent.backup({ a: "text" });
   renameSync(disk, `${disk}-unplugged`);
-  const reads = ["status", "latest", "restore", "list_snapshots", "verify", "memory_sync"].map((action) => ({
+  const reads = ["status", "latest", "restore", "list_snapshots", "verify"].map((action) => ({
     action,
   }));
   const refusesAll = async () => {

@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
-import { quote } from "../../errors.js";
+import { ColonyMemoryError, quote } from "../../errors.js";
 import { bestEffort } from "../../local/private-file.js";
 import { KEY_PATTERN } from "../fact.js";
 import { ASSET_PREFIX } from "./notes.js";
@@ -8,6 +9,9 @@ import { Service } from "./service.js";
 /** What an account, and each asset in it, locks up. Amounts are in millionths of an Algo. */
 export const DEPOSIT = 100_000;
 const PATIENCE_ROUNDS = 10;
+/** algod gives every refusal status 400 and no code, so only its words tell those that pass by themselves. */
+const PASSING =
+  /reached capacity|pool is full|below threshold|no pending block evaluator|shutting down|space for transaction|txn dead|catch\w*[ -]?up/i;
 
 const whole = () => z.int().check(z.minimum(0));
 const PARAMS = z.object({
@@ -52,9 +56,31 @@ export interface Account {
 }
 
 export type Fate =
-  | { state: "confirmed"; round: number; assetId: string | undefined }
-  | { state: "refused"; reason: string }
-  | { state: "waiting" | "unknown" };
+  { state: "confirmed"; round: number; assetId: string | undefined } | Refused | { state: "waiting" | "unknown" };
+
+interface Refused {
+  state: "refused";
+  reason: string;
+  passing: boolean;
+}
+
+export function refusalOf({ reason, passing }: Refused): ColonyMemoryError {
+  const message = `The node refused it: ${reason}. Nothing was paid or changed.${passing ? " Try again later." : ""}`;
+  return new ColonyMemoryError("CHAIN_UNAVAILABLE", message, { retryable: passing });
+}
+
+/** What the node says of the wallet is older than what is known of it, so acting on it could make an asset twice. */
+export class NodeBehind extends ColonyMemoryError {
+  constructor(round: number) {
+    super("CHAIN_UNAVAILABLE", `The node at ALGOD_URL has not reached round ${round} yet. Try again later.`);
+  }
+}
+
+/** By its genesis, since a node on this machine may well serve MainNet. */
+export function isLocalNetwork({ genesisId }: Pick<Network, "genesisId">, algod: URL): boolean {
+  if (/^(mainnet|testnet|betanet|fnet|voi)/i.test(genesisId)) return false;
+  return /^(dockernet|sandnet|devnet)-/.test(genesisId) || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(algod.hostname);
+}
 
 /** The node: it knows the present, and takes transactions. */
 export class Algod extends Service {
@@ -88,6 +114,18 @@ export class Algod extends Service {
     };
   }
 
+  /** The account as of `round` or later. One URL may stand for several nodes, so the answer itself must say so. */
+  async accountSince(address: string, round: number, patienceMs: number): Promise<Account> {
+    const deadline = performance.now() + patienceMs;
+    do {
+      await this.get(`/v2/status/wait-for-block-after/${round - 1}`, STATUS).catch(() => undefined);
+      const account = await this.account(address).catch(() => undefined);
+      if (account && (account.round ?? round) >= round) return account;
+      await sleep(100);
+    } while (performance.now() < deadline);
+    throw new NodeBehind(round);
+  }
+
   async fateOf(txid: string): Promise<Fate> {
     const response = await this.send({ method: "GET", path: `/v2/transactions/pending/${txid}?format=msgpack` }, 404);
     if (response.status === 404) return { state: "unknown" };
@@ -98,7 +136,7 @@ export class Algod extends Service {
     );
     const { "confirmed-round": round, "asset-index": assetId, "pool-error": reason } = pending;
     if (round) return { state: "confirmed", round, assetId: assetId ? String(assetId) : undefined };
-    return reason ? { state: "refused", reason: quote(reason) } : { state: "waiting" };
+    return reason ? { state: "refused", reason: quote(reason), passing: PASSING.test(reason) } : { state: "waiting" };
   }
 
   /** Sends a signed group, and waits for it. The chain takes the same bytes only once, so repeating this is safe. */
@@ -108,8 +146,9 @@ export class Algod extends Service {
     if (response.status === 200) return this.outcomeOf(txid, round);
     // What was refused may be a repeat, after the answer to the first try was lost.
     if ((await this.fateOf(txid)).state !== "unknown") return this.outcomeOf(txid, round);
-    const repeated = /already in (the )?(ledger|pool)/i.test(response.body.toString());
-    return repeated ? { state: "unknown" } : { state: "refused", reason: this.reasonOf(response) };
+    const words = response.body.toString();
+    if (/already in (the )?(ledger|pool)/i.test(words)) return { state: "unknown" };
+    return { state: "refused", reason: this.reasonOf(response), passing: PASSING.test(words) };
   }
 
   /** Waits some rounds for a transaction to be confirmed or thrown out. */

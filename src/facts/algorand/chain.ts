@@ -1,72 +1,19 @@
-import { join } from "node:path";
-import { expandPath, type Settings } from "../../config/settings.js";
+import type { Settings } from "../../config/settings.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { quoteSome } from "../../text/quote-some.js";
-import { scrub } from "../erase.js";
 import type { FactStore } from "../store.js";
 import { type Account, Algod, type Fate, type Network } from "./algod.js";
 import { readChanges } from "./changes.js";
 import { updateCopy } from "./copies.js";
-import { isLocalNetwork } from "./funding.js";
-import { createIdentity, type Identity, readIdentity } from "./identity.js";
+import type { Identity } from "./identity.js";
 import { Indexer, type Scan } from "./indexer.js";
 import { type Change, Mirror } from "./mirror.js";
 import { Outbox, type Parcel } from "./outbox.js";
-import { chainRefusal, endpointOf } from "./service.js";
+import { endpointOf } from "./service.js";
 import { VALID_ROUNDS } from "./transactions.js";
 
-/** The part of the timeout that may go to waiting for the indexer. */
+/** The part of the timeout that may go to waiting for the indexer, or for a node that lags. */
 const PATIENCE = 1 / 5;
-
-/** The identity that the settings name. One is made on first use, but never in place of one that was used. */
-export async function identityFor(store: FactStore, { chain, dataDir }: Settings): Promise<Identity> {
-  const path = chain.chainIdentity ? expandPath(chain.chainIdentity) : join(dataDir, "chain-identity.json");
-  let identity = readIdentity(path);
-  if (!identity && store.database.value("SELECT 1 FROM facts WHERE tier IN ('mutable', 'permanent')")) {
-    const problem = `There are facts on the chain, but no identity at ${JSON.stringify(path)}.`;
-    throw new ColonyMemoryError("FILE_ERROR", `${problem} Restore it, or set COLONY_MEMORY_CHAIN_IDENTITY.`);
-  }
-  if (!identity) {
-    identity = await createIdentity(path);
-    const made = `Made the wallet ${identity.address} in ${JSON.stringify(path)}.`;
-    store.warn("NEW_IDENTITY", `${made} Back that file up: nothing else can read its facts on the chain.`);
-  }
-  await identity.check(store);
-  return identity;
-}
-
-/** Connects, finds out what became of unanswered writes (waiting for those to `keys`), and runs `work`. */
-export async function withChain<T>(
-  store: FactStore,
-  settings: Settings,
-  identity: Identity,
-  keys: string[],
-  work: (chain: Chain) => Promise<T>,
-): Promise<T> {
-  const endpoint = endpointOf("algod", settings.chain);
-  const algod = new Algod(endpoint, settings.network);
-  try {
-    const mirror = new Mirror(store);
-    const known = mirror.head();
-    const network = await algod.network();
-    const isLocal = isLocalNetwork(network, endpoint.url);
-    const id = `${network.genesisHash} ${identity.address} ${identity.fingerprint}`;
-    const restarted = isLocal && network.round < Math.max(known.cursor, ...known.ownRounds);
-    store.database.writing(() => {
-      if (mirror.head().id === id && !restarted) return;
-      mirror.reset(id);
-      const kept = "This machine's copies of the facts there are kept; write them again to put them on this one.";
-      if (known.id) store.warn("OTHER_CHAIN", `The network or the wallet is not the one used last. ${kept}`);
-    });
-    const chain = new Chain(store, settings, identity, algod, network, isLocal, id);
-    await chain.catchUp(keys);
-    const result = await work(chain);
-    scrub(store);
-    return result;
-  } finally {
-    await algod.close();
-  }
-}
 
 /** One action's view of one wallet on one network. */
 export class Chain {
@@ -99,7 +46,21 @@ export class Chain {
       await this.settle(parcel, fate);
       if (fate.state === "confirmed") this.recovered.push(...parcel.steps);
     }
-    this.account = await this.algod.account(this.identity.address);
+    await this.readAccount();
+  }
+
+  /** Reads the wallet as of a round that is not before anything known of it. */
+  async readAccount(round = this.mirror.knownRound()): Promise<void> {
+    const { address } = this.identity;
+    this.account = await this.algod.account(address);
+    if (this.#accountRound >= round) return;
+    const timeoutSeconds = this.settings.network.timeoutSeconds * PATIENCE;
+    const waiter = new Algod(this.algod.endpoint, { ...this.settings.network, timeoutSeconds });
+    this.account = await waiter.accountSince(address, round, timeoutSeconds * 1000).finally(() => waiter.close());
+  }
+
+  get #accountRound(): number {
+    return this.account.round ?? this.network.round;
   }
 
   /** Takes a parcel out of the outbox if its fate is final, and into the mirror if it is confirmed. */
@@ -125,7 +86,7 @@ export class Chain {
     });
   }
 
-  /** The ids of a key's assets, lowest first. From the node, which does not lag. */
+  /** The ids of a key's assets, lowest first. From the node, which is ahead of the indexer. */
   assetsOf(key: string): string[] {
     return [...this.account.assets].flatMap(([id, name]) => (name === key ? id : []));
   }
@@ -139,37 +100,42 @@ export class Chain {
     const endpoint = endpointOf("indexer", options);
     const seconds = network.timeoutSeconds * PATIENCE;
     const indexer = new Indexer(endpoint, patient ? network : { ...network, timeoutSeconds: seconds });
-    const head = this.mirror.head();
-    const source = endpoint.url.href;
+    const { genesisHash } = this.network;
+    const source = `${endpoint.url.href} ${genesisHash}`;
+    const { ownRounds } = this.mirror.head();
     // Rounds that confirmed our own transactions are known without the indexer.
     let wanted = this.network.round;
-    while (head.ownRounds.includes(wanted)) wanted--;
+    while (ownRounds.includes(wanted)) wanted--;
+    const query = { address: this.identity.address, genesisHash, wanted, patienceMs: patient ? seconds * 1000 : 0 };
     try {
-      const after = head.indexer === source ? head.cursor : 0;
-      const scan = await indexer.scan(this.identity.address, after, wanted, patient ? seconds * 1000 : 0);
-      this.#takeIn(scan, source, after);
-      return Math.max(wanted - scan.round, 0);
+      for (;;) {
+        const head = this.mirror.head();
+        const after = head.indexer === source ? head.cursor : 0;
+        const scan = await indexer.scan({ ...query, after }, this.mirror.pagesOf(source));
+        const newest = scan.transactions.reduce((last, one) => Math.max(last, one["confirmed-round"]), 0);
+        if (newest > this.#accountRound) await this.readAccount(newest);
+        this.#takeIn(scan, source, after);
+        if (!scan.resumed) return Math.max(wanted - scan.round, 0);
+      }
     } finally {
       await indexer.close();
     }
   }
 
   #takeIn({ transactions, round: indexed }: Scan, indexer: string, after: number): void {
-    const { store, account, network } = this;
-    if (transactions.some((one) => (one["genesis-hash"] ?? network.genesisHash) !== network.genesisHash)) {
-      throw chainRefusal("ALGOD_URL and INDEXER_URL are on different networks.");
-    }
+    const { store, account } = this;
     const { changes, unfinished, unreadable } = readChanges(transactions, this.identity, account.assets, store.now());
     if (unreadable.size > 0) {
       const keys = quoteSome([...unreadable]);
       store.warn("UNREADABLE_NOTE", `Notes on the chain that this identity's key does not open were skipped: ${keys}.`);
     }
-    const present = Math.min(network.round, account.round ?? network.round);
+    const present = this.#accountRound;
     // What came after the node named the assets is read again next time, and so are pages that may yet be completed.
     const awaited = unfinished.filter((round) => round > indexed - VALID_ROUNDS).map((round) => round - 1);
     const cursor = Math.max(after, Math.min(indexed, present, ...awaited));
     const seen = new Set(transactions.map(({ id }) => id));
     this.#commit([...changes, ...this.#destroyed(present)], () => {
+      this.mirror.dropPages();
       this.mirror.updateHead(({ ownRounds }) => ({
         indexer,
         cursor,

@@ -14,10 +14,7 @@ export interface Reading {
 
 type Page = PermanentNote & { entry: Entry };
 
-/**
- * What transactions say about facts. `assets` gives the key of each asset that exists.
- * Anyone can seal an envelope for our key, so only what our own wallet signed counts.
- */
+/** What the wallet's own transactions say about facts. `assets` gives the key of each asset that exists. */
 export function readChanges(
   transactions: Indexed[],
   { address, envelopes }: Identity,
@@ -32,7 +29,7 @@ export function readChanges(
     return value;
   };
   for (const transaction of new Map(transactions.map((one) => [one.id, one])).values()) {
-    if (transaction.sender !== address || !transaction.note) continue;
+    if (!transaction.note) continue;
     const text = Buffer.from(transaction.note, "base64").toString();
     const { "payment-transaction": payment, "asset-config-transaction": config } = transaction;
     if (config) {

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { randomHex } from "../../crypto/hash.js";
 import { hasCode } from "../../errors.js";
-import type { Network } from "./algod.js";
+import { refusalOf } from "./algod.js";
 import type { Chain } from "./chain.js";
 import { chainRefusal, endpointOf, Service } from "./service.js";
 import { algos, buildGroup } from "./transactions.js";
@@ -13,12 +13,6 @@ const WALLETS = z.object({ wallets: z.nullish(z.array(z.object({ id: z.string(),
 const HANDLE = z.object({ wallet_handle_token: z.string() });
 const KEYS = z.object({ addresses: z.nullish(z.array(z.string().check(z.regex(/^[A-Z2-7]{58}$/)))) });
 const SIGNED = z.object({ signed_transaction: z.base64() });
-
-/** By its genesis, since a node on this machine may well serve MainNet. */
-export function isLocalNetwork({ genesisId }: Pick<Network, "genesisId">, algod: URL): boolean {
-  if (/^(mainnet|testnet|betanet|fnet|voi)/i.test(genesisId)) return false;
-  return /^(dockernet|sandnet|devnet)-/.test(genesisId) || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(algod.hostname);
-}
 
 /** Sees to it that the wallet can pay `fees`, and lock up `deposits` more (or less). */
 export async function ensureFunds(chain: Chain, fees: number, deposits: number): Promise<void> {
@@ -58,7 +52,7 @@ async function topUp(chain: Chain, kmd: Service, lacking: number): Promise<void>
       const transaction = Buffer.from(payment.toByte()).toString("base64");
       const signed = await kmd.post("/v1/transaction/sign", { ...handle, wallet_password: "", transaction }, SIGNED);
       const fate = await algod.submit(Buffer.from(signed.signed_transaction, "base64"), payment.txID(), network.round);
-      if (fate.state === "refused") throw chainRefusal(`The node refused the payment: ${fate.reason}.`);
+      if (fate.state === "refused") throw refusalOf(fate);
       if (fate.state !== "confirmed") throw algod.unavailable("the payment is not confirmed yet");
       chain.mirror.noteOwnRound(fate.round);
     }

@@ -1,7 +1,9 @@
+import { sha256Hex } from "../../crypto/hash.js";
 import { ColonyMemoryError } from "../../errors.js";
 import { type Address, type ChainTier, GLOBAL_SCOPE } from "../fact.js";
 import { CHAIN_HEAD, CHAIN_KEY, readMeta, writeMeta } from "../schema.js";
 import type { FactStore } from "../store.js";
+import type { KeptPages, Page } from "./indexer.js";
 
 /** A value on the chain, and where it stands. */
 export interface Entry {
@@ -49,6 +51,7 @@ export interface Head {
 }
 
 const MAX_OWN_ROUNDS = 1000;
+const PAGE = "chain page ";
 
 export const isAfter = (one: Entry, other: Entry): boolean =>
   (one.round - other.round || one.offset - other.offset) > 0;
@@ -88,10 +91,30 @@ export class Mirror {
     this.updateHead(({ ownRounds }) => ({ ownRounds: [...ownRounds, round].slice(-MAX_OWN_ROUNDS) }));
   }
 
+  /** The last round that the chain is known to have reached. */
+  knownRound(): number {
+    const { cursor, ownRounds } = this.head();
+    return Math.max(cursor, ...ownRounds);
+  }
+
+  pagesOf(indexer: string): KeptPages {
+    const nameOf = (path: string): string => PAGE + sha256Hex(indexer + path);
+    return {
+      get: (path) => this.read<Page>(nameOf(path)),
+      keep: (path, page) => this.store.database.writing(() => this.write(nameOf(path), page)),
+      drop: () => this.dropPages(),
+    };
+  }
+
+  dropPages(): void {
+    this.store.database.run("DELETE FROM meta WHERE name GLOB ?", `${PAGE}*`);
+  }
+
   /** Starts afresh for another network or wallet. The facts' local copies stay. */
   reset(id: string): void {
     this.store.database.writing(() => {
       this.store.database.run("DELETE FROM meta WHERE name GLOB ?", `${CHAIN_KEY}*`);
+      this.dropPages();
       this.updateHead(() => ({ id, cursor: 0, ownRounds: [], assets: {} }));
     });
   }

@@ -2,7 +2,8 @@ import type { Settings } from "../../config/settings.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { isLocal } from "../fact.js";
 import type { FactStore } from "../store.js";
-import { type Chain, identityFor, indexerBehind, withChain } from "./chain.js";
+import { type Chain, indexerBehind } from "./chain.js";
+import { identityFor, withChain } from "./connect.js";
 import { updateCopy } from "./copies.js";
 import { addressOn, standing } from "./mirror.js";
 

@@ -1,9 +1,8 @@
 import { ColonyMemoryError, hasCode } from "../../errors.js";
-import { DEPOSIT, type Fate } from "./algod.js";
+import { DEPOSIT, type Fate, refusalOf } from "./algod.js";
 import { type Chain, indexerBehind } from "./chain.js";
 import { ensureFunds } from "./funding.js";
 import type { Parcel, Step } from "./outbox.js";
-import { chainRefusal } from "./service.js";
 import { buildGroup, type Order, VALID_ROUNDS } from "./transactions.js";
 
 /** A step with its notes: one for each page, and none to destroy an asset. */
@@ -43,7 +42,7 @@ export async function send(chain: Chain, steps: Planned[], charge?: () => void):
   });
   const fate = await submit(chain, parcel);
   await chain.settle(parcel, fate);
-  if (fate.state === "refused") throw chainRefusal(`The node refused it: ${fate.reason}. Nothing was paid or changed.`);
+  if (fate.state === "refused") throw refusalOf(fate);
   if (fate.state !== "confirmed") throw uncertain(chain.algod.unavailable("it has not confirmed the transaction"));
 }
 

@@ -1,5 +1,6 @@
 import type * as z from "zod/mini";
-import { type ChainOptions, invalidSetting, type NetworkSettings, VARIABLES } from "../../config/settings.js";
+import { type ChainOptions, invalidSetting, type NetworkSettings } from "../../config/settings.js";
+import { variableOf } from "../../config/variables.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
 import { HttpClient, type HttpRequest, type HttpResponse, retryAfterSeconds } from "../../net/http.js";
@@ -24,8 +25,10 @@ export function endpointOf(name: Endpoint["name"], options: ChainOptions): Endpo
     const problem = `must be an http or https URL without credentials or a query, such as ${SERVICES[name].url}`;
     throw invalidSetting(`${name}Url`, problem);
   }
-  const token = options[`${name}Token`] || LOCALNET_TOKEN;
-  if (!/^[ -~]+$/.test(token)) throw invalidSetting(`${name}Token`, "must be one line of ASCII");
+  const given = options[`${name}Token`];
+  // An empty token means none, except to LocalNet, which always wants its own.
+  const token = url.href === `${SERVICES[name].url}/` ? given || LOCALNET_TOKEN : (given ?? LOCALNET_TOKEN);
+  if (!/^[ -~]*$/.test(token)) throw invalidSetting(`${name}Token`, "must be one line of ASCII");
   return { name, url, token };
 }
 
@@ -37,27 +40,28 @@ export function chainRefusal(message: string): ColonyMemoryError {
 /** One of Algorand's REST services. An answer that is not the expected one is an error, never an empty result. */
 export class Service {
   readonly #http: HttpClient;
-  readonly #endpoint: Endpoint;
   readonly #setting: string;
 
-  constructor(endpoint: Endpoint, network: NetworkSettings) {
-    this.#endpoint = endpoint;
-    this.#setting = VARIABLES[`${endpoint.name}Url`].names.join();
+  constructor(
+    readonly endpoint: Endpoint,
+    network: NetworkSettings,
+  ) {
+    this.#setting = variableOf(`${endpoint.name}Url`);
     this.#http = new HttpClient(endpoint.url, network, "CHAIN_UNAVAILABLE");
   }
 
   /** Returns a 200, or one of the statuses in `expected`. */
   async send(request: HttpRequest, ...expected: number[]): Promise<HttpResponse> {
-    const { name, url, token } = this.#endpoint;
+    const { name, url, token } = this.endpoint;
     const path = url.pathname.replace(/\/+$/, "") + request.path;
-    const headers = { ...request.headers, [SERVICES[name].header]: token };
+    const headers = { ...request.headers, ...(token && { [SERVICES[name].header]: token }) };
     const response = await this.#http.send({ ...request, path, headers }).catch((error: unknown) => {
       throw error instanceof ColonyMemoryError ? error.retold(`${this.#setting}: ${error.message}`) : error;
     });
     const { status } = response;
     if (status === 200 || expected.includes(status)) return response;
     if (status === 401 || status === 403) {
-      throw chainRefusal(`${url.origin} refused the token. Check ${VARIABLES[`${name}Token`].names.join()}.`);
+      throw chainRefusal(`${url.origin} refused the token. Check ${variableOf(`${name}Token`)}; empty means none.`);
     }
     const cause = `it answered ${status} ${this.reasonOf(response)}`;
     if (status === 429 || status >= 500) throw this.unavailable(cause, retryAfterSeconds(response));
@@ -69,6 +73,12 @@ export class Service {
     return this.checked(parseObject(body.toString()), shape);
   }
 
+  /** Undefined if this server does not offer it. */
+  async getIfOffered<Shape extends z.ZodMiniType>(path: string, shape: Shape): Promise<z.output<Shape> | undefined> {
+    const { status, body } = await this.send({ method: "GET", path }, 400, 403, 404);
+    return status === 200 ? this.checked(parseObject(body.toString()), shape) : undefined;
+  }
+
   async post<Shape extends z.ZodMiniType>(path: string, json: object, shape: Shape): Promise<z.output<Shape>> {
     const headers = { "content-type": "application/json" };
     const { body } = await this.send({ method: "POST", path, headers, body: JSON.stringify(json) });
@@ -78,15 +88,15 @@ export class Service {
   checked<Shape extends z.ZodMiniType>(answer: unknown, shape: Shape): z.output<Shape> {
     const parsed = shape.safeParse(answer);
     if (parsed.success) return parsed.data;
-    throw this.unavailable(`its answer is not that of ${this.#endpoint.name}`);
+    throw this.unavailable(`its answer is not that of ${this.endpoint.name}`);
   }
 
   /** The server's own words, without the secrets that it may echo. */
   reasonOf({ body }: HttpResponse): string {
-    const { token, url } = this.#endpoint;
+    const { token, url } = this.endpoint;
     const message = parseObject(body.toString())?.message;
     if (typeof message !== "string") return "without a reason";
-    const secrets = [token, ...url.pathname.split("/").filter((part) => part.length >= 8)];
+    const secrets = [token, ...url.pathname.split("/").filter((part) => part.length >= 8)].filter(Boolean);
     // Ids and addresses would crowd the cause out of a short quotation.
     const brief = secrets
       .reduce((text, secret) => text.replaceAll(secret, "…"), message)

@@ -1,11 +1,12 @@
 import type { SuggestedParams, Transaction } from "algosdk";
+import { ColonyMemoryError } from "../../errors.js";
 import type { Network } from "./algod.js";
 import { ASSET_PREFIX } from "./notes.js";
-import { chainRefusal } from "./service.js";
 
 export const VALID_ROUNDS = 1000;
 /** A hundred times the usual fee. A node that asks for more does not get to empty the wallet. */
 const MAX_FEE = 100_000;
+const SOME_SIGNATURE = new Uint8Array(64).fill(1);
 
 /** One transaction, before it has a network. */
 export type Order =
@@ -17,8 +18,8 @@ export type Order =
 /** Several orders become one atomic group. */
 export async function buildGroup(orders: Order[], sender: string, network: Network): Promise<Transaction[]> {
   const sdk = await import("algosdk");
-  const suggestedParams: SuggestedParams = {
-    fee: network.feePerByte,
+  const params: Omit<SuggestedParams, "fee"> = {
+    flatFee: true,
     minFee: network.minFee,
     firstValid: network.round,
     lastValid: network.round + VALID_ROUNDS,
@@ -27,10 +28,10 @@ export async function buildGroup(orders: Order[], sender: string, network: Netwo
   };
   // An update that leaves a role out gives it up for good, and one that leaves all out destroys the asset.
   const roles = { manager: sender, reserve: sender, freeze: sender, clawback: sender };
-  const build = (order: Order): Transaction => {
+  const build = (order: Order, fee: number): Transaction => {
     const common = {
       sender,
-      suggestedParams,
+      suggestedParams: { ...params, fee },
       note: "note" in order ? new TextEncoder().encode(order.note) : undefined,
     };
     switch (order.type) {
@@ -59,11 +60,16 @@ export async function buildGroup(orders: Order[], sender: string, network: Netwo
         });
     }
   };
-  const group = orders.map(build);
-  if (group.some(({ fee }) => fee > MAX_FEE)) {
-    throw chainRefusal(`The node asks for a fee above ${algos(MAX_FEE)}. Nothing was paid. Wait, or use another node.`);
+  const grouped = (group: Transaction[]): Transaction[] => (group.length > 1 ? sdk.assignGroupID(group) : group);
+  // The node charges for each byte as signed. algosdk's estimate leaves out the group's id and the fee itself.
+  const fees = grouped(orders.map((order) => build(order, MAX_FEE))).map((draft) =>
+    Math.max(network.minFee, network.feePerByte * draft.attachSignature(sender, SOME_SIGNATURE).length),
+  );
+  if (fees.some((fee) => fee > MAX_FEE)) {
+    const problem = `The node asks for a fee above ${algos(MAX_FEE)}. Nothing was paid. Wait, or use another node.`;
+    throw new ColonyMemoryError("CHAIN_UNAVAILABLE", problem);
   }
-  return group.length > 1 ? sdk.assignGroupID(group) : group;
+  return grouped(orders.map((order, place) => build(order, fees[place] ?? network.minFee)));
 }
 
 export function algos(millionths: number): string {

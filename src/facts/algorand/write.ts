@@ -6,7 +6,9 @@ import { isoTime } from "../present.js";
 import type { FactStore, Row } from "../store.js";
 import { tombstoneAt } from "../tombstones.js";
 import { addressOf, type Draft, type Written, writeFact } from "../write.js";
-import { type Chain, identityFor, withChain } from "./chain.js";
+import { NodeBehind } from "./algod.js";
+import type { Chain } from "./chain.js";
+import { identityFor, withChain } from "./connect.js";
 import { copyOf } from "./copies.js";
 import { destroyAssets } from "./forget.js";
 import type { Identity } from "./identity.js";
@@ -103,7 +105,7 @@ async function stillDue(chain: Chain, steps: Planned[]): Promise<Planned[]> {
     const behind = await chain.refresh({ patient: needsProof });
     if (behind > 0 && needsProof) warnBehind(chain.store, behind);
   } catch (error) {
-    if (needsProof || !hasCode(error, "CHAIN_UNAVAILABLE")) throw error;
+    if (needsProof || error instanceof NodeBehind || !hasCode(error, "CHAIN_UNAVAILABLE")) throw error;
     chain.store.warn("INDEXER_UNAVAILABLE", `Reading facts back needs the indexer. ${error.message}`);
   }
   return steps
@@ -131,7 +133,7 @@ async function leaveOtherTier(chain: Chain, { key, tier }: Planned): Promise<voi
   }
   if (tier === "mutable" || chain.assetsOf(key).length === 0) return;
   try {
-    chain.account = await chain.algod.account(chain.identity.address);
+    await chain.readAccount();
     await destroyAssets(chain, key);
   } catch (error) {
     if (!hasCode(error, "CHAIN_UNAVAILABLE")) throw error;

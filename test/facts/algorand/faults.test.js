@@ -125,7 +125,7 @@ test("another machine waits for a lagging indexer, and later reads only what is 
   assert.equal(await other.value("k"), "new");
   server.requests.length = 0;
   await other.fails("recall", { key: "none" }, "MEMORY_NOT_FOUND");
-  const asked = server.requests.filter(({ service }) => service === "indexer");
+  const asked = server.requests.filter(({ service, route }) => service === "indexer" && route.includes("accounts"));
   assert.deepEqual(
     asked.map(({ query }) => Number(query.get("min-round"))),
     [server.ledger.round + 1],

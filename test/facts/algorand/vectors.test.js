@@ -3,8 +3,8 @@ import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileS
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
+import { isLocalNetwork } from "../../../src/facts/algorand/algod.ts";
 import { readChanges } from "../../../src/facts/algorand/changes.ts";
-import { isLocalNetwork } from "../../../src/facts/algorand/funding.ts";
 import { createIdentity, readIdentity } from "../../../src/facts/algorand/identity.ts";
 import { mutableNote, permanentNotes, tombstoneNote } from "../../../src/facts/algorand/notes.ts";
 import { endpointOf } from "../../../src/facts/algorand/service.ts";
