@@ -3,6 +3,7 @@ import { basename, dirname } from "node:path";
 import { type BuildOptions, build, type Plugin, transform } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 import { vendorApart } from "./bundle-vendor.js";
+import { inlineViewer } from "./inline-viewer.js";
 
 const LIBRARY = "src/index.ts";
 
@@ -41,7 +42,7 @@ export async function bundleSource(options: BuildOptions): Promise<void> {
     outExtension: { ".js": ".cjs" },
     sourcemap: "inline",
     define: { "import.meta.url": "__filename" },
-    plugins: [vendorApart, standIns],
+    plugins: [vendorApart, standIns, inlineViewer],
     metafile: true,
     write: false,
   });

@@ -19,6 +19,10 @@ export const OPERATIONS = {
   log: () => import("./history/log.js"),
   diff: () => import("./history/diff.js"),
   search: () => import("./history/search.js"),
+  blame: () => import("./history/blame.js"),
+  lost: () => import("./history/lost.js"),
+  cat: () => import("./history/cat.js"),
+  view: () => import("./history/view.js"),
 
   memory_write: () => import("./facts/write.js"),
   memory_recall: () => import("./facts/recall.js"),

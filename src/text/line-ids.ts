@@ -6,6 +6,15 @@ export function countLines(text: string): number {
   return countLineFeeds(text) + (text === "" || text.endsWith("\n") ? 0 : 1);
 }
 
+/** One at a time, without their line feeds. */
+export function* linesOf(text: string): Generator<string> {
+  for (let start = 0; start < text.length; ) {
+    const end = text.indexOf("\n", start) + 1 || text.length + 1;
+    yield text.slice(start, end - 1);
+    start = end;
+  }
+}
+
 /** The offset `count` lines on from the line that starts at `from`. */
 export function skipLines(text: string, from: number, count: number): number {
   let at = from;

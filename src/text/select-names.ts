@@ -2,6 +2,7 @@ import picomatch from "picomatch";
 import type { Warn } from "../errors.js";
 import { invalidArguments } from "../errors.js";
 import { quoteSome } from "./quote-some.js";
+import { nearestOf } from "./suggest.js";
 
 const GLOB_OPTIONS = { dot: true, nonegate: true, windows: false };
 
@@ -18,9 +19,10 @@ export function selectNames(patterns: string[], names: string[], warn: Warn): Se
   }
   if (selected.size === 0) {
     const advice = "A * stays within one folder, and **/ crosses folders.";
-    throw invalidArguments(`names matches no document. ${advice} There are ${quoteSome([...known])}.`);
+    throw invalidArguments(`names matches no document. ${advice}${nearestOf(unmatched[0] ?? "", known)}`);
   }
-  if (unmatched.length > 0) warn("NO_MATCH", `No document matches ${quoteSome(unmatched)}.`);
+  const [first] = unmatched;
+  if (first !== undefined) warn("NO_MATCH", `No document matches ${quoteSome(unmatched)}.${nearestOf(first, known)}`);
   return selected;
 }
 

@@ -1,0 +1,43 @@
+import type { Origin } from "../format/origin.js";
+import { linesOf } from "../text/line-ids.js";
+import { Credits } from "./credits.js";
+import { type Traced, withMoves } from "./moves.js";
+import { plainText, type Step } from "./steps.js";
+
+export interface Author {
+  snapshot_id: string;
+  created_at: string;
+  origin: Origin | null;
+  /** Snapshots just before this one are gone, and any of them may have brought the line. */
+  at_or_before?: true;
+}
+
+export interface BlamedLine extends Author {
+  line: number;
+  text: string;
+}
+
+export function traceOf({ info, changes, merged }: Step): { changes: Traced[]; side?: true; merged?: Traced[] } {
+  return { changes: withMoves(changes), side: info.side, merged: merged && withMoves(merged) };
+}
+
+/** Who brought each line, as of the last step that was added. */
+export class Authorship {
+  readonly #credits = new Credits();
+  readonly #authors: Author[] = [];
+
+  add(step: Step): void {
+    const { snapshot_id, created_at, origin = null } = step.info;
+    if (step.previous) this.#credits.apply(this.#authors.length, traceOf(step));
+    this.#authors.push({ snapshot_id, created_at, origin, ...(step.afterGap && { at_or_before: true }) });
+  }
+
+  /** Lines count from 1. */
+  *linesOf(name: string, document: string): Generator<BlamedLine> {
+    let line = 0;
+    for (const text of linesOf(plainText(document))) {
+      const author = this.#authors[this.#credits.of(name, line++)];
+      if (author) yield { line, text, ...author };
+    }
+  }
+}

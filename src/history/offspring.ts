@@ -1,0 +1,113 @@
+// A merge sees one file in three versions. It misses a line that a later snapshot moved elsewhere, or reworded.
+import type { Documents } from "../format/documents.js";
+import { linesOf } from "../text/line-ids.js";
+import { kindOf } from "../text/merge/file.js";
+import { saysSomething } from "../text/merge/keep-both.js";
+import { traceOf } from "./blame.js";
+import { detached, insertedBy, removedBy, type TextChange } from "./change.js";
+import { Credits } from "./credits.js";
+import { plainText, type Step } from "./steps.js";
+import { resemblance, sentencesOf, Wording } from "./wording.js";
+
+/** Of all the lines that the undone snapshots brought, so many are followed. The merge sees to them all. */
+const MAX_FOLLOWED = 100_000;
+/** What `Credits` is told in place of a snapshot's number. */
+const [LATER, UNDONE] = [0, 1];
+
+/** What became of the lines that the undone snapshots brought. */
+export class Offspring {
+  readonly #credits = new Credits();
+  /** Those that say something new, rather than repeat what the same snapshot removed. */
+  readonly #brought = new Set<string>();
+  /** Lines by which later snapshots replaced them with much the same words. */
+  readonly #rewordings = new Set<string>();
+
+  add(step: Step, undone: boolean): void {
+    if (undone) this.#noteBrought(step.changes);
+    else for (const change of step.changes) this.#noteRewordings(change);
+    this.#credits.apply(undone ? UNDONE : LATER, traceOf(step));
+  }
+
+  /**
+   * Takes the moved lines out of `merged`, which the merge made of `newest`, where a file is notes or records.
+   * Returns the files in which a line or its rewording stays.
+   */
+  removeFrom(merged: Map<string, string>, newest: Documents, wanted: (name: string) => boolean): string[] {
+    const stays: string[] = [];
+    for (const [name, document] of merged) {
+      if (!wanted(name)) continue;
+      const surplus = this.#surplus(name, plainText(newest.get(name)), plainText(document));
+      const kept = ["prose", "records"].includes(kindOf(name, [document])) ? without(surplus, document) : document;
+      merged.set(name, kept);
+      if (surplus.size > 0 || this.#holdsRewording(plainText(kept))) stays.push(name);
+    }
+    return stays;
+  }
+
+  #noteBrought(changes: TextChange[]): void {
+    const removed = Wording.of(changes.flatMap((change) => change.edits.map((edit) => removedBy(change, edit))));
+    for (const inserted of changes.flatMap((change) => change.edits.map((edit) => insertedBy(change, edit)))) {
+      for (const line of linesOf(inserted)) {
+        if (this.#brought.size === MAX_FOLLOWED) return;
+        if (this.#brought.has(line) || !saysSomething(line)) continue;
+        if ([...sentencesOf(line)].some(({ words }) => !removed.holds(words))) this.#brought.add(detached(line));
+      }
+    }
+  }
+
+  #noteRewordings(change: TextChange): void {
+    for (const edit of change.edits) {
+      const replaced: string[] = [];
+      const old = new Set<string>();
+      let number = edit.before.line;
+      for (const line of linesOf(removedBy(change, edit))) {
+        const isOurs = this.#credits.of(change.from ?? "", number++) === UNDONE && this.#brought.has(line);
+        if ((isOurs || this.#rewordings.has(line)) && !old.has(line)) replaced.push(line);
+        if (old.size < MAX_FOLLOWED) old.add(line);
+      }
+      if (replaced.length === 0) continue;
+      const rewords = resemblance(replaced.join("\n"));
+      for (const line of linesOf(insertedBy(change, edit))) {
+        if (this.#rewordings.size === MAX_FOLLOWED) return;
+        if (old.has(line) || ![...sentencesOf(line)].some(({ words }) => rewords(words))) continue;
+        this.#rewordings.add(detached(line));
+      }
+    }
+  }
+
+  /** How many times each brought line stands in `merged` beyond the times that others wrote it. */
+  #surplus(name: string, newest: string, merged: string): Map<string, number> {
+    const credited = new Set<string>();
+    const counts = new Map<string, number>();
+    const count = (line: string, by: number): unknown => counts.set(line, (counts.get(line) ?? 0) + by);
+    let number = 0;
+    for (const line of linesOf(newest)) {
+      const isUndone = this.#credits.of(name, number++) === UNDONE;
+      if (!this.#brought.has(line)) continue;
+      if (isUndone) credited.add(line);
+      else count(line, -1);
+    }
+    if (credited.size > 0) for (const line of linesOf(merged)) if (credited.has(line)) count(line, 1);
+    return new Map([...counts].filter(([, surplus]) => surplus > 0));
+  }
+
+  #holdsRewording(text: string): boolean {
+    if (this.#rewordings.size > 0) for (const line of linesOf(text)) if (this.#rewordings.has(line)) return true;
+    return false;
+  }
+}
+
+/** Removes each line so many times, and counts them off. */
+function without(surplus: Map<string, number>, document: string): string {
+  if (surplus.size === 0) return document;
+  let [kept, from, at] = ["", 0, 0];
+  for (const line of linesOf(document)) {
+    const text = line.replace(/\r$/, "");
+    const count = surplus.get(text) ?? 0;
+    if (count > 0) [kept, from] = [kept + document.slice(from, at), at + line.length + 1];
+    if (count > 1) surplus.set(text, count - 1);
+    else surplus.delete(text);
+    at += line.length + 1;
+  }
+  return kept + document.slice(from);
+}

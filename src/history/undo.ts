@@ -1,0 +1,139 @@
+// Takes some snapshots' changes out of the newest memory, and keeps all that came after them.
+import type { Documents } from "../format/documents.js";
+import { byCodePoint } from "../format/json.js";
+import type { Info, Snapshot } from "../repository/store.js";
+import { bytesInBinaryForm } from "../text/binary-form.js";
+import { mergeFile } from "../text/merge/file.js";
+import { countChangedLines } from "../text/patch.js";
+import type { TextChange } from "./change.js";
+import { Offspring } from "./offspring.js";
+import type { Step } from "./steps.js";
+
+/** One file's change by one or several snapshots in a row. */
+interface Deed {
+  /** What the file is called by now. */
+  name: string;
+  /** Its names before and after the change. */
+  from: string | null;
+  to: string | null;
+  before: string | undefined;
+  after: string | undefined;
+  /** The snapshot that holds `before`. */
+  parent: string;
+}
+
+export interface Reversal {
+  documents: Documents;
+  /** Files in which something of the change stays, each with the snapshot that has it as it was before. */
+  conflicts: { name: string; snapshot_id: string }[];
+  /** The files that come back, by the snapshot that last had them. */
+  revived: Map<string, string[]>;
+}
+
+/** A losing version that sync set aside was never the memory, so nothing counts as a change from it. */
+export async function* sharedOnly(walk: AsyncIterable<Snapshot>): AsyncGenerator<Snapshot> {
+  let afterGap = false;
+  for await (const snapshot of walk) {
+    afterGap ||= snapshot.afterGap === true;
+    if (snapshot.info.side) continue;
+    yield { ...snapshot, afterGap };
+    afterGap = false;
+  }
+}
+
+export class Undo {
+  readonly #deeds: Deed[] = [];
+  readonly #byName = new Map<string, Deed[]>();
+  readonly #offspring = new Offspring();
+
+  /** `hasEntries` tells Hermes's memory files. */
+  constructor(private readonly hasEntries: (name: string) => boolean = () => false) {}
+
+  /** Every name that the changed files have had. */
+  get names(): string[] {
+    return [...new Set(this.#deeds.flatMap(namesOf))];
+  }
+
+  /** Takes every step from the first that is to be undone. */
+  add(step: Step, undone: boolean): void {
+    this.#offspring.add(step, undone);
+    for (const { from, to } of step.changes) {
+      const deeds = from !== null && to !== null && from !== to && this.#byName.get(from);
+      if (!deeds) continue;
+      for (const deed of deeds) deed.name = to;
+      this.#byName.delete(from);
+      this.#byName.set(to, deeds);
+    }
+    if (undone && step.previous) for (const change of step.changes) this.#record(change, step.previous, step.documents);
+  }
+
+  #record({ from, to }: TextChange, previous: { info: Info; documents: Documents }, documents: Documents): void {
+    const name = to ?? from ?? "";
+    const before = from === null ? undefined : previous.documents.get(from);
+    const after = to === null ? undefined : documents.get(to);
+    const earlier = this.#byName.get(name) ?? [];
+    const last = earlier.at(-1);
+    if (last && last.to === from && last.after === before) {
+      Object.assign(last, { to, after });
+      return;
+    }
+    const deed = { name, from, to, before, after, parent: previous.info.snapshot_id };
+    this.#deeds.push(deed);
+    this.#byName.set(name, [...earlier, deed]);
+  }
+
+  /** `newest` is the memory of the last step. */
+  from(newest: Documents, wanted: (name: string) => boolean): Reversal {
+    const documents = new Map(newest);
+    const conflicts = new Map<string, string>();
+    const deeds = this.#deeds.filter((deed) => namesOf(deed).some(wanted)).reverse();
+    for (const deed of deeds) {
+      const { document, clean } = this.#without(deed, documents.get(deed.name));
+      if (document === undefined) documents.delete(deed.name);
+      else documents.set(deed.name, document);
+      if (!clean) conflicts.set(deed.name, deed.parent);
+    }
+    const parent = deeds.at(-1)?.parent ?? "";
+    const touched = new Set(deeds.map(({ name }) => name));
+    const stays = this.#offspring.removeFrom(documents, newest, (name) => touched.has(name) || wanted(name));
+    for (const name of stays) if (!conflicts.has(name)) conflicts.set(name, parent);
+    renameBack(deeds, documents, conflicts);
+
+    const revived = new Map<string, string[]>();
+    for (const { from, parent } of deeds) {
+      if (from === null || newest.has(from) || !documents.has(from)) continue;
+      if (revived.get(parent)?.push(from) === undefined) revived.set(parent, [from]);
+    }
+    const sorted = [...conflicts].sort(([left], [right]) => byCodePoint(left, right));
+    return { documents, revived, conflicts: sorted.map(([name, snapshot_id]) => ({ name, snapshot_id })) };
+  }
+
+  #without({ name, before, after }: Deed, current: string | undefined): { document?: string; clean: boolean } {
+    if (current === after) return { document: before, clean: true };
+    if (current === before || before === after) return { document: current, clean: true };
+    // A file that was deleted later stays deleted, so what the change took out of it cannot come back.
+    if (current === undefined)
+      return { clean: !bytesInBinaryForm(before ?? "") && countChangedLines(before, after).removed === 0 };
+    const texts = { base: after ?? "", ours: current, theirs: before ?? "" };
+    const { document, lost } = mergeFile(name, texts, { hasEntries: this.hasEntries(name) });
+    return { document: before === undefined && document.trim() === "" ? undefined : document, clean: !lost };
+  }
+}
+
+const namesOf = ({ name, from, to }: Deed): string[] => [name, from ?? name, to ?? name];
+
+/** Newest first. A file that was renamed again later keeps that later name. */
+function renameBack(deeds: Deed[], documents: Map<string, string>, conflicts: Map<string, string>): void {
+  const places = new Map<string, string>();
+  for (const { name, from, to, parent } of deeds) {
+    const place = places.get(name) ?? name;
+    const document = documents.get(place);
+    if (from === null || from === to || place !== (to ?? name) || place === from || document === undefined) continue;
+    if (documents.has(from)) conflicts.set(place, parent);
+    else {
+      documents.delete(place);
+      documents.set(from, document);
+      places.set(name, from);
+    }
+  }
+}

@@ -1,0 +1,153 @@
+// Whether a sentence is in a text, whatever its wrapping, case or punctuation.
+
+/** A line or a sentence, whichever ends first. Longer ones are taken in pieces. */
+const SENTENCE = /[^\n]{1,600}?(?:[.!?]["')\]*_]*(?= )|[。！？]|$)|[^\n]{1,600}/gmu;
+const LETTER = /[\p{L}\p{N}\p{M}]/u;
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{Cs}]/u;
+/** So many words in a row are rarely the same by chance. */
+export const PHRASE = 3;
+/** The share of a sentence's words that a rewording keeps. */
+const KEPT_IN_REWORDING = 0.5;
+/** A long text has most words by chance, so it is judged in overlapping windows. A very long one is no one place. */
+const STRIDE = 240;
+const MAX_WINDOWS = 40;
+
+export interface Word {
+  hash: number;
+  /** Long words say more than short ones. */
+  weight: number;
+  hasDigit: boolean;
+}
+
+export interface Sentence {
+  start: number;
+  end: number;
+  words: Word[];
+}
+
+/** Those that have a word. */
+export function* sentencesOf(text: string): Generator<Sentence> {
+  for (const { 0: sentence, index } of text.matchAll(SENTENCE)) {
+    const words: Word[] = [];
+    eachWord(sentence, (hash, length, hasDigit) => words.push({ hash, weight: Math.min(length, 8), hasDigit }));
+    if (words.length > 0) yield { start: index, end: index + sentence.length, words };
+  }
+}
+
+export const weightOf = (words: Word[]): number => words.reduce((sum, word) => sum + word.weight, 0);
+
+/** Tells whether most of a sentence's words, in any order, stand close together in `text`. */
+export function resemblance(text: string): (words: Word[]) => boolean {
+  const count = Math.ceil(text.length / STRIDE);
+  const windows = Array.from({ length: count > MAX_WINDOWS ? 0 : count }, (_, index) =>
+    Wording.of([text.slice(index * STRIDE, (index + 2) * STRIDE)]),
+  );
+  return (words) => windows.some((window) => shareKept(words, window.lacks(words, 1)) >= KEPT_IN_REWORDING);
+}
+
+export const shareKept = (words: Word[], lacking: Word[]): number => 1 - weightOf(lacking) / weightOf(words);
+
+const [OTHER, PART, DIGIT, WHOLE] = [1, 2, 3, 4];
+/** What each UTF-16 unit is to a word, filled in as they are met. */
+const kinds = new Uint8Array(1 << 16);
+
+function kindOf(code: number): number {
+  const unit = String.fromCharCode(code);
+  kinds[code] = UNSPACED.test(unit) ? WHOLE : /\d/.test(unit) ? DIGIT : LETTER.test(unit) ? PART : OTHER;
+  return kinds[code];
+}
+
+/** Hashes in place: a string for each word of a whole memory would cost more than all the rest. */
+function eachWord(text: string, visit: (hash: number, length: number, hasDigit: boolean) => void): void {
+  const lower = text.toLowerCase();
+  let [hash, length, hasDigit] = [0, 0, false];
+  for (let at = 0; at <= lower.length; at++) {
+    const code = at < lower.length ? lower.charCodeAt(at) : 0;
+    const kind = kinds[code] || kindOf(code);
+    if (kind === PART || kind === DIGIT) {
+      hash = Math.imul(hash ^ code, 0x01000193);
+      hasDigit ||= kind === DIGIT;
+      length++;
+      continue;
+    }
+    if (length > 0) visit(hash, length, hasDigit);
+    if (kind === WHOLE) visit(code, 3, false);
+    hash = 0;
+    length = 0;
+    hasDigit = false;
+  }
+}
+
+function joined(phrase: number, word: number): number {
+  const mixed = Math.imul(phrase, 0x9e3779b1) ^ word;
+  return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) ^ 0x27d4eb2f;
+}
+
+/** The words of some texts, and their runs of two and three, as a Bloom filter: it errs less than once in 1,000 times. */
+export class Wording {
+  readonly #bits: Int32Array;
+
+  /** `length` is about that of all the texts to come. */
+  constructor(length: number) {
+    this.#bits = new Int32Array(Math.min(15 + (length >> 1), 1 << 24));
+  }
+
+  static of(texts: string[]): Wording {
+    const wording = new Wording(texts.reduce((length, text) => length + text.length, 0));
+    for (const text of texts) wording.add(text);
+    return wording;
+  }
+
+  add(text: string): void {
+    let [one, two] = [0, 0];
+    eachWord(text, (hash) => {
+      this.#set(joined(two, hash));
+      two = joined(one, hash);
+      one = joined(0, hash);
+      this.#set(two);
+      this.#set(one);
+    });
+  }
+
+  holds(words: Word[]): boolean {
+    return this.#hasRun(words, 0, words.length);
+  }
+
+  /** The words that are in no run of `size` that it has. */
+  lacks(words: Word[], size: number): Word[] {
+    const run = Math.min(size, words.length);
+    let coveredTo = 0;
+    return words.filter((_, start) => {
+      if (start + run <= words.length && this.#hasRun(words, start, run)) coveredTo = start + run;
+      return start >= coveredTo;
+    });
+  }
+
+  /** A long run is there if each phrase in it is. */
+  #hasRun(words: Word[], start: number, size: number): boolean {
+    const phrase = Math.min(size, PHRASE);
+    for (let at = start; at + phrase <= start + size; at++) if (!this.#hasPhrase(words, at, phrase)) return false;
+    return true;
+  }
+
+  #hasPhrase(words: Word[], start: number, size: number): boolean {
+    let hash = 0;
+    for (let at = start; at < start + size; at++) hash = joined(hash, words[at]?.hash ?? 0);
+    const mask = maskOf(hash);
+    return ((this.#bits[this.#slotOf(hash)] ?? 0) & mask) === mask;
+  }
+
+  #set(hash: number): void {
+    const slot = this.#slotOf(hash);
+    this.#bits[slot] = (this.#bits[slot] ?? 0) | maskOf(hash);
+  }
+
+  #slotOf(hash: number): number {
+    return (hash >>> 2) % this.#bits.length;
+  }
+}
+
+function maskOf(hash: number): number {
+  const bits = Math.imul(hash ^ (hash >>> 16), 0x7feb352d);
+  return (1 << (bits >>> 27)) | (1 << (bits >>> 22)) | (1 << (bits >>> 17)) | (1 << (bits >>> 12));
+}

@@ -1,0 +1,77 @@
+import * as z from "zod/mini";
+import { quote } from "../../errors.js";
+import { Authorship, type BlamedLine } from "../../history/blame.js";
+import { nameIn } from "../../history/find-name.js";
+import { readHistory } from "../../history/read.js";
+import { plainText } from "../../history/steps.js";
+import { snapshotFor } from "../choose-snapshot.js";
+import { operation } from "../operation.js";
+import { atLeast, described, label, option, origin, snapshotId, time, word } from "../schemas.js";
+import { storeFor } from "../stores.js";
+
+/** A line of the answer takes far more memory than a short line of the file. */
+const MAX_LINES = 100_000;
+
+export default operation({
+  summary: "Show which snapshot, machine and session brought each line of a file.",
+  effect: "read",
+  faces: ["request", "mcp"],
+  args: z.strictObject({
+    name: described(word(), "The file."),
+    match: option(word(), "Only lines with this text, in any case."),
+    label: label(),
+    snapshot_id: snapshotId(),
+    at: time("The file as of this time"),
+    from_line: option(atLeast(1), "Start at this line. An answer holds 100,000."),
+  }),
+  result: z.array(
+    z.object({
+      line: z.int(),
+      text: z.string(),
+      snapshot_id: z.string(),
+      created_at: z.string(),
+      origin: z.nullable(origin()),
+      at_or_before: z.optional(z.literal(true)),
+    }),
+  ),
+  words: ["name"],
+  examples: [{ name: "MEMORY.md" }, { name: "MEMORY.md", match: "staging port" }],
+
+  async run(args, context) {
+    const { progress, warn } = context;
+    const store = await storeFor(context, args.label, "read");
+    const until = await snapshotFor(store, args, context);
+    const authorship = new Authorship();
+    const snapshot = await readHistory(store, { progress, until }, (step) => authorship.add(step));
+    const name = await nameIn(store, snapshot, args.name);
+    const document = snapshot.documents.get(name) ?? "";
+    const folded = (text: string): string => text.normalize().toLowerCase();
+    const match = args.match && folded(args.match.trim());
+    const lines: BlamedLine[] = [];
+    for (const line of authorship.linesOf(name, document)) {
+      if (line.line < (args.from_line ?? 1) || (match && !folded(line.text).includes(match))) continue;
+      if (lines.length === MAX_LINES) {
+        warn("TRUNCATED", `The answer stops after ${MAX_LINES} lines. For more, give from_line ${line.line}.`);
+        break;
+      }
+      lines.push(line);
+    }
+    if (document !== "" && plainText(document) === "") warn("NO_MATCH", `${quote(name)} is not text.`);
+    else if (match && lines.length === 0) {
+      warn("NO_MATCH", `No line of ${quote(name)} has that text. search with history looks in every file and version.`);
+    }
+    return lines;
+  },
+
+  print(lines, terminal) {
+    const width = String(lines.at(-1)?.line).length;
+    const shown = lines.flatMap(({ line, text, snapshot_id, created_at, origin, at_or_before }, index) => {
+      const row = `  ${terminal.paint("dim", String(line).padStart(width))}  ${terminal.text(text)}`;
+      if (lines[index - 1]?.snapshot_id === snapshot_id) return row;
+      const when = `${at_or_before ? "at or before " : ""}${terminal.line(terminal.time(created_at))}`;
+      const heading = [terminal.paint("yellow", terminal.id(snapshot_id)), when, terminal.origin(origin ?? undefined)];
+      return [heading.join("  ").trimEnd(), row];
+    });
+    return shown.join("\n") || "No lines.";
+  },
+});

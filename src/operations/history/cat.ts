@@ -1,0 +1,31 @@
+import * as z from "zod/mini";
+import { nameIn } from "../../history/find-name.js";
+import { bytesOf } from "../../text/binary-form.js";
+import { snapshotFor } from "../choose-snapshot.js";
+import { operation } from "../operation.js";
+import { described, label, snapshotId, time, word } from "../schemas.js";
+import { storeFor } from "../stores.js";
+
+export default operation({
+  summary: "Print one file's bytes, as a snapshot has them.",
+  effect: "read",
+  // A request has restore with names.
+  faces: ["library"],
+  args: z.strictObject({
+    name: described(word(), "The file."),
+    label: label(),
+    snapshot_id: snapshotId(),
+    at: time("The file as of this time"),
+  }),
+  result: z.string(),
+  words: ["name"],
+  examples: [{ name: "MEMORY.md" }, { name: "MEMORY.md", at: "tuesday" }],
+
+  async run(args, context) {
+    const store = await storeFor(context, args.label, "read");
+    const snapshot = await store.read(await snapshotFor(store, args, context), { verify: true });
+    return snapshot.documents.get(await nameIn(store, snapshot, args.name)) ?? "";
+  },
+
+  output: (document) => ({ stdout: bytesOf(document) }),
+});
