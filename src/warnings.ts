@@ -9,7 +9,7 @@ export const WARNING_CODES = {
   LABEL_CHANGED: "Letters outside `a-z` were dropped from the label.",
   NO_MATCH: "A name, a glob, a text, a label or a vault folder matched nothing.",
   TRUNCATED: "`max_bytes` or `brief` left something out. With `brief`, it gives the request for the next part.",
-  SKIPPED_FILE: "A file was left out of a backup.",
+  SKIPPED_FILE: "A file was left out of a backup, or has no place in the folder of a restore.",
   LEFT_IN_PLACE: "After a restore, the folder holds files or permissions that the snapshot does not.",
   UNSEEN_SNAPSHOT: "An automatic backup replaced a snapshot that this folder had not seen, and pinned it.",
   FILE_CHANGED: "A file kept changing while it was read.",

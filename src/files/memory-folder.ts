@@ -1,47 +1,119 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { expandPath, invalidSetting, type Options, stateFolders } from "../config/settings.js";
+import { settingPath } from "../config/paths.js";
+import { invalidSetting, type Options, stateFolders } from "../config/settings.js";
 import { sha256Hex } from "../crypto/hash.js";
-import { ColonyMemoryError, fileError, type Warn } from "../errors.js";
+import { ColonyMemoryError, fileError } from "../errors.js";
 import type { Documents } from "../format/documents.js";
+import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES } from "../limits.js";
+import type { Layout } from "./layout.js";
+import { isUnread } from "./left-out.js";
 import { ownPathsOf } from "./own-paths.js";
-import { readSources } from "./read-sources.js";
+import { readFiles } from "./read-files.js";
+import type { Sources } from "./read-sources.js";
+import { type FoundFile, scanFolder } from "./scan.js";
+import { totalSize } from "./sizes.js";
+import { isFirstRun, isTemplate } from "./templates.js";
 import { TEXT_EXTENSIONS } from "./text-extensions.js";
+
+/** More than a runtime writes at its first start. */
+const MAX_TEMPLATES = 32;
+const MAX_TEMPLATE_BYTES = 64 * 1024;
+
+/** What a folder holds that is not yet a memory. */
+export interface Blank {
+  documents: Documents;
+  /** Otherwise it is only a runtime's new workspace, in which somebody may have edited a file. */
+  certain: boolean;
+}
 
 /** The memory folder as the hooks see it. It needs no other setting, since a wrong one must not hide a blank folder. */
 export class MemoryFolder {
   readonly path: string;
   readonly marker: string;
+  readonly sources: Sources;
+  readonly #typesAreGiven: boolean;
 
   constructor(private readonly options: Options) {
     if (!options.memoryDir) throw invalidSetting("memoryDir", "must be set for automatic backup and restore");
-    this.path = expandPath(options.memoryDir);
+    this.path = settingPath("memoryDir", options.memoryDir);
     this.marker = owedRestoreMarker(stateFolders(options).dataDir, this.path);
+    const types = options.autoExtensions?.split(/[\s,]+/).filter(Boolean) ?? [];
+    this.#typesAreGiven = types.length > 0;
+    const extensions = this.#typesAreGiven && !types.includes("*") ? types : undefined;
+    this.sources = { from: [this.path], extensions, exclude: ["*.bak.*"] };
   }
 
-  /** What a backup would store. */
-  async documents(warn: Warn): Promise<Documents> {
+  exists(): boolean {
     try {
-      if (!statSync(this.path, { throwIfNoEntry: false })) return new Map();
+      return statSync(this.path, { throwIfNoEntry: false }) !== undefined;
     } catch (error) {
       throw fileError("read", this.path, error);
     }
-    const { cacheDir } = stateFolders(this.options);
-    const given = this.options.autoExtensions?.split(/[\s,]+/).filter(Boolean) ?? [];
-    const extensions = given.includes("*") ? undefined : given.length > 0 ? given : TEXT_EXTENSIONS;
-    const { documents } = await readSources(
-      { from: [this.path], extensions, exclude: ["*.bak.*"] },
-      {
-        boundary: this.path,
-        ownPaths: ownPathsOf(this.options),
-        cacheDir,
-        mayBeEmpty: true,
-        warn,
-        progress: () => undefined,
-      },
-    );
-    return documents;
   }
+
+  /** Undefined if the folder holds a memory, or may. */
+  async blank(takes?: Layout["takes"]): Promise<Blank | undefined> {
+    const { documents, isAll } = await this.#smallFiles(takes);
+    return isAll ? blankOf(documents) : undefined;
+  }
+
+  /** The files that a restore may replace unasked. */
+  async templates(takes?: Layout["takes"]): Promise<Documents> {
+    const { documents } = await this.#smallFiles(takes);
+    return new Map([...documents].filter(([name, text]) => isDisposable(name, text)));
+  }
+
+  async #smallFiles(takes: Layout["takes"] | undefined): Promise<{ documents: Documents; isAll: boolean }> {
+    if (!this.exists()) return { documents: new Map(), isAll: true };
+    const { exclude, extensions } = this.sources;
+    const scan = scanFolder(this.path, {
+      exclude,
+      extensions,
+      takes,
+      boundary: this.path,
+      ownPaths: ownPathsOf(this.options),
+    });
+    const depth = ({ name }: FoundFile): number => name.split("/").length;
+    const small = scan.files.filter(({ size }) => size <= MAX_TEMPLATE_BYTES);
+    const files = small.sort((left, right) => depth(left) - depth(right)).slice(0, MAX_TEMPLATES);
+    const { documents, leftOut } = await readFiles(files, stateFolders(this.options));
+    // A disk of its own has a lost+found that only root can read.
+    const unread = [...scan.leftOut, ...leftOut].filter((entry) => isUnread(entry) && entry.name !== "lost+found/");
+    return { documents, isAll: files.length === scan.files.length && unread.length === 0 };
+  }
+
+  /**
+   * Unless the user chose the file types, a stray download must not stop the backup of the notes. So the other types
+   * get at most `room` bytes and what the limits leave, smallest first. These are the files that are left over.
+   */
+  surplus(files: readonly FoundFile[], room = MAX_DOCUMENTS_BYTES): FoundFile[] {
+    const total = totalSize(files);
+    if (this.#typesAreGiven || (total <= room && files.length <= MAX_DOCUMENTS)) return [];
+    const isOther = ({ name, wanted }: FoundFile): boolean =>
+      !wanted && !TEXT_EXTENSIONS.some((ending) => name.toLowerCase().endsWith(ending));
+    const others = files.filter(isOther).sort((left, right) => left.size - right.size);
+    let bytesLeft = Math.min(room, MAX_DOCUMENTS_BYTES - (total - totalSize(others)));
+    const placesLeft = MAX_DOCUMENTS - (files.length - others.length);
+    return others.filter(({ size }, index) => {
+      // As base64, which a binary file becomes.
+      bytesLeft -= Math.ceil((size * 4) / 3) + 64;
+      return bytesLeft < 0 || index >= placesLeft;
+    });
+  }
+}
+
+/** Undefined if these documents are a memory. */
+export function blankOf(documents: Documents): Blank | undefined {
+  if (documents.size > MAX_TEMPLATES) return undefined;
+  if ([...documents].every(([name, text]) => isDisposable(name, text))) return { documents, certain: true };
+  return isFirstRun([...documents.keys()].filter((name) => !name.startsWith(".")))
+    ? { documents, certain: false }
+    : undefined;
+}
+
+export function isDisposable(name: string, document: string): boolean {
+  return !/\S/.test(document) || isTemplate(name, document);
 }
 
 /** A file that exists from the start of an automatic restore until one succeeds, so that a restart forgets nothing. */

@@ -1,6 +1,7 @@
 import { ColonyMemoryError, quote, type Warn } from "../errors.js";
 import type { Attributes } from "../format/attributes.js";
 import { checkDocuments, type Documents } from "../format/documents.js";
+import type { Layout } from "./layout.js";
 import { covers, isUnread, type LeftOut, type LeftOutReport, reportLeftOut } from "./left-out.js";
 import { leadsNowhere } from "./patterns.js";
 import { type ReadOptions, readFiles } from "./read-files.js";
@@ -17,6 +18,8 @@ export interface Sources {
 export interface SourceOptions extends ReadOptions {
   boundary: string | undefined;
   ownPaths: string[];
+  /** For a source that is a part of its folder. */
+  layout?: Layout | undefined;
   mayBeEmpty: boolean;
   warn: Warn;
   /** Picks the files that there is no room for. */
@@ -26,7 +29,7 @@ export interface SourceOptions extends ReadOptions {
 export interface FolderContent {
   documents: Documents;
   attributes: Attributes;
-  /** Whether a name could not be read, so that it must not count as deleted. */
+  /** Whether a name could not be read, or has no place on this machine, so that it must not count as deleted. */
   unread(name: string): boolean;
   report: LeftOutReport;
   sizes: readonly Sized[];
@@ -37,8 +40,10 @@ export interface FolderContent {
 /** Files and folders as documents. What is not among them is in the report. */
 export async function readSources(sources: Sources, options: SourceOptions): Promise<FolderContent> {
   const { from, exclude = [], extensions } = sources;
-  const { boundary, ownPaths, mayBeEmpty, warn } = options;
-  const scans = from.map((source) => scanFolder(source, { exclude, extensions, boundary, ownPaths }));
+  const { boundary, ownPaths, layout, mayBeEmpty, warn } = options;
+  const scans = from.map((source) =>
+    scanFolder(source, { exclude, extensions, boundary, ownPaths, takes: layout?.takes }),
+  );
   const empty = from.filter((_, index) => scans[index] && isEmpty(scans[index]));
   // It may be a volume that is not mounted, and the snapshot would lose all that it held.
   if (empty.length > 0 && !sources.skip_empty && !mayBeEmpty) throw nothingIn(empty, []);
@@ -59,10 +64,18 @@ export async function readSources(sources: Sources, options: SourceOptions): Pro
     warn("NO_MATCH", `exclude ${quote(pattern)} names nothing in ${from.map(quote).join(", ")}.`);
   }
   checkDocuments(documents);
+  const named = <T>(byPath: Map<string, T>): Map<string, T> =>
+    layout ? new Map([...byPath].map(([path, value]) => [layout.nameOf(path), value])) : byPath;
+  const isUnreadPath = covers(leftOut.filter(isUnread));
+  for (const [name, entry] of scans.flatMap(({ others }) => [...others]))
+    attributes.set(name, attributes.get(name) ?? entry);
   return {
-    documents,
-    attributes: new Map([...scans.flatMap(({ others }) => [...others]), ...attributes]),
-    unread: covers(leftOut.filter(isUnread)),
+    documents: named(documents),
+    attributes: named(attributes),
+    unread(name) {
+      const path = layout ? layout.pathOf(name) : name;
+      return path === undefined || isUnreadPath(path);
+    },
     report,
     sizes: files,
     leftovers: scans.flatMap(({ leftovers }) => leftovers),

@@ -4,7 +4,8 @@ import type { Content } from "../format/attributes.js";
 import { bestEffort } from "../local/private-file.js";
 import { quoteSome } from "../text/quote-some.js";
 import { applyWrites } from "./apply-writes.js";
-import { escapes } from "./names.js";
+import type { Layout } from "./layout.js";
+import { escapes, foldersOf } from "./names.js";
 import { planWrites } from "./plan-writes.js";
 import { scanFolder } from "./scan.js";
 import { clearLeftovers } from "./staging.js";
@@ -15,6 +16,8 @@ const MAX_CAUSES = 5;
 export interface RestoreOptions {
   boundary: string | undefined;
   ownPaths: string[];
+  /** For a source that is a part of its folder. */
+  layout?: Layout | undefined;
   overwrite?: boolean | undefined;
   /** Write only what the folder lacks, and leave what differs. */
   missing?: boolean | undefined;
@@ -35,11 +38,15 @@ export interface WriteOutcome {
 
 /** Writes a snapshot's files, and deletes nothing. If some cannot be written, the others are, and then it throws. */
 export async function restoreFolder(to: string, content: Content, options: RestoreOptions): Promise<WriteOutcome> {
-  const { boundary, ownPaths, overwrite = false, missing, dryRun, disposable, warn, progress } = options;
-  const writes = writesOf(content).map((write): Write => ({ ...write, was: disposable?.get(write.name) }));
-  refuseEscapes(writes);
+  const { boundary, ownPaths, layout, overwrite = false, missing, dryRun, disposable, warn, progress } = options;
+  const stored = writesOf(content);
+  refuseEscapes(stored);
+  const writes = layout ? placed(stored, layout, warn) : stored;
+  if (disposable) for (const write of writes) write.was = disposable.get(write.name);
   const plan = planWrites(to, writes, { overwrite, throughLinks: true, boundary });
-  const present = existsSync(plan.root) ? bestEffort(() => scanFolder(plan.root, { ownPaths })) : undefined;
+  const present = existsSync(plan.root)
+    ? bestEffort(() => scanFolder(plan.root, { ownPaths, takes: layout?.takes }))
+    : undefined;
   if (!dryRun) clearLeftovers(present?.leftovers ?? []);
   const { conflicts } = plan;
   if (conflicts.length > 0 && !dryRun && !missing) {
@@ -53,15 +60,20 @@ export async function restoreFolder(to: string, content: Content, options: Resto
     const problem = `${quoteSome(plan.unlike)} hold what the snapshot holds, but their permissions or links differ.`;
     warn("LEFT_IN_PLACE", `${problem} overwrite sets those too.`);
   }
-  if (overwrite) {
-    const others = (present?.files ?? []).map(({ name }) => name).filter((name) => !content.documents.has(name));
-    const later = options.concerning?.(others) ?? others;
-    const advice = "A restore deletes nothing: delete those that should go. diff with from lists them all.";
-    if (later.length > 0)
-      warn("LEFT_IN_PLACE", `The folder also holds ${quoteSome(later)}, which the snapshot does not. ${advice}`);
+  if (overwrite || disposable?.size) {
+    const restored = new Set(writes.map(({ name }) => name));
+    const links = [...(present?.others ?? [])].flatMap(([name, { link }]) => (link ? [name] : []));
+    const others = [...(present?.files ?? []).map(({ name }) => name), ...links].filter((name) => !restored.has(name));
+    warnOfOthers(options.concerning?.(others) ?? others, warn);
   }
   if (refused.length > 0) throw incomplete(refused, written.length, dryRun);
   return { written, unchanged: withoutFolders([...plan.unchanged, ...plan.unlike]), conflicts };
+}
+
+function warnOfOthers(names: string[], warn: Warn): void {
+  if (names.length === 0) return;
+  const advice = "A restore deletes nothing: delete those that should go. diff with from lists them all.";
+  warn("LEFT_IN_PLACE", `The folder also holds ${quoteSome(names)}, which the snapshot does not. ${advice}`);
 }
 
 /** No backup of a folder holds such a name, so this snapshot was not meant for one. */
@@ -70,6 +82,21 @@ function refuseEscapes(writes: Write[]): void {
   if (escaping.length === 0) return;
   const advice = "Nothing was written. Restore the others with names, or restore without to.";
   throw new ColonyMemoryError("FILE_ERROR", `${quoteSome(escaping)} would escape the folder. ${advice}`);
+}
+
+/** The writes under their paths in this machine's folder. */
+function placed(writes: Write[], layout: Layout, warn: Warn): Write[] {
+  const homeless: string[] = [];
+  const kept = writes.flatMap((write) => {
+    const name = layout.pathOf(write.name);
+    if (name !== undefined && [...foldersOf(name), name].every((part) => layout.takes(part)))
+      return [{ ...write, name }];
+    if (write.document !== undefined) homeless.push(write.name);
+    return [];
+  });
+  if (homeless.length > 0)
+    warn("SKIPPED_FILE", `${quoteSome(homeless)} have no place in this source's folder, and were not written.`);
+  return kept;
 }
 
 function withoutFolders(names: string[]): string[] {

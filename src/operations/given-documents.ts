@@ -1,8 +1,13 @@
-import { invalidArguments, quote } from "../errors.js";
-import { ownPathsOf } from "../files/own-paths.js";
-import type { FolderContent, Sources } from "../files/read-sources.js";
+import { hasCode, invalidArguments, quote } from "../errors.js";
+import type { FolderContent, SourceOptions, Sources } from "../files/read-sources.js";
 import { checkDocuments, type Documents } from "../format/documents.js";
+import type { BackupResult } from "../repository/store.js";
 import type { Context } from "./context.js";
+import type { SourceFolder } from "./source-at.js";
+
+interface DiskOptions extends Partial<Pick<SourceOptions, "boundary" | "mayBeEmpty" | "surplus">> {
+  source: SourceFolder | undefined;
+}
 
 /** The `documents` argument, checked. */
 export function givenDocuments(given: Record<string, unknown>): Documents {
@@ -22,11 +27,40 @@ export function givenDocuments(given: Record<string, unknown>): Documents {
 export async function documentsOnDisk(
   sources: Sources,
   context: Context,
-  { mayBeEmpty = false } = {},
+  { source, boundary = context.boundary(), mayBeEmpty = false, surplus }: DiskOptions,
 ): Promise<FolderContent> {
-  const { readSources } = await import("../files/read-sources.js");
-  const { cacheDir } = context.settings;
-  const ownPaths = ownPathsOf(context.options);
-  const { warn, progress } = context;
-  return readSources(sources, { boundary: context.boundary(), ownPaths, cacheDir, mayBeEmpty, warn, progress });
+  const [{ readSources }, { ownPathsOf }] = await Promise.all([
+    import("../files/read-sources.js"),
+    import("../files/own-paths.js"),
+  ]);
+  const { warn, progress, settings, options } = context;
+  return readSources(
+    { ...sources, exclude: [...(source?.exclude ?? []), ...(sources.exclude ?? [])] },
+    {
+      layout: source?.layout,
+      boundary,
+      ownPaths: ownPathsOf(options),
+      cacheDir: settings.cacheDir,
+      mayBeEmpty,
+      surplus,
+      warn,
+      progress,
+    },
+  );
+}
+
+/** Runs the backup of what was read from disk, and tells what it left out or, if there is no room, what is large. */
+export async function storeContent(
+  { report, sizes, leftovers }: FolderContent,
+  backup: () => Promise<BackupResult>,
+  { dryRun = false } = {},
+): Promise<BackupResult & FolderContent["report"]> {
+  if (leftovers.length > 0 && !dryRun) (await import("../files/staging.js")).clearLeftovers(leftovers);
+  try {
+    return { ...(await backup()), ...report };
+  } catch (error) {
+    if (!hasCode(error, "QuotaExceeded")) throw error;
+    const { largestParts } = await import("../files/sizes.js");
+    throw error.retold(`${error.message} ${largestParts(sizes)}`);
+  }
 }

@@ -94,3 +94,11 @@ export const info = () =>
   });
 
 export const changes = () => z.object({ added: strings(), modified: strings(), removed: strings() });
+
+export const backupResult = () =>
+  z.extend(info(), {
+    unchanged: z.boolean(),
+    changes: changes(),
+    excluded: z.optional(strings()),
+    skipped: z.optional(z.array(z.object({ name: z.string(), reason: z.string() }))),
+  });

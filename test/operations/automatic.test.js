@@ -20,11 +20,18 @@ function hooked(settings = {}, vault = new MemoryVault()) {
 
 const down = (vault) => intercepted(vault, () => Promise.reject(outage()));
 
-test("a turn stores the old plugin's file types, and an idle turn writes nothing", async () => {
+test("a turn stores every file type unless told, and an idle turn writes nothing", async () => {
   const { turn, vault } = hooked();
   assert.equal((await turn()).result, null);
   const files = { "MEMORY.md": "a", "MEMORY.md.lock": "", "MEMORY.bak.1.md": "old", "tool.py": "pass" };
-  assert.deepEqual((await turn(files)).result.doc_names, ["MEMORY.md"]);
+  const { doc_names, excluded } = (await turn(files)).result;
+  assert.deepEqual(
+    [doc_names, excluded],
+    [
+      ["MEMORY.md", "tool.py"],
+      ["MEMORY.bak.1.md", "MEMORY.md.lock"],
+    ],
+  );
   const spy = logged(vault);
   assert.equal((await turn({}, spy.vault)).result.unchanged, true);
   assert.deepEqual(spy.writes(), []);
@@ -132,7 +139,7 @@ test("history is not given up for a memory that cannot fit", async () => {
 });
 
 test("a turn warns when it drops a file that an earlier backup took", async () => {
-  const { turn, user, vault } = hooked();
+  const { turn, user, vault } = hooked({ autoExtensions: ".md" });
   const files = { "MEMORY.md": "a", "log.jsonl": "{}" };
   await user.backup(vault, files);
   assert.deepEqual(warningCodes(await turn(files)), ["SKIPPED_FILE"]);

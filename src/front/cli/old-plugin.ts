@@ -5,10 +5,10 @@ import { runCommandLine } from "./run.js";
 export function runOldCommandLine(words: string[]): Promise<number> {
   return runCommandLine(words, {
     name: "colony-memory-hermes",
-    defaults: (command, { documents, from, to }) => ({
+    defaults: (command, { documents, from, to, missing }) => ({
       extensions: from || (command === "backup" && !documents) ? TEXT_EXTENSIONS : undefined,
       "skip-empty": true,
-      overwrite: to !== undefined,
+      overwrite: to !== undefined && !missing,
     }),
     abbreviated: ["from", "label", "prune-keep", "to", "snapshot-id", "no-verify", "list"],
     indentedJson: true,

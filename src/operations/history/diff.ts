@@ -11,6 +11,7 @@ import type { Context } from "../context.js";
 import { documentsOnDisk } from "../given-documents.js";
 import { operation, type Terminal } from "../operation.js";
 import { atLeast, changes, fileFilters, label, names, option, snapshotId, time, words } from "../schemas.js";
+import { sourceAt } from "../source-at.js";
 import { storeFor } from "../stores.js";
 
 const args = z.strictObject({
@@ -92,12 +93,14 @@ async function sides({ from, ...args }: Arguments, context: Context) {
   if (from && hasBase && args.snapshot_id !== undefined) {
     throw invalidArguments("from is compared with one snapshot. Give snapshot_id or base, not both.");
   }
-  const store = await storeFor(context, args.label, "read");
+  const source = await sourceAt(context, from, args.label);
+  const store = await storeFor(context, source?.label ?? args.label, "read");
   const read = async (choice: { snapshot_id?: string; at?: string }) =>
     store.read(await snapshotFor(store, choice, context), { verify: true });
   if (from) {
-    const { documents: after } = await documentsOnDisk({ ...args, from }, context, { mayBeEmpty: true });
+    const { documents, unread } = await documentsOnDisk({ ...args, from }, context, { source, mayBeEmpty: true });
     const { info, documents: before } = await read({ snapshot_id: args.snapshot_id ?? args.base, at });
+    const after = new Map([...[...before].filter(([name]) => unread(name)), ...documents]);
     return { before, after, base: info.snapshot_id, snapshot_id: null };
   }
   const { info, documents: after } = await read({ snapshot_id: args.snapshot_id });

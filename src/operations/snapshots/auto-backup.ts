@@ -3,45 +3,88 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Options } from "../../config/settings.js";
 import type { Warn } from "../../errors.js";
-import { MemoryFolder, restoreOwed } from "../../files/memory-folder.js";
-import type { BackupResult } from "../../repository/store.js";
+import { blankOf, MemoryFolder, restoreOwed } from "../../files/memory-folder.js";
+import type { Documents } from "../../format/documents.js";
+import { MB } from "../../limits.js";
+import type { BackupRequest, SnapshotStore } from "../../repository/store.js";
 import { quoteSome } from "../../text/quote-some.js";
 import type { Context } from "../context.js";
+import { documentsOnDisk, storeContent } from "../given-documents.js";
+import { LastSeen } from "../last-seen.js";
 import { operation } from "../operation.js";
-import { changes, info } from "../schemas.js";
+import { backupResult } from "../schemas.js";
+import { sourceAt } from "../source-at.js";
 import { storeFor } from "../stores.js";
+import { backUpOverUnseen } from "../unseen.js";
+
+/** What files other than notes may take of Colony's 10 MB, where history needs room for several copies. */
+const OTHER_TYPES_ON_COLONY = 2 * MB;
 
 export default operation({
   summary: "For a hook: back up COLONY_MEMORY_DIR if it changed, and thin old history as the vault fills.",
   effect: "destroy",
   faces: ["library"],
   args: z.strictObject({}),
-  result: z.nullable(z.extend(info(), { unchanged: z.boolean(), changes: changes() })),
+  result: z.nullable(backupResult()),
   examples: [{}],
-  run: (_, context) => autoBackup(context),
+
+  async run(_, context) {
+    const { options, settings, warn } = context;
+    const folder = new MemoryFolder(options);
+    const { path, sources } = folder;
+    if (existsSync(folder.marker)) throw restoreOwed(path, folder.marker);
+    const room = settings.vault.kind === "colony" ? OTHER_TYPES_ON_COLONY : undefined;
+    const source = await sourceAt(context, [path]);
+    const content = folder.exists()
+      ? await documentsOnDisk(sources, context, {
+          source,
+          boundary: path,
+          mayBeEmpty: true,
+          surplus: (files) => folder.surplus(files, room),
+        })
+      : undefined;
+    if (!content?.documents.size) {
+      const excluded = content?.report.excluded ?? [];
+      const leftOut = excluded.length > 0 ? ` Left out: ${quoteSome(excluded)}.` : "";
+      warn("NOTHING_TO_BACK_UP", `${JSON.stringify(path)} holds no memory, so nothing was stored.${leftOut}`);
+      return null;
+    }
+
+    const store = await storeFor(context, undefined, "write");
+    if (await wouldBuryMemory(content.documents, store, path, context)) {
+      const problem = `${JSON.stringify(path)} holds only a runtime's templates, and the vault holds a memory.`;
+      warn("NOTHING_TO_BACK_UP", `${problem} Nothing was stored. Run \`colony-memory auto-restore\`.`);
+      return null;
+    }
+    const { documents, attributes, unread } = content;
+    const request: BackupRequest = {
+      documents,
+      attributes,
+      unread,
+      origin: settings.origin,
+      keep: keepSetting(options, warn),
+      retention: "automatic",
+      format: settings.format,
+      skipUnchanged: true,
+    };
+    const result = await storeContent(content, () => backUpOverUnseen(store, request, path, context));
+    const dropped = result.changes.removed.filter((name) => existsSync(join(path, name)));
+    if (dropped.length > 0) {
+      warn("SKIPPED_FILE", `The snapshot before this one held ${quoteSome(dropped)}, which this one leaves out.`);
+    }
+    return result;
+  },
 });
 
-/** Null if the folder has nothing to back up. */
-async function autoBackup(context: Context): Promise<BackupResult | null> {
-  const { options, settings, warn } = context;
-  const folder = new MemoryFolder(options);
-  if (existsSync(folder.marker)) throw restoreOwed(folder.path, folder.marker);
-  const documents = await folder.documents(warn);
-  if (documents.size === 0) {
-    warn("NOTHING_TO_BACK_UP", `${JSON.stringify(folder.path)} holds no memory, so nothing was stored.`);
-    return null;
-  }
-
-  const store = await storeFor(context, undefined, "write");
-  const keep = keepSetting(options, warn);
-  const request = { documents, keep, format: settings.format, skipUnchanged: true };
-  const result = await store.backup({ ...request, retention: "automatic" });
-  const dropped = result.changes.removed.filter((name) => existsSync(join(folder.path, name)));
-  if (dropped.length > 0) {
-    const problem = `The snapshot before this one held ${quoteSome(dropped)}, which automatic backups leave out.`;
-    warn("SKIPPED_FILE", `${problem} COLONY_MEMORY_AUTO_EXTENSIONS=* takes every file type.`);
-  }
-  return result;
+/** A new machine's templates must not become the newest snapshot. */
+async function wouldBuryMemory(
+  documents: Documents,
+  store: SnapshotStore,
+  path: string,
+  context: Context,
+): Promise<boolean> {
+  if (!blankOf(documents) || (await LastSeen.of(context, store.label, path)).read().snapshotId) return false;
+  return (await store.latest()) !== null && !blankOf((await store.read(undefined, { verify: true })).documents);
 }
 
 /** A slip here must stop no backup, and delete nothing. */

@@ -1,13 +1,19 @@
 import { existsSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { asColonyMemoryError, ColonyMemoryError, fileError, hasCode } from "../../errors.js";
-import { MemoryFolder, wayOut } from "../../files/memory-folder.js";
-import { restoreFolder } from "../../files/restore-folder.js";
+import { isDisposable, MemoryFolder, wayOut } from "../../files/memory-folder.js";
+import type { Documents } from "../../format/documents.js";
 import { writePrivateFile } from "../../local/private-file.js";
+import { storedLabel } from "../../repository/label-name.js";
+import { bytesOf } from "../../text/binary-form.js";
+import { quoteSome } from "../../text/quote-some.js";
 import type { Context } from "../context.js";
+import { LastSeen } from "../last-seen.js";
 import { operation } from "../operation.js";
+import { restoreTo } from "../restore-to.js";
 import { option, strings } from "../schemas.js";
+import { sourceAt } from "../source-at.js";
 import { storeFor } from "../stores.js";
 
 const result = z.object({
@@ -19,11 +25,12 @@ const result = z.object({
 });
 
 export default operation({
-  summary: "For a hook: fill COLONY_MEMORY_DIR if it has nothing to back up. If that fails, auto-backup waits.",
+  summary:
+    "For a hook: fill COLONY_MEMORY_DIR if it is blank, or has only templates. If that fails, auto-backup waits.",
   effect: "write",
   faces: ["library"],
   args: z.strictObject({
-    was_blank: option(z.boolean(), "It was blank when the agent started. Still overwrites nothing."),
+    was_blank: option(z.boolean(), "It was blank when the agent started. Still overwrites only templates."),
   }),
   result,
   examples: [{}],
@@ -31,17 +38,19 @@ export default operation({
   async run(args, context): Promise<z.output<typeof result>> {
     const folder = new MemoryFolder(context.options);
     const { path, marker } = folder;
+    // A wrong setting must not hide a blank folder. It fails the restore below.
+    const source = await sourceAt(context, [path]).catch(() => undefined);
+    const blank = await folder.blank(source?.layout.takes);
+    const isNew = blank && (blank.certain || !(await hasBeenHere(path, context).catch(() => false)));
     if (!existsSync(marker)) {
-      if (!args.was_blank && (await folder.documents(() => undefined)).size > 0) {
-        return { outcome: "folder has memory" };
-      }
+      if (!args.was_blank && !isNew) return { outcome: "folder has memory" };
       try {
         writePrivateFile(marker, `${path}\n`, { durable: true });
       } catch (error) {
         throw fileError("write", marker, error);
       }
     }
-    const restored = await fill(path, context).catch((error: unknown) => {
+    const restored = await fill(folder, isNew ? blank.documents : undefined, context).catch((error: unknown) => {
       const failure = asColonyMemoryError(error);
       throw failure.retold(
         `${failure.message} Nothing is backed up automatically until this succeeds. ${wayOut(marker)}`,
@@ -52,21 +61,52 @@ export default operation({
   },
 });
 
-async function fill(path: string, context: Context): Promise<z.output<typeof result>> {
+async function hasBeenHere(path: string, context: Context): Promise<boolean> {
+  const label = storedLabel(context.settings.label, "read", context.warn);
+  return (await LastSeen.of(context, label, path)).read().snapshotId !== undefined;
+}
+
+/** `seeds` are the files of a blank folder. In any other, only templates give way. */
+async function fill(
+  folder: MemoryFolder,
+  seeds: Documents | undefined,
+  context: Context,
+): Promise<z.output<typeof result>> {
   checkMounted(context);
+  const { path } = folder;
   try {
     const snapshot = await (await storeFor(context, undefined, "read")).read(undefined, { verify: true });
-    const options = { boundary: path, ownPaths: [], warn: context.warn, progress: context.progress };
-    return {
-      outcome: "restored",
-      ...(await restoreFolder(path, snapshot, options)),
-      snapshot_id: snapshot.info.snapshot_id,
-    };
+    const layout = (await sourceAt(context, [path]))?.layout;
+    if (seeds) keepAside(seeds, snapshot.documents, context);
+    const disposable = seeds ?? (await folder.templates(layout?.takes));
+    const outcome = await restoreTo(path, snapshot, context, { boundary: path, layout, disposable, isWhole: true });
+    return { outcome: "restored", ...outcome };
   } catch (error) {
     const lost = context.warnings.some(({ code }) => code === "HISTORY_MISSING");
     if (hasCode(error, "SnapshotNotFound") && !lost) return { outcome: "no snapshot" };
     throw error;
   }
+}
+
+/** Saves the files that are about to be replaced, and are not known to be templates. */
+function keepAside(seeds: Documents, stored: Documents, context: Context): void {
+  const doubtful = [...seeds].filter(
+    ([name, text]) => (stored.get(name) ?? text) !== text && !isDisposable(name, text),
+  );
+  if (doubtful.length === 0) return;
+  const aside = join(context.settings.dataDir, "replaced", context.now().toISOString().replaceAll(":", ""));
+  for (const [name, text] of doubtful) {
+    try {
+      writePrivateFile(join(aside, name), bytesOf(text), { durable: true });
+    } catch (error) {
+      throw fileError("write", aside, error);
+    }
+  }
+  const names = quoteSome(doubtful.map(([name]) => name));
+  context.warn(
+    "CONFLICT",
+    `The memory replaces ${names} of a new workspace. They are kept in ${JSON.stringify(aside)}.`,
+  );
 }
 
 /** A folder vault on a disk that is not mounted reads as empty, and the blank memory would then become the newest. */

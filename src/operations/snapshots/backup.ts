@@ -1,15 +1,18 @@
 import * as z from "zod/mini";
-import { invalidArguments } from "../../errors.js";
-import type { BackupRequest } from "../../repository/store.js";
+import { invalidArguments, quote } from "../../errors.js";
+import { findCollision } from "../../files/names.js";
+import type { BackupRequest, BackupResult } from "../../repository/store.js";
 import { refuseWithout } from "../arguments.js";
 import { fullId } from "../choose-snapshot.js";
 import type { Context } from "../context.js";
-import { documentsOnDisk, givenDocuments } from "../given-documents.js";
+import { documentsOnDisk, givenDocuments, storeContent } from "../given-documents.js";
+import { LastSeen } from "../last-seen.js";
 import { operation } from "../operation.js";
-import { atLeast, changes, documentEdits, fileFilters, info, label, option, strings, words } from "../schemas.js";
+import { atLeast, backupResult, documentEdits, fileFilters, label, option, words } from "../schemas.js";
+import { sourceAt } from "../source-at.js";
 import { storeFor } from "../stores.js";
 
-type Content = Pick<BackupRequest, "documents" | "removals"> & { excluded?: string[] };
+type Content = Pick<BackupRequest, "documents" | "attributes" | "unread" | "removals">;
 
 const MAX_MESSAGE_LENGTH = 1000;
 
@@ -41,12 +44,7 @@ export default operation({
   effect: "destroy",
   faces: ["request", "mcp", "hermes"],
   args,
-  result: z.extend(info(), {
-    unchanged: z.boolean(),
-    changes: changes(),
-    excluded: z.optional(strings()),
-    dry_run: z.optional(z.boolean()),
-  }),
+  result: z.extend(backupResult(), { dry_run: z.optional(z.boolean()) }),
   words: ["from"],
   examples: [
     { documents: { "MEMORY.md": "- Prefers metric units.\n" } },
@@ -55,22 +53,13 @@ export default operation({
   ],
 
   async run(args, context) {
-    const { documents, removals, excluded } = await contentOf(args, context);
-    const store = await storeFor(context, args.label, "write");
-    context.progress("Storing the snapshot");
-    const result = await store.backup({
-      documents,
-      origin: context.settings.origin,
-      removals,
-      merge: args.merge,
-      message: args.message || undefined,
-      expectLatest: args.expect_latest && (await fullId(store, args.expect_latest)),
-      keep: args.prune_keep,
-      format: args.format ?? context.settings.format,
-      skipUnchanged: args.skip_unchanged ?? context.caller === "command",
-      dryRun: args.dry_run,
-    });
-    return { ...result, ...(excluded && { excluded }), ...(args.dry_run && { dry_run: true }) };
+    const { from, documents, dry_run: dryRun } = args;
+    if (from && documents) throw invalidArguments("Give documents or from, not both.");
+    const result = from
+      ? await backUpFiles({ ...args, from }, context)
+      : await backUp(documentsIn(args), args, context);
+    warnOfCollision(result, context);
+    return dryRun ? { ...result, dry_run: true } : result;
   },
 
   brief: ({ label, snapshot_id, dry_run }) => (dry_run ? {} : { rest: { action: "diff", label, snapshot_id } }),
@@ -89,10 +78,50 @@ export default operation({
   },
 });
 
-async function contentOf({ documents, from, ...args }: Arguments, context: Context): Promise<Content> {
-  if (from && documents) throw invalidArguments("Give documents or from, not both.");
-  if (from)
-    return documentsOnDisk({ ...args, from }, context).then(({ documents, report }) => ({ documents, ...report }));
+async function backUpFiles(args: Arguments & { from: string[] }, context: Context): Promise<BackupResult> {
+  const source = await sourceAt(context, args.from, args.label);
+  const { settings, options } = context;
+  const implied =
+    !source && !args.label && !options.label && settings.sources.find(({ label }) => label === settings.label);
+  if (implied && !args.merge) {
+    const problem = `The label ${quote(implied.label)} holds ${JSON.stringify(implied.dir)}, and these files would replace it.`;
+    throw invalidArguments(`${problem} Give a label.`);
+  }
+  const content = await documentsOnDisk(args, context, { source });
+  const { documents, attributes, unread } = content;
+  const backup = () =>
+    backUp({ documents, attributes, unread }, { ...args, label: source?.label ?? args.label }, context);
+  return storeContent(content, backup, { dryRun: args.dry_run });
+}
+
+async function backUp(content: Content, args: Arguments, context: Context): Promise<BackupResult> {
+  const store = await storeFor(context, args.label, "write");
+  context.progress("Storing the snapshot");
+  const result = await store.backup({
+    ...content,
+    origin: context.settings.origin,
+    merge: args.merge,
+    message: args.message || undefined,
+    expectLatest: args.expect_latest && (await fullId(store, args.expect_latest)),
+    keep: args.prune_keep,
+    format: args.format ?? context.settings.format,
+    skipUnchanged: args.skip_unchanged ?? context.caller === "command",
+    dryRun: args.dry_run,
+  });
+  // A merge may hold what another machine wrote.
+  if (!args.dry_run && !args.merge) (await LastSeen.of(context, store.label, args.from?.[0])).note(result.snapshot_id);
+  return result;
+}
+
+/** Only a new name can make one. */
+function warnOfCollision({ doc_names, changes }: BackupResult, { warn }: Context): void {
+  const collision = changes.added.length > 0 ? findCollision(doc_names) : undefined;
+  if (!collision) return;
+  const problem = `${collision.map(quote).join(" and ")} collide on some disks, or as a file and its folder`;
+  warn("NAME_COLLISION", `${problem}. A restore there writes only one of them. Rename one.`);
+}
+
+function documentsIn({ documents, ...args }: Arguments): Content {
   if (!documents) throw invalidArguments("Give from, a list of files and folders, or documents, as {name: text}.");
   refuseWithout("from", args, ["exclude", "extensions"]);
   const entries = Object.entries(documents);

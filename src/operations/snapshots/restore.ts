@@ -1,11 +1,13 @@
 import * as z from "zod/mini";
-import type { Warn } from "../../errors.js";
+import { invalidArguments, type Warn } from "../../errors.js";
+import type { Attributes, Content } from "../../format/attributes.js";
 import type { Documents } from "../../format/documents.js";
 import { quoteSome } from "../../text/quote-some.js";
 import { refuseWithout } from "../arguments.js";
 import { snapshotFor } from "../choose-snapshot.js";
 import { operation } from "../operation.js";
 import { atLeast, documentMap, label, names, option, snapshotId, strings, time, word } from "../schemas.js";
+import { sourceAt } from "../source-at.js";
 import { checkMayLowerTrust, storeFor } from "../stores.js";
 
 const writeReport = z.object({
@@ -28,36 +30,47 @@ export default operation({
     max_bytes: option(atLeast(1), "Only as many whole documents as fit in this many bytes."),
     to: option(word(), "Write the documents to this folder, instead of returning them.", { value: "FOLDER" }),
     overwrite: option(z.boolean(), "With to: replace files that differ."),
+    missing: option(z.boolean(), "With to: write only the files that the folder lacks."),
     dry_run: option(z.boolean(), "With to: tell what would be written, and write nothing."),
     verify: option(z.boolean(), "Check signatures. Hashes are always checked. Default: true.", { onByDefault: true }),
   }),
   result: z.union([documentMap(), writeReport]),
-  examples: [{}, { to: "~/.hermes/memories" }, { at: "2 days ago", names: ["MEMORY.md"], to: ".", overwrite: true }],
+  examples: [
+    {},
+    { to: "~/.hermes/memories" },
+    { to: "~/.hermes/memories", missing: true },
+    { at: "2 days ago", names: ["MEMORY.md"], to: ".", overwrite: true },
+  ],
 
   async run(args, context) {
-    const { verify = true, to, overwrite = false, dry_run: dryRun = false } = args;
+    const { verify = true, to, overwrite, missing, dry_run: dryRun } = args;
     const { warn, progress } = context;
     if (!verify) checkMayLowerTrust(context, "verify: false", "--no-verify");
-    refuseWithout("to", args, ["overwrite", "dry_run"]);
+    refuseWithout("to", args, ["overwrite", "missing", "dry_run"]);
+    if (overwrite && missing) throw invalidArguments("Give overwrite or missing, not both.");
 
-    const store = await storeFor(context, args.label, "read");
+    const source = await sourceAt(context, to === undefined ? undefined : [to], args.label);
+    const store = await storeFor(context, source?.label ?? args.label, "read");
     const id = await snapshotFor(store, args, context);
     progress("Reading the snapshot");
-    let { info, documents } = await store.read(id, { verify });
-    if (args.names) {
-      const { selectNames } = await import("../../text/select-names.js");
-      documents = only(selectNames(args.names, [...documents.keys()], warn), documents);
-    }
+    const snapshot = await store.read(id, { verify });
+    const chosen = args.names && (await chosenBy(args.names, snapshot, warn));
+    let { documents, attributes } = chosen ?? snapshot;
     if (args.max_bytes !== undefined) documents = within(args.max_bytes, documents, args.names !== undefined, warn);
     if (to === undefined) return Object.fromEntries(documents);
 
-    const { restoreFolder } = await import("../../files/restore-folder.js");
-    const outcome = await restoreFolder(
-      to,
-      { documents },
-      { boundary: context.boundary(), ownPaths: [], warn, overwrite, dryRun, progress },
-    );
-    return { ...outcome, snapshot_id: info.snapshot_id };
+    const isWhole = documents.size === snapshot.documents.size;
+    if (!isWhole) attributes = withoutOthers(attributes, documents, snapshot.documents);
+    const { restoreTo } = await import("../restore-to.js");
+    return restoreTo(to, { ...snapshot, documents, attributes }, context, {
+      boundary: context.boundary(),
+      layout: source?.layout,
+      overwrite,
+      missing,
+      dryRun,
+      concerning: (names) => (chosen?.among(names) ?? names).filter((name) => !snapshot.documents.has(name)),
+      isWhole: isWhole && id === undefined,
+    });
   },
 
   brief: (result) => (isWritten(result) ? {} : { documents: result }),
@@ -73,13 +86,38 @@ export default operation({
     return [
       `${verb} ${terminal.counted(written.length, "file")} from ${terminal.line(snapshot_id)}; ${unchanged.length} unchanged.`,
       ...terminal.firstFew(written.map((name) => `  ${terminal.line(name)}`)),
-      ...conflicts.map((name) => terminal.paint("red", `  ${terminal.line(name)} differs, and needs --overwrite`)),
+      ...conflicts.map((name) =>
+        terminal.paint("red", `  ${terminal.line(name)} differs, and ${args.missing ? "stays" : "needs --overwrite"}`),
+      ),
     ].join("\n");
   },
 });
 
 function isWritten(result: Record<string, unknown>): result is z.output<typeof writeReport> {
   return Array.isArray(result.written);
+}
+
+/** The part of a snapshot that `names` picks, and what it would pick among other names. */
+async function chosenBy(patterns: string[], { documents, attributes = new Map() }: Content, warn: Warn) {
+  const { selectNames } = await import("../../text/select-names.js");
+  const all = [...new Set([...documents.keys(), ...attributes.keys()])];
+  const picked = selectNames(patterns, all, warn);
+  return {
+    documents: only(
+      [...picked].filter((name) => documents.has(name)),
+      documents,
+    ),
+    attributes: new Map([...attributes].filter(([name]) => picked.has(name))),
+    among(others: string[]): string[] {
+      const wider = selectNames(patterns, [...all, ...others], () => undefined);
+      return others.filter((name) => wider.has(name));
+    },
+  };
+}
+
+/** Without those of the documents that were left out, whose links would look like links to folders. */
+function withoutOthers(attributes: Attributes | undefined, kept: Documents, all: Documents): Attributes {
+  return new Map([...(attributes ?? [])].filter(([name]) => kept.has(name) || !all.has(name)));
 }
 
 function only(names: Iterable<string>, documents: Documents): Documents {

@@ -1,0 +1,40 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expandPath } from "../config/paths.js";
+import { sha256Hex } from "../crypto/hash.js";
+import { realLocation } from "../files/paths.js";
+import { parseObject } from "../format/json.js";
+import { bestEffort, writePrivateFile } from "../local/private-file.js";
+import type { Context } from "./context.js";
+
+/**
+ * The last snapshot of a label that a folder was backed up as, or restored from. Losing the note costs one needless
+ * warning and pin, so a failure to keep it stops nothing.
+ */
+export class LastSeen {
+  private constructor(private readonly path: string) {}
+
+  /** Without a folder: what this machine last stored as documents. */
+  static async of(context: Context, label: string, folder?: string): Promise<LastSeen> {
+    const place = folder && bestEffort(() => realLocation(expandPath(folder)));
+    const key = sha256Hex([(await context.vault()).id, label, place ?? ""].join("\n")).slice(0, 32);
+    return new LastSeen(join(context.settings.dataDir, "seen", `${key}.json`));
+  }
+
+  /** `pins` are the snapshots that automatic backups of the folder have pinned. */
+  read(): { snapshotId: string | undefined; pins: string[] } {
+    const { snapshot_id: id, pins } = parseObject(bestEffort(() => readFileSync(this.path, "utf8")) ?? "") ?? {};
+    return {
+      snapshotId: typeof id === "string" ? id : undefined,
+      pins: Array.isArray(pins) ? pins.filter((pin) => typeof pin === "string") : [],
+    };
+  }
+
+  note(snapshotId: string, pins?: string[]): void {
+    const before = this.read();
+    if (snapshotId === before.snapshotId && !pins) return;
+    bestEffort(() =>
+      writePrivateFile(this.path, JSON.stringify({ snapshot_id: snapshotId, pins: pins ?? before.pins })),
+    );
+  }
+}
