@@ -1,104 +1,56 @@
-// The installed executable beside the Python library: npm run bench -- HISTORY [ROUNDS]
-import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { join } from "node:path";
-import { generateSecret } from "../src/crypto/age.ts";
-import { packed, projectWith, pythonWith } from "../test/peers/support/tools.js";
-import { finished, ROOT } from "../test/support/agent.js";
-import { withPeakMemory } from "./peak-memory.js";
-import { inTurns, machineLine, onColony, printTable, readVersions } from "./support.js";
+// The built executable beside restic, git and the Python library. Without arguments, this prints its usage.
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { EXECUTABLE } from "../test/support/agent.js";
+import { python, remoteRestore } from "./beside-python.js";
+import { firstBackup, restore, smallEdit } from "./beside-restic.js";
+import { save } from "./each-turn.js";
+import { atTheLimit, refusals } from "./limits.js";
+import { history, space } from "./long-history.js";
+import { machineLine, readVersions } from "./support.js";
 
-const versions = readVersions(process.argv[2]).slice(-14);
-const rounds = Number(process.argv[3] ?? 11);
-const notebook = versions.at(-1);
-const [python, project] = await Promise.all([pythonWith("colony-memory"), packed().then(projectWith)]);
-const ourCommand = [process.execPath, join(project, "node_modules/.bin/colony-memory")];
-const theirCommand = [join(python, "python"), join(ROOT, "test/peers/support/python_skill.py")];
+const PARTS = {
+  save,
+  edit: smallEdit,
+  first: firstBackup,
+  restore,
+  history,
+  space,
+  refusals,
+  limit: atTheLimit,
+  python,
+  "remote-restore": remoteRestore,
+};
+/** It is one row of `python`. */
+const USUAL = Object.keys(PARTS).filter((name) => name !== "remote-restore");
 
-async function run([program, ...args], { env }, input) {
-  const child = spawn(program, args, { env });
-  const output = finished(child);
-  child.stdin.end(input);
-  const { code, stdout, stderr } = await output;
-  assert.equal(code, 0, stdout + stderr);
-}
+const USAGE = `Usage: npm run bench -- HISTORY [PART…] [--rounds N] [--alone] [--executable PATH]
+  PART          ${Object.keys(PARTS).join(", ")}. Default: all.
+  --rounds      How many runs a median is taken of. Default: 11.
+  --alone       In edit, first and restore, leave out restic, git and the encrypted run.
+  --executable  Another copy's bin/colony-memory.js, such as an installed one or an older release.`;
 
-/** One program with a vault of its own that holds 14 snapshots. Format 1 needs more than the free quota for those. */
-async function side(command, env) {
-  const { colony, agent } = await onColony(env, { quota: 100e6 });
-  for (const documents of versions) await run(command, agent, JSON.stringify({ action: "backup", documents }));
-  return { command, colony, agent };
-}
-
-const ours = await side(ourCommand);
-const theirs = await side(theirCommand);
-const encrypted = await side(ourCommand, { COLONY_MEMORY_SECRET: await generateSecret() });
-const sides = [ours, theirs, encrypted];
-
-const [edited] = Object.keys(notebook);
-const backup = (edit) => ({
-  action: "backup",
-  documents: { ...notebook, [edited]: `${notebook[edited]}\n- Note ${edit}.` },
-  prune_keep: 14,
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    rounds: { type: "string", default: "11" },
+    alone: { type: "boolean", default: false },
+    executable: { type: "string", default: EXECUTABLE },
+  },
 });
-const cases = [
-  { work: "`status`", delay: 0, target: 0.6, request: () => ({ action: "status" }) },
-  { work: "backup of a small edit, `prune_keep: 14`", delay: 0, target: 0.6, request: backup },
-  { work: "the same", delay: 80, target: 0.17, request: (round) => backup(`b${round}`) },
-  // The Python library has no such argument, and stores the documents again.
-  {
-    work: "backup with nothing changed, `skip_unchanged`",
-    delay: 80,
-    target: 0.12,
-    request: () => backup("same"),
-    ourArgs: { skip_unchanged: true },
-  },
-  {
-    work: "restore on a new machine",
-    delay: 80,
-    target: 0.7,
-    request: () => ({ action: "restore" }),
-    newMachine: true,
-  },
-  { work: "`list_snapshots`", delay: 80, target: 0.17, request: () => ({ action: "list_snapshots" }) },
-];
-
-const [times, costs] = [[], []];
-for (const { work, delay, target, request, ourArgs, newMachine } of cases) {
-  const input = (who, round) => Buffer.from(JSON.stringify({ ...request(round), ...(who === theirs ? {} : ourArgs) }));
-  const agentOf = ({ agent }) => (newMachine ? agent.elsewhere() : agent);
-  const cost = [];
-  for (const who of sides) {
-    who.colony.delay = delay;
-    await run(who.command, agentOf(who), input(who, "warm-up"));
-    who.colony.log = [];
-    const { peak } = await withPeakMemory(who.command, agentOf(who), input(who, "measured"));
-    const bytes = who.colony.log.reduce((total, { bytesIn, bytesOut }) => total + bytesIn + bytesOut, 0);
-    cost.push({ requests: who.colony.log.length, kilobytes: Math.round(bytes / 1000), peak });
-  }
-  const turns = sides.map((who) => {
-    const inputs = Array.from({ length: rounds }, (_, round) => input(who, round));
-    return (round) => run(who.command, agentOf(who), inputs[round]);
-  });
-  const [our, their, secret, bare] = await inTurns(rounds, ...turns, () =>
-    run([process.execPath, "-e", "0"], ours.agent, ""),
-  );
-  const ms = (time) => `${time.toFixed(0)} ms`;
-  const met = our / their <= target ? "" : " (missed)";
-  times.push([
-    work,
-    ms(delay),
-    ms(bare + delay),
-    ms(our),
-    ms(their),
-    (our / their).toFixed(3) + met,
-    target,
-    `${(secret / our).toFixed(2)}×`,
-  ]);
-  costs.push([work, ...["requests", "kilobytes", "peak"].map((figure) => `${cost[0][figure]} / ${cost[1][figure]}`)]);
+const [path, ...chosen] = positionals;
+if (!path || !/^[1-9]\d*$/.test(values.rounds) || !chosen.every((name) => Object.hasOwn(PARTS, name))) {
+  console.error(USAGE);
+  process.exit(1);
 }
 
-console.log(`${machineLine()}; medians of ${rounds}. The floor is \`node -e 0\` plus one round trip.\n`);
-printTable(["Work", "Delay", "Floor", "Ours", "Python", "Ratio", "Target", "With a secret"], times);
-printTable(["Ours / Python", "Requests", "Kilobytes", "Peak memory, MB"], costs);
-await Promise.all(sides.map(({ colony }) => colony.stop()));
+const versions = readVersions(path);
+const setting = {
+  command: [process.execPath, resolve(values.executable)],
+  versions,
+  notebook: versions.at(-1),
+  rounds: Number(values.rounds),
+  alone: values.alone,
+};
+console.log(`${machineLine()}; medians of ${setting.rounds}.\n`);
+for (const name of chosen.length > 0 ? chosen : USUAL) await PARTS[name](setting);

@@ -52,3 +52,9 @@ export function printTable(header, rows) {
 }
 
 export const megabytes = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;
+export const milliseconds = (time) => `${time.toFixed(0)} ms`;
+
+/** A figure beside the most that it should be. */
+export function against(figure, target, digits = 2) {
+  return `${figure.toFixed(digits)} (target ${target}${figure > target ? ", missed" : ""})`;
+}

@@ -1,0 +1,38 @@
+// What an agent feels after a turn, with a loopback Colony that takes 80 ms to answer.
+import { bareNode, measure, mediansInTurns } from "./measure.js";
+import { against, milliseconds, onColony, printTable } from "./support.js";
+import { workspace } from "./workspace.js";
+
+const DELAY_MS = 80;
+
+/** `prepare` gets a machine and the notebook's folder, and returns the work of a round. */
+async function beside({ command, notebook, rounds }, { title, roundTrips, target }, prepare) {
+  const [{ colony, agent }, memory] = await Promise.all([onColony(), workspace(notebook)]);
+  const work = await prepare((words, input) => measure([...command, ...words], agent, input), memory);
+  await work();
+  colony.delay = DELAY_MS;
+  const counted = async () => {
+    colony.log = [];
+    return { ...(await work()), requests: colony.log.length, trips: colony.roundTrips };
+  };
+  const [our, node] = await mediansInTurns(rounds, [counted, () => bareNode(agent)]);
+  await colony.stop();
+  const floor = node.ms + roundTrips * DELAY_MS;
+  const times = [our.ms, our.cpu, floor].map(milliseconds);
+  printTable(
+    ["At 80 ms a request", "Ours", "Processor time", "Floor", "Ours / floor", "Requests", "Round trips"],
+    [[title, ...times, against(our.ms / floor, target), our.requests, against(our.trips, roundTrips, 0)]],
+  );
+}
+
+/** `words` saves the folder that follows them. */
+const savedBy = (title, words) => (setting) =>
+  beside(setting, { title, roundTrips: 1, target: 1.8 }, async (run, { folder, edit }) => {
+    await run([...words, folder]);
+    return () => {
+      edit();
+      return run([...words, folder]);
+    };
+  });
+
+export const save = savedBy("A small edit, by `backup`", ["backup", "--from"]);
