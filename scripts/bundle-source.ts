@@ -13,7 +13,7 @@ const STAND_INS: [importer: RegExp, module: RegExp, replacement: string][] = [
   [/undici/, /web\/fetch\/body\.js$|client-h2\.js$/, "unused.ts"],
   // Post-quantum and hardware keys, which Cipher refuses.
   [/age-encryption/, /^@noble\/(post-quantum\/hybrid|curves\/nist)\.js$/, "unused.ts"],
-  // The same primitives from Node. The tests open these files with the unchanged library, and with age itself.
+  // The same primitives from Node. The tests run age's vectors on them, and open our files with age itself.
   [/age-encryption/, /^@noble\/ciphers\/chacha\.js$/, "chacha.ts"],
   [/age-encryption/, /^\.\/x25519\.js$/, "x25519.ts"],
 ];

@@ -29,7 +29,8 @@ export async function bundleVendor({ outdir, ...options }: BuildOptions): Promis
         outfile: `${outdir}/${name}.cjs`,
         format: "cjs",
         minify: true,
-        sourcemap: true,
+        // For the notices. It is too large to ship.
+        sourcemap: "external",
       });
     }),
   );
