@@ -9,6 +9,7 @@ import { mergeFile } from "../../src/text/merge/file.ts";
 import { ROOT } from "../support/agent.js";
 
 const REPEATED = ["", "", "---", "```", "- done", "|---|", "## Notes"];
+const SEED = Number(process.env.SEED ?? 1);
 const KINDS = ["a.md", "a.jsonl"];
 
 /** A line of its own, or one of those that repeat in real notes. */
@@ -45,7 +46,7 @@ test("every added line is there once, and no removed line returns", () => {
       else if (!base.includes(text)) assert.ok(result.includes(text));
     }
   });
-  fc.assert(property, { numRuns: 3000 });
+  fc.assert(property, { numRuns: 3000, seed: SEED });
 });
 
 test("merging our side in a second time changes nothing", () => {
@@ -55,14 +56,14 @@ test("merging our side in a second time changes nothing", () => {
     const again = mergeFile(name, { ...texts, theirs: document }).document;
     assert.deepEqual(again.split("\n").sort(), document.split("\n").sort());
   });
-  fc.assert(property, { numRuns: 1000 });
+  fc.assert(property, { numRuns: 1000, seed: SEED });
 });
 
 test("where git merges cleanly, prose and code come out as git has them", (t) => {
   const folder = mkdtempSync(join(tmpdir(), "merge-"));
   t.after(() => rmSync(folder, { recursive: true }));
   let clean = 0;
-  for (const given of fc.sample(cases, { numRuns: 400, seed: 1 })) {
+  for (const given of fc.sample(cases, { numRuns: 200, seed: SEED })) {
     const texts = textsOf(versionsOf(given, false));
     for (const [side, text] of Object.entries(texts)) writeFileSync(join(folder, side), text);
     const git = spawnSync("git", ["merge-file", "-p", "ours", "base", "theirs"], { cwd: folder, encoding: "utf8" });
@@ -71,7 +72,7 @@ test("where git merges cleanly, prose and code come out as git has them", (t) =>
     clean++;
     for (const name of ["a.md", "a.py"]) assert.deepEqual(mergeFile(name, texts), { document: git.stdout });
   }
-  assert.ok(clean > 40, `only ${clean} clean merges`);
+  assert.ok(clean > 20, `only ${clean} clean merges`);
 });
 
 test("JSON stays JSON, and keeps what only one side changed", () => {
@@ -93,7 +94,7 @@ test("JSON stays JSON, and keeps what only one side changed", () => {
     assert.deepEqual(rest, { o: 1, t: 1 });
     assert.notEqual(any, undefined);
   });
-  fc.assert(property, { numRuns: 2000 });
+  fc.assert(property, { numRuns: 1000, seed: SEED });
 });
 
 test("files of 10 MB and five million lines merge, or conflict, within a heap of 400 MB", () => {

@@ -24,6 +24,8 @@ interface Piece {
   old?: true;
 }
 
+type Counts = Map<string, number>;
+
 const FENCE = /^\s*(```|~~~)/;
 const LAYOUT = /^[\s|:=*_>#+-]*$/;
 
@@ -44,7 +46,8 @@ export function keepBoth(versions: Three<Items>, style: Style): Items {
     at = region.to;
   }
   pieces.push({ items: base.slice(at) });
-  return withoutStaleMoves(withoutTwins(pieces, style), versions, collided);
+  const counts = mapThree(versions, countsOf);
+  return withoutStaleMoves(withoutTwins(pieces, counts, style), counts, collided);
 }
 
 /** Changes that only touch keep the base's order, as rows of a table must. */
@@ -117,10 +120,12 @@ function unpairedFence(lines: Items): number {
 }
 
 /** Drops the second of two equal items that each side added: anywhere for records, in one place for prose. */
-function withoutTwins(pieces: Piece[], style: Style): Items {
+function withoutTwins(pieces: Piece[], { ours, theirs }: Three<Counts>, style: Style): Items {
+  // A line that repeats parts no places, as the two diffs may have matched different ones.
+  const isLandmark = (line: string): boolean => ours.get(line) === 1 && theirs.get(line) === 1 && saysSomething(line);
   const unpaired = { ours: new Map<string, number>(), theirs: new Map<string, number>() };
   return pieces.flatMap(({ items, side, old }) => {
-    if (old && style === "prose" && items.some(saysSomething)) {
+    if (old && style === "prose" && items.some(isLandmark)) {
       unpaired.ours.clear();
       unpaired.theirs.clear();
     }
@@ -138,8 +143,7 @@ function withoutTwins(pieces: Piece[], style: Style): Items {
  * To a diff, a move is a removal and an addition. A line that both sides moved must not double, and one that moved
  * with its section must not outlive the other side's edit of it.
  */
-function withoutStaleMoves(merged: Items, versions: Three<Items>, collided: boolean): Items {
-  const { base, ours, theirs } = mapThree(versions, countsOf);
+function withoutStaleMoves(merged: Items, { base, ours, theirs }: Three<Counts>, collided: boolean): Items {
   const seen = new Set<string>();
   return merged.filter((item) => {
     const [inOurs = 0, inTheirs = 0] = [ours.get(item), theirs.get(item)];
@@ -149,18 +153,18 @@ function withoutStaleMoves(merged: Items, versions: Three<Items>, collided: bool
   });
 }
 
-function countsOf(items: Items): Map<string, number> {
+function countsOf(items: Items): Counts {
   const counts = new Map<string, number>();
   for (const item of items) add(counts, item);
   return counts;
 }
 
-function add(counts: Map<string, number>, item: string): void {
+function add(counts: Counts, item: string): void {
   counts.set(item, (counts.get(item) ?? 0) + 1);
 }
 
 /** False if none is left. */
-function take(counts: Map<string, number>, item: string): boolean {
+function take(counts: Counts, item: string): boolean {
   const count = counts.get(item) ?? 0;
   if (count > 0) counts.set(item, count - 1);
   return count > 0;
