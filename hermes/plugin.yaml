@@ -42,6 +42,7 @@ optional_env:
   - COLONY_MEMORY_S3_ENDPOINT_URL
   - COLONY_MEMORY_S3_ENDPOINT
 provides_tools:
+  - colony_memory_sync
   - colony_memory_backup
   - colony_memory_restore
   - colony_memory_latest

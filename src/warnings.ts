@@ -1,6 +1,10 @@
 /** Every warning code, with what it means. An error's code may be a warning too, when the rest of the work went on. */
 export const WARNING_CODES = {
-  SHRINK: "A backup lost most of the memory or of a document. The snapshot before it is pinned.",
+  SHRINK:
+    "A backup lost most of the memory or of a document. The snapshot before it is pinned. From `sync`, also: deletions are held.",
+  MERGE_CONFLICT: "Two versions of a file could not both stay. The one that lost is in a pinned snapshot.",
+  OVER_CAP: "A merged memory file is longer than Hermes allows.",
+  SYNC_STATE_LOST: "What a folder kept of its last sync is damaged, or was for another secret.",
   PINS_RELEASED: "The wipe guard's pins gave way to a full vault.",
   VAULT_NEARLY_FULL: "Little room is left, or the memory is too large for pruning to work.",
   PRUNE_INCOMPLETE: "Some files that should be gone remain. Run `prune` again.",

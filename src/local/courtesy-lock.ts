@@ -10,8 +10,8 @@ const PATIENCE_MS = 10_000;
 const BLANK_MS = 500;
 
 /** Lets writers on one machine take turns, to spare them retries. Nothing may rely on it: it gives up, or is broken. */
-export async function withCourtesyLock<T>(path: string, work: () => Promise<T>): Promise<T> {
-  const held = await acquire(path);
+export async function withCourtesyLock<T>(path: string, work: () => Promise<T>, patienceMs = PATIENCE_MS): Promise<T> {
+  const held = await acquire(path, patienceMs);
   try {
     return await work();
   } finally {
@@ -19,7 +19,7 @@ export async function withCourtesyLock<T>(path: string, work: () => Promise<T>):
   }
 }
 
-async function acquire(path: string): Promise<boolean> {
+async function acquire(path: string, patienceMs: number): Promise<boolean> {
   const start = performance.now();
   for (;;) {
     try {
@@ -31,9 +31,9 @@ async function acquire(path: string): Promise<boolean> {
     }
     const waited = performance.now() - start;
     const owner = bestEffort(() => readFileSync(path, "utf8"));
-    if (waited > PATIENCE_MS || (owner ? !isRunning(Number(owner)) : owner === "" && waited > BLANK_MS)) {
+    if (waited > patienceMs || (owner ? !isRunning(Number(owner)) : owner === "" && waited > BLANK_MS)) {
       bestEffort(() => rmSync(path));
-      if (waited > PATIENCE_MS) return false;
+      if (waited > patienceMs) return false;
     }
     await sleep(5 + Math.random() * 20);
   }

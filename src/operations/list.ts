@@ -2,6 +2,7 @@ import type { Face, Operation } from "./operation.js";
 
 /** Every operation, in the order of the help. A process loads only the one that it runs. */
 export const OPERATIONS = {
+  sync: () => import("./snapshots/sync.js"),
   backup: () => import("./snapshots/backup.js"),
   restore: () => import("./snapshots/restore.js"),
   latest: () => import("./snapshots/latest.js"),

@@ -23,7 +23,8 @@ function versionsOf([start, shared, ourEdits, theirEdits], repeats = true) {
   const edited = (lines, list, side) =>
     list.reduce((all, { at, remove, add }) => all.toSpliced(at % (all.length + 1), remove, ...named(add, side)), lines);
   const base = named(start, "base");
-  const both = edited(base, shared, "both");
+  // Among repeated lines, no diff can tell whether two sides added a line in the same place.
+  const both = repeats ? base : edited(base, shared, "both");
   return { base, ours: edited(both, ourEdits, "ours"), theirs: edited(both, theirEdits, "theirs") };
 }
 
@@ -32,20 +33,26 @@ const textOf = (lines, ending = "\n") => lines.map((text) => text + ending).join
 const textsOf = ({ base, ours, theirs }) => ({ base: textOf(base), ours: textOf(ours), theirs: textOf(theirs) });
 
 test("every added line is there once, and no removed line returns", () => {
-  const property = fc.property(cases, fc.constantFrom(...KINDS), fc.constantFrom("\n", "\r\n"), (given, name, end) => {
-    const { base, ours, theirs } = versionsOf(given);
-    const { document, lost } = mergeFile(name, { ...textsOf({ base, ours, theirs }), ours: textOf(ours, end) });
-    const stays = (text) => !base.includes(text) || (ours.includes(text) && theirs.includes(text));
-    const own = (lines) => lines.filter((text) => !REPEATED.includes(text)).sort();
-    const result = document.split(/\r?\n/);
-    assert.equal(lost, undefined);
-    assert.deepEqual(own(result), own([...new Set([...ours, ...theirs])].filter(stays)));
-    for (const text of REPEATED.filter(Boolean)) {
-      const [inOurs, inTheirs] = [ours.includes(text), theirs.includes(text)];
-      if (!inOurs && !inTheirs) assert.ok(!result.includes(text));
-      else if (!base.includes(text)) assert.ok(result.includes(text));
-    }
-  });
+  const property = fc.property(
+    cases,
+    fc.constantFrom(...KINDS),
+    fc.constantFrom("\n", "\r\n"),
+    fc.boolean(),
+    (given, name, end, repeats) => {
+      const { base, ours, theirs } = versionsOf(given, repeats);
+      const { document, lost } = mergeFile(name, { ...textsOf({ base, ours, theirs }), ours: textOf(ours, end) });
+      const stays = (text) => !base.includes(text) || (ours.includes(text) && theirs.includes(text));
+      const own = (lines) => lines.filter((text) => !REPEATED.includes(text)).sort();
+      const result = document.split(/\r?\n/);
+      assert.equal(lost, undefined);
+      assert.deepEqual(own(result), own([...new Set([...ours, ...theirs])].filter(stays)));
+      for (const text of REPEATED.filter(Boolean)) {
+        const [inOurs, inTheirs] = [ours.includes(text), theirs.includes(text)];
+        if (!inOurs && !inTheirs) assert.ok(!result.includes(text));
+        else if (!base.includes(text)) assert.ok(result.includes(text));
+      }
+    },
+  );
   fc.assert(property, { numRuns: 3000, seed: SEED });
 });
 

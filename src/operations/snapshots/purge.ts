@@ -1,9 +1,10 @@
 import * as z from "zod/mini";
 import { invalidArguments } from "../../errors.js";
+import { purgeStates } from "../../sync/purges.js";
 import { matching } from "../../text/select-names.js";
 import { operation } from "../operation.js";
 import { label, option } from "../schemas.js";
-import { storeFor } from "../stores.js";
+import { repositoryOf, storeFor } from "../stores.js";
 
 export default operation({
   summary: "Erase a leaked text, or whole documents, from every snapshot. Needs format 2.",
@@ -35,8 +36,9 @@ export default operation({
     const store = await storeFor(context, args.label, "write");
     const known = new Set<string>();
     for (const info of patterns ? await store.list() : []) for (const name of info.doc_names) known.add(name);
-    const names = new Set(patterns?.flatMap((pattern) => purgedBy(pattern, known)));
-    const changed = await store.purge({ names, text }, { dryRun });
+    const namesAmong = (all: ReadonlySet<string>): string[] => patterns?.flatMap((one) => purgedBy(one, all)) ?? [];
+    const changed = await store.purge({ names: new Set(namesAmong(known)), text }, { dryRun });
+    if (!dryRun) await purgeStates(await repositoryOf(context), store.label, { namesAmong, text });
     if (changed === 0)
       context.warn("NO_MATCH", "No snapshot holds that. Text must match exactly, case and line ends too.");
     return { snapshots_changed: changed };

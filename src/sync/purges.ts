@@ -1,0 +1,143 @@
+// A purge reaches what this machine keeps for sync, and through it the folder.
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { sha256Hex } from "../crypto/hash.js";
+import type { Documents } from "../format/documents.js";
+import { originOf } from "../format/origin.js";
+import { findPurged, type Purge } from "../format/purges.js";
+import { Redactor } from "../format/redact.js";
+import { bestEffort } from "../local/private-file.js";
+import type { Repository } from "../repository/store.js";
+import { bytesInBinaryForm } from "../text/binary-form.js";
+import { type Files, namesIn, withDocuments, without } from "./files.js";
+import { inTurn, statesFolder, statusPath } from "./source.js";
+import { mapFiles, type State } from "./state.js";
+import { StateFile } from "./state-file.js";
+import { readStatus, writeStatus } from "./status.js";
+
+/** With more different lines than this, a purged document is known only whole. */
+const MAX_ERASED_LINES = 100_000;
+const LINE = /[^\n]+\n?|\n/g;
+
+export interface LocalPurge {
+  /** Those of the known names that are to go. */
+  namesAmong(known: ReadonlySet<string>): string[];
+  text?: string | undefined;
+}
+
+/** Erases from the state of every folder that syncs with the label. One that cannot be read is deleted. */
+export async function purgeStates(repository: Repository, label: string, purge: LocalPurge): Promise<void> {
+  const { dataDir, vault, keys, warn } = repository;
+  const folder = statesFolder(dataDir, vault.id, label);
+  for (const key of bestEffort(() => readdirSync(folder)) ?? []) {
+    await inTurn(dataDir, key, async () => {
+      const file = new StateFile(join(folder, key), keys.cipher);
+      const state = await file.load();
+      const status = readStatus(dataDir, key);
+      // Its lists hold names.
+      rmSync(statusPath(dataDir, key), { force: true });
+      if (typeof state === "string") return rmSync(file.folder, { recursive: true, force: true });
+      const names = purge.namesAmong(new Set(namesIn(...versionsOf(state))));
+      await file.save(withoutText(withoutNames(state, names), purge.text), { erase: true });
+      if (names.length > 0) {
+        const advice = "To keep a copy, move it away or exclude it first.";
+        warn("SHRINK", `The next sync deletes the purged files from each machine's folder too. ${advice}`);
+      }
+      if (!status) return;
+      const { equalAt, waiting, lastRun } = status;
+      const error = lastRun.error && { ...lastRun.error, message: "The last sync failed. Run it again to see why." };
+      const blank = { held: [], leftOut: [], lastRun: { at: lastRun.at, error, warnings: [] } };
+      writeStatus(dataDir, key, { equalAt, waiting, ...blank });
+    });
+  }
+}
+
+/** The state as these purges would have left it. */
+export function afterPurges(state: State, purges: Purge[]): State {
+  let result = state;
+  // One at a time, as a later purge saw the lines as the earlier ones left them.
+  for (const purge of purges) {
+    const seen = new Map<string, string>();
+    for (const { documents } of versionsOf(result)) {
+      const fresh = new Map([...documents].filter(([name, document]) => seen.get(name) !== document));
+      for (const [name, document] of fresh) seen.set(name, document);
+      for (const { names = [], text } of findPurged([purge], fresh)) {
+        result = withoutText(withoutNames(result, [...names], fresh), text);
+      }
+    }
+  }
+  return withoutErased(result);
+}
+
+/** Copies of documents that were purged before this folder came to have them. They are neither sent nor deleted. */
+export function purgedCopies(purges: Purge[], documents: Documents): string[] {
+  const ofNames = purges.filter((purge) => purge.documents.length > 0);
+  return findPurged(ofNames, documents).flatMap(({ names = [] }) => [...names]);
+}
+
+function versionsOf({ base, waiting, incoming }: State): Files[] {
+  return [base, ...waiting.map(({ files }) => files), incoming].filter((files) => files !== undefined);
+}
+
+function withoutText(state: State, text: string | undefined): State {
+  if (text === undefined) return state;
+  const redactor = new Redactor({ text });
+  const redact = (source: string): string => redactor.text(source);
+  const redacted = mapFiles(state, (files) => withDocuments(files, (redactor.content(files) ?? files).documents));
+  return {
+    ...redacted,
+    waiting: redacted.waiting.map(({ message, origin, ...version }) => ({
+      ...version,
+      message: message && redact(message),
+      origin: originOf(origin, redact),
+    })),
+    heldHere: state.heldHere.map(redact),
+    heldThere: state.heldThere.map(redact),
+  };
+}
+
+/** Notes the lines of these documents: as `purged` has them, or else as any version does. */
+function withoutNames(state: State, names: string[], purged?: Documents): State {
+  const copies = purged ? [purged] : versionsOf(state).map(({ documents }) => documents);
+  const erased = names.map((name): State["erased"][number] => {
+    const lines = new Set<string>();
+    for (const document of new Set(copies.flatMap((documents) => documents.get(name) ?? []))) {
+      lines.add(document);
+      for (const [line] of document.matchAll(LINE)) if (lines.size < MAX_ERASED_LINES) lines.add(line);
+    }
+    return [hashOf(state, name), [...lines].map((line) => hashOf(state, line))];
+  });
+  const isKept = (name: string): boolean => !names.includes(name);
+  return withoutErased({
+    ...state,
+    base: state.base && without(state.base, names),
+    heldHere: state.heldHere.filter(isKept),
+    heldThere: state.heldThere.filter(isKept),
+    erased: [...state.erased, ...erased],
+  });
+}
+
+/** Of a purged document that was edited here, only the new lines stay. */
+function withoutErased(state: State): State {
+  if (state.erased.length === 0) return state;
+  const erased = new Map<string, Set<string>>();
+  for (const [name, lines] of state.erased) erased.set(name, new Set([...(erased.get(name) ?? []), ...lines]));
+  const remainsOf = (document: string, lines: Set<string>): string => {
+    if (lines.has(hashOf(state, document))) return "";
+    if (bytesInBinaryForm(document)) return document;
+    return document.replace(LINE, (line) => (lines.has(hashOf(state, line)) ? "" : line));
+  };
+  const { waiting, incoming } = mapFiles(state, (files) => {
+    const documents = new Map(files.documents);
+    for (const [name, document] of files.documents) {
+      const lines = erased.get(hashOf(state, name));
+      const remains = lines && remainsOf(document, lines);
+      if (remains) documents.set(name, remains);
+      else if (lines) documents.delete(name);
+    }
+    return withDocuments(files, documents);
+  });
+  return { ...state, waiting, incoming };
+}
+
+const hashOf = ({ writer }: State, text: string): string => sha256Hex(writer + text.trimEnd()).slice(0, 12);

@@ -1,0 +1,68 @@
+// One memory on several machines. See docs/sync.md for what it promises.
+import { sha256Hex } from "../crypto/hash.js";
+import { asColonyMemoryError, type Warn, type Warning } from "../errors.js";
+import { isUnchanged } from "../files/fingerprint.js";
+import { openStore } from "../repository/open.js";
+import type { Position, Repository } from "../repository/store.js";
+import type { SyncResult } from "./report.js";
+import type { Findings, SyncOptions } from "./run.js";
+import { inTurn, type SyncSource, sourceKey } from "./source.js";
+import { readStatus, type Status, writeStatus } from "./status.js";
+
+export type { SyncOptions, SyncResult, SyncSource };
+
+/** Merges a folder with its label, both ways, and notes in the folder's status how that went. */
+export async function syncFolder(
+  repository: Repository,
+  source: SyncSource,
+  options: SyncOptions = {},
+): Promise<SyncResult> {
+  const { dataDir, vault, now } = repository;
+  const key = sourceKey(source);
+  const terms = termsOf(repository, source);
+  const sync = async (): Promise<SyncResult> => {
+    const status = readStatus(dataDir, key);
+    const warnings: Warning[] = [];
+    const warn: Warn = (code, message) => {
+      warnings.push({ code, message });
+      repository.warn(code, message);
+    };
+    const note = (change: Partial<Status>, lastRun: Omit<Status["lastRun"], "at">): void => {
+      const next = { held: [], leftOut: [], waiting: 0, ...status, ...change };
+      if (!options.dryRun) writeStatus(dataDir, key, { ...next, lastRun: { at: now().toISOString(), ...lastRun } });
+    };
+    let findings: Findings = {};
+    try {
+      const position = untouchedSince(status, vault.id, terms);
+      if (position && (await openStore(repository, source.label).isAt(position))) {
+        note({ equalAt: now().toISOString() }, { warnings: status?.lastRun.warnings ?? [] });
+        return { snapshot_id: position.newest || null, pushed: [], pulled: [], merged: [], held: [], conflicts: [] };
+      }
+      const { SyncRun } = await import("./run.js");
+      const run = new SyncRun({ ...repository, warn }, source, options, status);
+      findings = run.findings;
+      const result = await run.run();
+      const { equalTo, ...found } = findings;
+      const equal = equalTo !== undefined && { equalAt: now().toISOString() };
+      const agreed = equalTo ? { vault: vault.id, terms, position: equalTo } : undefined;
+      note({ fingerprint: undefined, ...found, ...equal, agreed }, { warnings });
+      return result;
+    } catch (error) {
+      note(findings, { error: asColonyMemoryError(error).toJSON(), warnings });
+      throw error;
+    }
+  };
+  return options.dryRun ? sync() : inTurn(dataDir, key, sync);
+}
+
+/** Where the label stood when the folder equalled it, if nothing has changed on this side since. */
+function untouchedSince(status: Status | undefined, vaultId: string, terms: string): Position | undefined {
+  const { agreed, fingerprint } = status ?? {};
+  const applies = agreed?.vault === vaultId && agreed.terms === terms;
+  return applies && fingerprint && isUnchanged(fingerprint) ? agreed.position : undefined;
+}
+
+/** Other patterns take other files, and other keys may not open or trust the label. */
+function termsOf({ keys }: Repository, { exclude = [] }: SyncSource): string {
+  return sha256Hex(JSON.stringify([exclude, keys.cipher?.recipients, keys.signer?.did, keys.enforced]));
+}

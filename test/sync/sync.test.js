@@ -1,0 +1,255 @@
+import assert from "node:assert/strict";
+import fs, { chmodSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+import { join } from "node:path";
+import { test } from "node:test";
+import { generateSecret } from "../../src/crypto/age.ts";
+import { hasChanged, statusOf } from "../../src/sync/status.ts";
+import { filesUnder, noise, temporaryFolder } from "../support/agent.js";
+import { intercepted, interrupted, logged, MemoryVault, outage } from "../support/memory-vault.js";
+import { pair, Replica, settled } from "../support/synced.js";
+
+const NOTES = { "a.md": "1\n2\n", "b.md": "b\n", "dir/c.md": "c\n" };
+const isPut = ({ method }) => method === "put";
+const lists = ({ pushed, pulled, merged }) => ({ pushed, pulled, merged });
+const sourceOf = (replica) => [replica.options.home, { label: "default", dir: replica.dir }];
+
+test("changes travel both ways, and are named by the way they went", async () => {
+  const { a, b } = await pair(NOTES);
+  assert.deepEqual(b.files, NOTES);
+  await a.append("a.md", "A\n").write({ "dir/c.md": null }).sync();
+  const result = await b.append("a.md", "B\n").append("new.md", "n\n").sync({ message: "Why" });
+  assert.deepEqual(lists(result), { pushed: ["new.md"], pulled: ["dir/c.md"], merged: ["a.md"] });
+  assert.deepEqual(await settled(a, b), { "a.md": "1\n2\nA\nB\n", "b.md": "b\n", "new.md": "n\n" });
+  const { snapshot_id, message, origin } = await a.ok("latest");
+  assert.deepEqual([snapshot_id, message, origin.machine], [result.snapshot_id, "Why", "b"]);
+});
+
+test("with no change, a sync makes one request and opens no file of the folder", async (t) => {
+  const { a, b, vault } = await pair(NOTES);
+  const opened = t.mock.method(fs, "openSync");
+  syncBuiltinESMExports();
+  for (const replica of [a, b]) {
+    const spy = logged(vault);
+    assert.equal(hasChanged(...sourceOf(replica)), false);
+    assert.deepEqual(lists(await replica.sync({}, spy.vault)), { pushed: [], pulled: [], merged: [] });
+    assert.equal(spy.log.length, 1);
+  }
+  const inFolders = () => opened.mock.calls.filter(({ arguments: [path] }) => /\.md$/.test(path));
+  assert.deepEqual(inFolders(), []);
+  const spy = logged(vault);
+  a.write({ "b.md": "B\n" });
+  assert.equal(hasChanged(...sourceOf(a)), true);
+  await a.sync({}, spy.vault);
+  assert.equal(spy.writes().length, 1);
+  assert.notDeepEqual(inFolders(), []);
+  t.mock.restoreAll();
+  syncBuiltinESMExports();
+});
+
+test("a dry run tells the same, and changes nothing", async () => {
+  const { a, b, vault } = await pair(NOTES);
+  await a.append("a.md", "A\n").sync();
+  const [files, kept, spy] = [b.append("a.md", "B\n").files, b.kept(), logged(vault)];
+  const dry = await b.sync({ dry_run: true }, spy.vault);
+  assert.deepEqual([b.files, b.kept(), spy.writes()], [files, kept, []]);
+  assert.deepEqual(lists(dry), lists(await b.sync()));
+});
+
+test("the version that loses a conflict is in a pinned snapshot", async () => {
+  const { a, b } = await pair({ "run.py": "x\n" });
+  await a.write({ "run.py": "a\n" }).sync();
+  const { conflicts, warnings } = await b.write({ "run.py": "b\n" }).sync();
+  assert.match(warnings.MERGE_CONFLICT, /run\.py/);
+  assert.deepEqual(await settled(a, b), { "run.py": "b\n" });
+  const loser = (await a.history()).find(({ snapshot_id }) => snapshot_id === conflicts[0].snapshot_id);
+  assert.deepEqual([loser.documents, loser.pinned], [{ "run.py": "a\n" }, true]);
+});
+
+test("a first sync keeps the lines of both, and puts what else it replaces into history", async () => {
+  const { a, vault } = await pair({ "a.md": "s\nA\n", "x.json": "[1]" });
+  const c = new Replica(vault).write({ "a.md": "s\nC\n", "x.json": "[2]" });
+  const { conflicts } = await c.sync();
+  assert.deepEqual(await settled(a, c), { "a.md": "s\nA\nC\n", "x.json": "[1]" });
+  const loser = (await a.history()).find(({ snapshot_id }) => snapshot_id === conflicts[0].snapshot_id);
+  assert.deepEqual([loser.documents["x.json"], loser.pinned], ["[2]", true]);
+});
+
+test("a runtime's templates and first files give way to the memory", async () => {
+  const files = { "SOUL.md": "mine\n", "phase2_workspace_diff.md": "scratch\n" };
+  const { a, vault } = await pair(files);
+  assert.deepEqual(await a.stored(), { "SOUL.md": "mine\n" });
+  const fresh = new Replica(vault).write({ "SOUL.md": "Fill me in\n", "BOOTSTRAP.md": "Wake up\n" });
+  const { conflicts } = await fresh.sync();
+  assert.deepEqual([fresh.files, await a.stored()], Array(2).fill({ "SOUL.md": "mine\n" }));
+  assert.equal((await a.stored(conflicts[0].snapshot_id))["SOUL.md"], "Fill me in\n");
+});
+
+test("the base outlives a prune, and the last copy of deleted text goes into history", async () => {
+  const { a, b } = await pair(NOTES);
+  await a.write({ "a.md": "1\n" }).sync();
+  await a.ok("prune", { keep: 1 });
+  await b.append("a.md", "B\n").sync();
+  assert.equal((await settled(a, b))["a.md"], "1\nB\n");
+  assert.ok((await a.history()).some(({ documents }) => documents["a.md"] === "1\n2\nB\n"));
+});
+
+test("a vault that was put back, or emptied, deletes nothing", async () => {
+  const { a, vault } = await pair(NOTES);
+  const old = new Map(vault.files);
+  const files = a.append("a.md", "A\n").append("new.md", "n\n").files;
+  for (const content of [old, new Map()]) {
+    await a.sync();
+    vault.files = new Map(content);
+    await a.sync();
+    assert.deepEqual([a.files, await a.stored()], [files, files]);
+  }
+});
+
+test("a file that the agent writes meanwhile stays, and the next sync merges it", async () => {
+  const { a, b, vault } = await pair(NOTES);
+  await a.append("a.md", "A\n").write({ "b.md": null, "renamed.md": "b\n" }).sync();
+  const busy = interrupted(vault, isPut, () => b.append("a.md", "late\n").append("b.md", "late\n"));
+  const { warnings, pulled } = await b.append("dir/c.md", "B\n").sync({}, busy);
+  assert.deepEqual([pulled, b.files["a.md"]], [[], "1\n2\nlate\n"]);
+  assert.match(warnings.FILE_CHANGED, /a\.md/);
+  assert.equal(hasChanged(...sourceOf(b)), true);
+  assert.deepEqual(await settled(b, a), { "a.md": "1\n2\nA\nlate\n", "renamed.md": "b\nlate\n", "dir/c.md": "c\nB\n" });
+});
+
+test("a commit whose reply was lost is not merged a second time", async () => {
+  const { a, b, vault } = await pair(NOTES);
+  const deaf = intercepted(vault, async (request, perform) => {
+    const answer = await perform();
+    return isPut(request) ? Promise.reject(outage()) : answer;
+  });
+  let isCut = false;
+  const cut = intercepted(deaf, (request, perform) => {
+    if (isCut) throw outage();
+    isCut = isPut(request);
+    return perform();
+  });
+  assert.equal((await a.append("a.md", "draft\n").trySync({}, cut)).status, "error");
+  await b.append("b.md", "B\n").sync();
+  await b.ok("prune", { keep: 1 });
+  a.write({ "a.md": "1\n2\nfinal\n" });
+  assert.equal((await settled(a, b))["a.md"], "1\n2\nfinal\n");
+});
+
+test("a writer that gets in first is merged too", async () => {
+  const { a, b, vault } = await pair(NOTES);
+  const raced = interrupted(vault, isPut, () => b.append("a.md", "B\n").sync());
+  await a.append("a.md", "A\n").sync({}, raced);
+  assert.equal(a.files["a.md"], "1\n2\nB\nA\n");
+});
+
+test("versions from an outage are stored in order, in one write, each merged", async () => {
+  const { a, b, vault } = await pair(NOTES);
+  await a.append("a.md", "fleeting\n").syncOffline();
+  await a.write({ "a.md": "1\n2\n" }).syncOffline();
+  await a.syncOffline();
+  const { waiting, lastRun } = statusOf(...sourceOf(a));
+  assert.deepEqual([waiting, lastRun.error.code], [2, "VAULT_UNAVAILABLE"]);
+  await b.append("a.md", "B\n").sync();
+  const spy = logged(vault);
+  await a.append("a.md", "A\n").sync({}, spy.vault);
+  assert.equal(spy.writes().length, 1);
+  const texts = (await a.history()).map(({ documents }) => documents["a.md"].slice(4));
+  assert.deepEqual(texts, ["", "B\n", "B\nfleeting\n", "B\n", "B\nA\n"]);
+  assert.deepEqual([statusOf(...sourceOf(a)).waiting, statusOf(...sourceOf(a)).lastRun.error], [0, undefined]);
+});
+
+test("a waiting version that does not fit does not keep out the one that does", async () => {
+  const { a } = await pair(NOTES, {}, new MemoryVault(100_000));
+  const big = noise(400_000);
+  assert.equal((await a.write({ "big.md": big }).trySync()).error.code, "QuotaExceeded");
+  const { warnings } = await a.write({ "big.md": null }).append("a.md", "A\n").sync();
+  assert.match(warnings.HISTORY_THINNED, /no room for 1 version/);
+  assert.deepEqual(await a.stored(), a.files);
+});
+
+test("an edit that waited while its file was excluded is not lost", async () => {
+  const { a, b } = await pair(NOTES);
+  await a.append("a.md", "A\n").syncOffline();
+  await a.append("b.md", "A\n").sync({ exclude: ["a.md"] });
+  assert.equal((await a.stored())["a.md"], "1\n2\n");
+  assert.equal((await settled(a, b))["a.md"], "1\n2\nA\n");
+});
+
+test("the executable bit travels, and other modes stay each machine's own", async () => {
+  const { a, b } = await pair({ "run.sh": "x\n" });
+  chmodSync(join(b.dir, "run.sh"), 0o600);
+  chmodSync(join(a.dir, "run.sh"), 0o755);
+  await settled(a, b);
+  assert.equal(statSync(join(b.dir, "run.sh")).mode & 0o777, 0o700);
+});
+
+test("a file and a folder change places", async () => {
+  const { a, b } = await pair({ ...NOTES, x: "file\n" });
+  rmSync(join(a.dir, "dir"), { recursive: true });
+  await a.write({ x: null, "x/y": "in\n", dir: "file now\n" }).sync();
+  await b.sync();
+  assert.deepEqual(b.files, a.files);
+});
+
+test("with a secret the state is encrypted, and one that does not open is made anew", async () => {
+  const { a, b } = await pair({ "a.md": "private words\n2\n" }, { secret: await generateSecret() });
+  await b.append("a.md", "more words\n").syncOffline();
+  assert.doesNotMatch(b.kept(), /words/);
+  const stranger = Object.assign(new Replica(b.vault, { home: b.options.home }), { dir: b.dir });
+  assert.equal((await stranger.trySync()).error.code, "MISSING_SECRET");
+  await stranger.syncOffline();
+  assert.doesNotMatch(b.kept(), /words/);
+
+  await a.write({ "a.md": "private words\n" }).sync();
+  const states = filesUnder(join(b.options.home, "sync")).filter((path) => path.endsWith("state"));
+  for (const path of states) writeFileSync(path, "damaged");
+  assert.match((await b.sync()).warnings.SYNC_STATE_LOST, /made anew/);
+  assert.deepEqual(await settled(a, b), { "a.md": "private words\nmore words\n" });
+});
+
+test("a hostile snapshot writes nothing outside the folder, through a link, or among its secrets", async () => {
+  const { a, b } = await pair(NOTES);
+  const outside = temporaryFolder();
+  writeFileSync(join(outside, "file"), "outside\n");
+  symlinkSync(outside, join(b.dir, "out"));
+  symlinkSync(join(outside, "file"), join(b.dir, "link.md"));
+  symlinkSync("dir", join(b.dir, "within"));
+  const names = [
+    "../up.md",
+    join(outside, "abs.md"),
+    "out/x.md",
+    "link.md",
+    "within/x.md",
+    ".git/hooks/x",
+    ".env",
+    "x//y",
+  ];
+  const documents = Object.fromEntries(names.map((name) => [name, "planted\n"]));
+  await a.ok("backup", { documents, merge: true });
+  const { pulled, warnings } = await b.sync();
+  assert.deepEqual([pulled, b.files, readdirSync(outside)], [[], NOTES, ["file"]]);
+  assert.equal(fs.readFileSync(join(outside, "file"), "utf8"), "outside\n");
+  assert.match(warnings.SKIPPED_FILE, /up\.md/);
+  await b.append("a.md", "B\n").sync();
+  assert.deepEqual(await b.stored(), { ...documents, ...b.files });
+});
+
+test("what cannot be written fails the sync, after the rest is done", async () => {
+  const { a, b } = await pair(NOTES);
+  mkdirSync(join(b.dir, "new.md"));
+  await a.append("a.md", "A\n").append("new.md", "n\n").sync();
+  const { error } = await b.trySync();
+  assert.deepEqual([error.code, b.files["a.md"]], ["FILE_ERROR", "1\n2\nA\n"]);
+  assert.match(error.message, /new\.md/);
+  rmSync(join(b.dir, "new.md"), { recursive: true });
+  assert.equal((await settled(b, a))["new.md"], "n\n");
+});
+
+test("a label in format 1, a file for a folder and a missing parent are refused", async () => {
+  const a = new Replica(new MemoryVault()).write(NOTES);
+  await a.ok("backup", { documents: NOTES, format: 1 });
+  assert.match((await a.trySync()).error.message, /migrate/);
+  assert.match((await a.trySync({ dir: join(a.dir, "a.md") })).error.message, /not a folder/);
+  assert.match((await a.trySync({ dir: join(a.dir, "disk/memory") })).error.message, /mounted/);
+});
