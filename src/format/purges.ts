@@ -38,7 +38,7 @@ export class PurgeRecorder {
   readonly #lines = new Map<string, PurgedLine>();
   readonly #documents = new Set<string>();
   readonly #slowHashes = new Map<string, string>();
-  #last: Documents = new Map();
+  #last: Documents | undefined;
 
   constructor(
     private readonly redactor: Redactor,
@@ -47,18 +47,18 @@ export class PurgeRecorder {
 
   see(documents: Documents): void {
     for (const [name, text] of documents) {
-      if (this.#last.get(name) === text) continue;
+      if (this.#last?.get(name) === text) continue;
       if (this.names?.has(name)) this.#documents.add(documentHash(this.#id, name, text));
       for (const source of [name, text]) this.#seeLines(source);
     }
     this.#last = documents;
   }
 
-  /** `purges` with this one as the last, if it has found anything. */
+  /** `purges` with this one as the last, if it has changed anything. */
   addTo(purges: Purge[] | undefined): Purge[] | undefined {
     const lines = [...this.#lines.values()].slice(-MAX_LINES);
     const documents = [...this.#documents].slice(-MAX_DOCUMENTS);
-    if (lines.length + documents.length === 0) return purges;
+    if (this.#last === undefined) return purges;
     const others = purges?.filter(({ id }) => id !== this.#id) ?? [];
     return [...others, { id: this.#id, lines, documents }].slice(-MAX_PURGES);
   }

@@ -1,13 +1,6 @@
 import { ColonyMemoryError, quote } from "../errors.js";
 import { type Content, sameAttributes, withSteadyTimes } from "../format/attributes.js";
-import {
-  type Changes,
-  changesBetween,
-  checkDocuments,
-  type Digest,
-  type Documents,
-  digestOf,
-} from "../format/documents.js";
+import { type Changes, changesBetween, checkDocuments, type Digest, digestOf } from "../format/documents.js";
 import type { Pin } from "../format/pins.js";
 import type { Keys } from "./keys.js";
 import type { BackupRequest, Snapshot } from "./store.js";
@@ -57,21 +50,12 @@ export function draftBackup(request: BackupRequest, newest: Newest | undefined, 
   return {
     documents,
     attributes: withSteadyTimes(before, after),
-    digest: same ? same.info : digestOnce(documents),
+    digest: same?.info ?? (documents === request.documents ? request.digest : undefined) ?? digestOf(documents),
     changes,
     same,
     loss,
     pin: asked ? { kind, reason: asked } : loss,
   };
-}
-
-const digests = new WeakMap<Documents, Digest>();
-
-/** So that it can be worked out ahead, and not again on a retry. */
-export function digestOnce(documents: Documents): Digest {
-  const digest = digests.get(documents) ?? digestOf(documents);
-  digests.set(documents, digest);
-  return digest;
 }
 
 function withUnread(before: Content, { documents, attributes, unread }: BackupRequest): Content {

@@ -1,47 +1,50 @@
 import { join } from "node:path";
 import { sha256Hex } from "../crypto/hash.js";
-import { ColonyMemoryError, hasCode, quote } from "../errors.js";
+import { hasCode, invalidArguments, quote } from "../errors.js";
+import { digestOf, largestParts } from "../format/documents.js";
 import type { Redaction } from "../format/redact.js";
 import { hasV1Files, parseV1Name } from "../format/v1/names.js";
 import { rootName } from "../format/v2/names.js";
 import { withCourtesyLock } from "../local/courtesy-lock.js";
+import { whileWaiting } from "../local/process.js";
 import type { ListedFile } from "../vault/port.js";
 import type { Retention } from "./retention.js";
-import type {
-  BackupRequest,
-  BackupResult,
-  Head,
-  Info,
-  LabelSummary,
-  Listed,
-  Migration,
-  Position,
-  ReadOptions,
-  Repository,
-  Snapshot,
-  SnapshotStore,
-  VerifyReport,
+import {
+  type BackupRequest,
+  type BackupResult,
+  ConditionsIgnored,
+  type Head,
+  type Info,
+  joinedReports,
+  type LabelSummary,
+  type Listed,
+  type Migration,
+  needsEncrypting,
+  needsFormat2,
+  type Position,
+  type ReadOptions,
+  type Repository,
+  type Snapshot,
+  type SnapshotStore,
+  type VerifyReport,
 } from "./store.js";
-import { follows, headOf } from "./v2/position.js";
-import { ConditionsIgnored, needsEncrypting, needsFormat2 } from "./v2/refusals.js";
 import { Session } from "./v2/session.js";
 import { V2Store } from "./v2/store.js";
 
-type FormatStore = Omit<SnapshotStore, "verify">;
-
-/** One label, in whichever format it is. It stays in format 1 until it is migrated, for the Python library's sake. */
+/**
+ * The one place that opens a label, in whichever format it is.
+ * A label stays in format 1 until it is migrated, for the Python library's sake.
+ */
 export class LabelStore implements SnapshotStore {
   readonly #session: Session;
-  readonly #v2: V2Store;
-  #v1: Promise<SnapshotStore> | undefined;
+  #opened: Promise<SnapshotStore> | undefined;
 
   constructor(
     private readonly repository: Repository,
     readonly label: string,
     listing?: Promise<ListedFile[]>,
   ) {
-    this.#session = new Session(repository, label, listing);
-    this.#v2 = new V2Store(this.#session);
+    this.#session = new Session(repository, label, { listing });
   }
 
   /** Throws if the label's root cannot be read or is not trusted. */
@@ -69,18 +72,32 @@ export class LabelStore implements SnapshotStore {
     return this.#reading((store) => store.summary());
   }
 
-  /** The newest snapshot, verified, and where the label stands. Refuses a label that is not wholly in format 2. */
-  head(): Promise<Head> {
-    return this.#session.retrying(async () => {
-      if ((await this.#store()) !== this.#v2) throw needsFormat2(this.label);
-      await this.#v2.importNewer();
-      return headOf(await this.#session.history());
-    });
+  /** Whether a snapshot is under the root. */
+  has(snapshotId: string): Promise<boolean> {
+    return this.#session.retrying(async () => (await (await this.#session.history()).find(snapshotId)) !== undefined);
+  }
+
+  /**
+   * The newest snapshot, verified, and where the label stands. Refuses a label in format 1.
+   * With `cached` it may answer as of this machine's last write, with no request: only a commit with `expectAt`
+   * shows that this still holds. `forWrite` asks at the same time for what a backup will need.
+   */
+  async head({ cached = false, forWrite = false } = {}): Promise<Head> {
+    const presumed = cached && this.#session.mayPresume() ? await this.#session.presume() : undefined;
+    if (presumed) {
+      this.#session.forget();
+      const head = await presumed.head().catch(() => undefined);
+      if (head) return head;
+    }
+    if (forWrite) void this.#session.usage();
+    return this.#reading((store) =>
+      store instanceof V2Store ? store.head() : Promise.reject(needsFormat2(this.label)),
+    );
   }
 
   /** Whether the label has only moved on from there: no older root was put back, and the newest was not deleted. */
   follows(position: Position): Promise<boolean> {
-    return this.#session.retrying(async () => follows(await this.#session.history(), position));
+    return this.#session.retrying(async () => (await this.#session.history()).follows(position));
   }
 
   /** Whether nothing at all was committed since. One request. */
@@ -89,41 +106,18 @@ export class LabelStore implements SnapshotStore {
     return file !== null && sha256Hex(file.content) === sha256;
   }
 
-  backup(request: BackupRequest): Promise<BackupResult> {
-    const { keys, warn } = this.repository;
-    return this.#writing(async () => {
-      keys.checkCanWrite();
-      void this.#session.usage();
-      this.#session.meanwhile = async () => {
-        const [{ digestOnce }] = await Promise.all([import("./draft.js"), import("./v2/backup.js")]);
-        if (!request.merge && !request.skipUnchanged) digestOnce(request.documents);
-      };
-      const { file, listing } = (await this.#session.unchecked()).reading;
-      const holdsFormat1 = listing.some(({ name }) => ["manifest", "pointer"].includes(parseV1Name(name)?.kind ?? ""));
-      if (request.format === 1 && (file || keys.cipher)) {
-        const reason = file
-          ? `${quote(this.label)} is in format 2`
-          : "a secret is set, and format 1 cannot be encrypted";
-        throw new ColonyMemoryError(
-          "INVALID_ARGS",
-          `format 1 was asked for, but ${reason}. Leave out format and COLONY_MEMORY_FORMAT, and migrate older labels.`,
-        );
-      }
-      if (!file && holdsFormat1) {
-        if (keys.cipher) throw needsEncrypting(this.label);
-        if (request.format === 2) warn("FORMAT_1", `${quote(this.label)} stays in format 1 until you migrate it.`);
-      } else if (request.format !== 1) {
-        try {
-          return await this.#v2.backup(request);
-        } catch (error) {
-          if (!(error instanceof ConditionsIgnored) || keys.cipher || (await this.#session.unchecked()).reading.file)
-            throw error;
-          warn("FORMAT_1", "This vault ignores conditional writes, so the label is kept in format 1.");
-        }
-      }
-      if (request.earlier?.length || request.mark) throw needsFormat2(this.label);
-      return (await this.#format1()).backup(request);
-    });
+  async backup(request: BackupRequest): Promise<BackupResult> {
+    this.repository.keys.checkCanWrite();
+    try {
+      return await this.#writing(async () => {
+        const mayPresume = !request.dryRun && request.format !== 1 && this.#session.mayPresume();
+        const result = mayPresume ? await new V2Store(this.#session).backupFromCache(request) : undefined;
+        return result ?? this.#openAndBackup(request);
+      });
+    } catch (error) {
+      if (!hasCode(error, "QuotaExceeded")) throw error;
+      throw error.retold(`${error.message} The largest parts of the memory are ${largestParts(request.documents)}.`);
+    }
   }
 
   prune(retention: Retention, options?: { dryRun?: boolean }): Promise<number> {
@@ -139,62 +133,85 @@ export class LabelStore implements SnapshotStore {
   }
 
   async verify({ repair }: { repair: boolean }): Promise<VerifyReport> {
-    const { verifyV2 } = await import("./v2/repair/verify.js");
-    this.#session.forget();
-    return this.#writing(
-      async () => (await verifyV2(this.#session, repair)) ?? (await this.#format1()).verify({ repair }),
-    );
+    const { verifyRoot } = await import("./v2/repair/verify.js");
+    this.#forget();
+    return this.#writing(async () => {
+      const root = await verifyRoot(this.#session, repair);
+      return root.problems.length > 0 ? root : joinedReports([root, await (await this.#store()).verify({ repair })]);
+    });
   }
 
   /** Returns how many snapshots changed, or would. */
-  async purge(redaction: Redaction, { dryRun = false } = {}): Promise<number> {
-    const { purgeV2 } = await import("./v2/garbage/purge.js");
-    return this.#writing(async () => {
-      if (!dryRun && (await this.#store()) === this.#v2) await this.#v2.importNewer();
-      return purgeV2(this.#session, redaction, dryRun);
-    });
+  purge(redaction: Redaction, { dryRun = false } = {}): Promise<number> {
+    return this.#writing(async () => (await this.#format2()).purge(redaction, dryRun));
   }
 
   /** `adopt` takes unsigned and foreign history as the user's own, and signs it. */
   async migrate({ adopt = false } = {}): Promise<Migration> {
     const { migrate } = await import("./migration/migrate.js");
-    this.#session.adopting = adopt;
-    return this.#writing(() => migrate(this.#session));
+    const session = new Session(this.repository, this.label, { adopting: adopt });
+    return this.#writing(() => session.retrying(() => migrate(session)));
   }
 
   /** Encrypts the history anew, for what `change` makes of its recipients. Null if the label is not encrypted. */
   async rekey(change: (recipients: string[]) => string[]): Promise<number | null> {
-    const [{ repack }, { collectEverything }] = await Promise.all([
-      import("./v2/repack.js"),
-      import("./v2/garbage/collect.js"),
-    ]);
-    return this.#writing(async () => {
-      const { file, encrypted } = (await this.#session.unchecked()).reading;
-      if (!file || !encrypted) return null;
-      const count = await repack(this.#session, ({ root }) => change(root.recipients));
-      await collectEverything(this.#session);
-      return count;
+    const { rekey } = await import("./v2/repack.js");
+    return this.#writing(() => rekey(this.#session, change));
+  }
+
+  async #openAndBackup(given: BackupRequest): Promise<BackupResult> {
+    const { keys, warn } = this.repository;
+    void this.#session.usage();
+    const [{ reading }, digest] = await whileWaiting(this.#session.unchecked(), async () => {
+      await import("./v2/backup.js");
+      return given.merge || given.skipUnchanged ? undefined : digestOf(given.documents);
     });
+    const request = { ...given, digest };
+    const { file, listing } = reading;
+    if (request.format === 1 && (file || keys.cipher)) {
+      const reason = file ? `${quote(this.label)} is in format 2` : "a secret is set, and format 1 cannot be encrypted";
+      const advice = "Leave out format and COLONY_MEMORY_FORMAT, and migrate older labels.";
+      throw invalidArguments(`format 1 was asked for, but ${reason}. ${advice}`);
+    }
+    if (!file && listing.some(({ name }) => ["manifest", "pointer"].includes(parseV1Name(name)?.kind ?? ""))) {
+      if (keys.cipher) throw needsEncrypting(this.label);
+      if (request.format === 2) warn("FORMAT_1", `${quote(this.label)} stays in format 1 until you migrate it.`);
+    } else if (request.format !== 1) {
+      try {
+        return await (await this.#format2()).backup(request);
+      } catch (error) {
+        const mayFallBack = error instanceof ConditionsIgnored && !keys.cipher;
+        if (!mayFallBack || (await this.#session.unchecked()).reading.file) throw error;
+        warn("FORMAT_1", "This vault ignores conditional writes, so the label is kept in format 1.");
+      }
+    }
+    return (await this.#format1()).backup(request);
   }
 
-  async #store(): Promise<FormatStore> {
-    const { file, listing } = (await this.#session.unchecked()).reading;
-    return !file && hasV1Files(listing) ? this.#format1() : this.#v2;
+  #store(): Promise<SnapshotStore> {
+    this.#opened ??= this.#session
+      .unchecked()
+      .then<SnapshotStore>(({ reading }) =>
+        !reading.file && hasV1Files(reading.listing) ? this.#format1() : this.#format2(),
+      );
+    return this.#opened;
   }
 
-  #format1(): Promise<SnapshotStore> {
-    this.#v1 ??= Promise.all([import("./v1/store.js"), this.#session.unchecked()]).then(
-      ([{ V1Store }, { reading }]) => new V1Store(this.repository, this.label, reading.listing),
-    );
-    return this.#v1;
+  async #format1(): Promise<SnapshotStore> {
+    const [{ V1Store }, { reading }] = await Promise.all([import("./v1/store.js"), this.#session.unchecked()]);
+    return new V1Store(this.repository, this.label, reading.listing, () => this.#session.usage());
+  }
+
+  async #format2(): Promise<V2Store> {
+    if (!hasV1Files((await this.#session.unchecked()).reading.listing)) return new V2Store(this.#session);
+    return new (await import("./migration/mixed-store.js")).MixedStore(this.#session);
   }
 
   /** A migration beside us may take format 1 files away as we read them, and that is not absence. */
-  #reading<T>(read: (store: FormatStore) => Promise<T>): Promise<T> {
+  #reading<T>(read: (store: SnapshotStore) => Promise<T>): Promise<T> {
     return this.#session.retrying(async () => {
       const store = await this.#store();
-      const { listing } = (await this.#session.unchecked()).reading;
-      if (!hasV1Files(listing)) return read(store);
+      if (!hasV1Files((await this.#session.unchecked()).reading.listing)) return read(store);
       try {
         const result = await read(store);
         if (result !== null && !(Array.isArray(result) && result.length === 0)) return result;
@@ -218,6 +235,6 @@ export class LabelStore implements SnapshotStore {
 
   #forget(): void {
     this.#session.forget();
-    this.#v1 = undefined;
+    this.#opened = undefined;
   }
 }

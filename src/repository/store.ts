@@ -1,6 +1,6 @@
 import { ColonyMemoryError, isBadData, quote, type Warn } from "../errors.js";
 import type { Content } from "../format/attributes.js";
-import type { Changes } from "../format/documents.js";
+import type { Changes, Digest } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
 import type { Purge } from "../format/v2/root.js";
 import type { Vault } from "../vault/port.js";
@@ -41,6 +41,8 @@ export interface Position {
   commit: string;
   /** The id of the newest snapshot. */
   newest: string;
+  /** The id of the last purge, if there was one. */
+  purge?: string | undefined;
   /** Of the root's file. */
   sha256: string;
 }
@@ -99,10 +101,14 @@ export interface BackupRequest extends Version {
   removals?: string[];
   /** The id of the newest snapshot, or null for none. Otherwise `CONFLICT`. */
   expectLatest?: string | null;
+  /** The same, and no purge or repair may have come since, which keep the ids. Null for an empty label. */
+  expectAt?: Position | null | undefined;
   /** Afterwards keep so many, and the pinned ones. */
   keep?: number;
   /** Without `keep`: thin the history as the vault fills. */
   retention?: "automatic" | undefined;
+  /** That of `documents`, if it was worked out ahead. */
+  digest?: Digest | undefined;
   format?: 1 | 2;
   skipUnchanged?: boolean;
   dryRun?: boolean;
@@ -127,6 +133,15 @@ export interface VerifyReport {
   /** What a repair did, and what it could not save. */
   repaired: string[];
   lost: string[];
+}
+
+export function joinedReports(reports: Partial<VerifyReport>[]): VerifyReport {
+  return {
+    snapshots: reports.reduce((total, { snapshots = 0 }) => total + snapshots, 0),
+    problems: reports.flatMap(({ problems = [] }) => problems),
+    repaired: reports.flatMap(({ repaired = [] }) => repaired),
+    lost: reports.flatMap(({ lost = [] }) => lost),
+  };
 }
 
 export interface LabelSummary {
@@ -194,4 +209,26 @@ export function snapshotNotFound(vault: Vault, label: string, snapshotId?: strin
   const which = snapshotId === undefined ? "no snapshot" : `no snapshot ${quote(snapshotId)}`;
   const message = `Label ${quote(label)} has ${which} in ${vault.location}. list_snapshots shows what there is.`;
   return new ColonyMemoryError("SnapshotNotFound", message);
+}
+
+/** Format 2 would lose snapshots on this vault. */
+export class ConditionsIgnored extends ColonyMemoryError {
+  constructor() {
+    const problem = "This vault ignores conditional writes, which format 2 and encryption need.";
+    super("VAULT_UNAVAILABLE", `${problem} Use another vault, or a server that honours If-Match.`, {
+      retryable: false,
+    });
+  }
+}
+
+export function needsEncrypting(label: string): ColonyMemoryError {
+  return new ColonyMemoryError(
+    "INVALID_CONFIG",
+    `A secret is set, but ${quote(label)} is not encrypted, so nothing was written. Run migrate, which encrypts its ` +
+      "history; if that is unsigned, run `colony-memory migrate --adopt` on the command line.",
+  );
+}
+
+export function needsFormat2(label: string): ColonyMemoryError {
+  return new ColonyMemoryError("INVALID_ARGS", `${quote(label)} is in format 1, which cannot do this. Run migrate.`);
 }

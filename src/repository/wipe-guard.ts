@@ -1,32 +1,91 @@
+import { deflateRawSync } from "node:zlib";
 import { quote, type Warn } from "../errors.js";
 import { type Changes, type Documents, totalBytes } from "../format/documents.js";
 import type { Pin } from "../format/pins.js";
+import { BINARY_PREFIX, bytesOf } from "../text/binary-form.js";
+import { survivingShares } from "../text/survival.js";
 
 const MEMORY_BYTES = 1024;
 const DOCUMENT_BYTES = 4096;
+/** A document is wiped if less than this share of it is anywhere in the memory. */
+const WIPED_SHARE = 0.25;
+/** The fewest of which more than half may not go, and so many may go from no memory. */
+const [FEW_DOCUMENTS, MANY_DOCUMENTS] = [4, 20];
 /** Counted apart, so that routine losses of single documents cannot push out the pin of a wipe. */
 const PINS_KEPT = { memory: 5, document: 20, user: Infinity };
 
 export interface Loss {
   kind: "memory" | "document";
   reason: string;
+  /** The documents that lost most of their content. */
+  names: string[];
 }
 
-/** Whether a backup loses more than half of the memory, or of one large document. */
+/** Whether a backup loses more than half of the memory or of one large document, or many documents at once. */
 export function findLoss(before: Documents, after: Documents, changes: Changes): Loss | undefined {
-  const halved = (was: number, is: number, from: number): boolean => was >= from && is * 2 < was;
+  const touched = [...changes.modified, ...changes.removed];
+  if (touched.length === 0) return undefined;
+  const fates = fatesOf(touched, before, after, [...changes.modified, ...changes.added]);
+  const halved = ({ old, now, moved }: Fate): boolean => now * 2 < old && !moved;
+  const wiped = fates.filter(({ kept }) => kept < WIPED_SHARE);
+  const large = fates.filter((fate) => fate.old >= DOCUMENT_BYTES && (halved(fate) || fate.kept < WIPED_SHARE));
+  const names = [...new Set([...large, ...wiped].map(({ name }) => name))];
+  const loss = (kind: Loss["kind"], reason: string): Loss => ({ kind, reason, names });
+
   const [was, is] = [totalBytes(before), totalBytes(after)];
-  if (halved(was, is, MEMORY_BYTES)) {
-    return { kind: "memory", reason: `The memory shrank from ${was} to ${is} bytes.` };
+  if (was >= MEMORY_BYTES && is * 2 < was) return loss("memory", `The memory shrank from ${was} to ${is} bytes.`);
+  const lost = Math.round(wiped.reduce((total, { old, kept }) => total + old * (1 - kept), 0));
+  if (was >= MEMORY_BYTES && lost * 2 > was) {
+    return loss("memory", `About ${lost} of the memory's ${was} bytes were replaced by other content.`);
   }
-  const renamed = (name: string): boolean => changes.added.some((other) => after.get(other) === before.get(name));
-  for (const name of [...changes.modified, ...changes.removed]) {
-    const [old = 0, now = 0] = [before, after].map((documents) => Buffer.byteLength(documents.get(name) ?? ""));
-    if (halved(old, now, DOCUMENT_BYTES) && !renamed(name)) {
-      return { kind: "document", reason: `${quote(name)} shrank from ${old} to ${now} bytes.` };
-    }
-  }
-  return undefined;
+  const many = `${wiped.length} of ${before.size} documents were removed, emptied or replaced.`;
+  if (before.size >= FEW_DOCUMENTS && wiped.length * 2 > before.size) return loss("memory", many);
+  const [first] = large;
+  if (!first) return wiped.length >= MANY_DOCUMENTS ? loss("document", many) : undefined;
+  const fate = halved(first) ? `shrank from ${first.old} to ${first.now} bytes` : "was replaced by other content";
+  return loss("document", `${quote(first.name)} ${fate}.`);
+}
+
+/** What became of a document: its bytes then and now, and the share of its content that is still in the memory. */
+interface Fate {
+  name: string;
+  old: number;
+  now: number;
+  kept: number;
+  /** It stands whole under another name. */
+  moved: boolean;
+}
+
+function fatesOf(names: string[], before: Documents, after: Documents, written: string[]): Fate[] {
+  const newTexts = new Set(written.map((name) => after.get(name) ?? ""));
+  const doubtful: Fate[] = [];
+  const fates = names.map((name) => {
+    const [was, is] = [before.get(name) ?? "", after.get(name) ?? ""];
+    const fate = { name, old: Buffer.byteLength(was), now: Buffer.byteLength(is), kept: 1, moved: newTexts.has(was) };
+    const half = was.length >> 1;
+    const keepsHalf = is.startsWith(was.slice(0, half + 1)) || is.endsWith(was.slice(half));
+    if (!fate.moved && !keepsHalf && !isRenewedData(was, is)) doubtful.push(fate);
+    return fate;
+  });
+  if (doubtful.length === 0) return fates;
+  const shares = survivingShares(contents(doubtful.map(({ name }) => before.get(name) ?? "")), contents(newTexts));
+  // A few bytes are often a counter or a date, whose change is no loss.
+  for (const [index, fate] of doubtful.entries()) fate.kept = shares[index] ?? Math.min(fate.now, 1);
+  return fates;
+}
+
+function* contents(documents: Iterable<string>): Generator<Buffer> {
+  for (const document of documents) yield bytesOf(document);
+}
+
+/** Compressed, encrypted or encoded data changes all over at any edit. It is lost only if far less is left of it. */
+function isRenewedData(was: string, is: string): boolean {
+  const start = was.slice(0, 4096);
+  const packed = (document: string): number => deflateRawSync(bytesOf(document), { level: 1 }).length;
+  const isData = was.startsWith(BINARY_PREFIX)
+    ? packed(was) > bytesOf(was).length * 0.9
+    : /^[\w+/=-]{40}[\w+/=\r\n-]*$/.test(start);
+  return isData && packed(is) * 2 >= packed(was);
 }
 
 /** `pins`, which is oldest first, with a pin on `target` and without the oldest of that kind past its number. */

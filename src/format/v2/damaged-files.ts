@@ -10,7 +10,7 @@ import { decodeRecords, type StoredRecord } from "./record.js";
 const GZIP_HEADER_BYTES = 10;
 
 /** As much of a file's inflated bytes as precedes the damage. */
-export async function scavengeFile(content: string, cipher: Cipher | undefined): Promise<Buffer> {
+export async function bytesBeforeDamage(content: string, cipher: Cipher | undefined): Promise<Buffer> {
   const stored = dataOf(content);
   const compressed = content.includes(ENCRYPTED) ? await cipher?.decrypt(stored) : stored;
   let best: Buffer = Buffer.alloc(0);
@@ -33,7 +33,7 @@ export function skipLines(bytes: Buffer, lines: number): Buffer {
 }
 
 /** The records that precede the damage. */
-export function scavengeRecords(bytes: Buffer): StoredRecord[] {
+export function recordsBeforeDamage(bytes: Buffer): StoredRecord[] {
   const records: StoredRecord[] = [];
   try {
     for (const record of decodeRecords(bytes, "A file")) records.push(record);

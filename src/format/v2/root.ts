@@ -12,7 +12,7 @@ import {
   MAX_LIVE_SNAPSHOTS,
   takeLine,
 } from "./framing.js";
-import { parseV2Name } from "./names.js";
+import { parsePackName } from "./names.js";
 import { decodeRecords, isSignature } from "./record.js";
 import { chainsOf, checkOrder, isRun, loose, recordCount, type Section } from "./section.js";
 
@@ -138,10 +138,7 @@ export function decodeRoot(bytes: Buffer, label: string): SignedRoot {
   const [{ signature }, body] = takeLine(bytes, signatureLine, what);
   const [{ runs, live, pins, pin_reasons, ...others }, tail] = takeLine(body, indexLine, what);
   if (others.label !== label) throw damaged(what, "it belongs to another label");
-  const ours = (name: string): boolean => {
-    const file = parseV2Name(name);
-    return file?.kind === "pack" && file.label === label;
-  };
+  const ours = (name: string): boolean => parsePackName(name)?.label === label;
   if (!others.aside.every(ours) || !runs.every((run) => run.packs.every((pack) => ours(pack.name)))) {
     throw damaged(what, "it names files that are not its packs");
   }

@@ -132,9 +132,7 @@ async function replace({ repository }: Side, { name, content, old }: Replacement
 /** A backup proves this only for a root that it creates, and this root was copied. */
 async function checkConditions({ repository, label }: Side, content: string): Promise<void> {
   const { vault, warn } = repository;
-  const notes = new VaultNotes(repository);
-  if (notes.conditionsProven) return;
-  if (!(await vault.put(rootName(label), content, { ifMatch: '"never-a-tag"' }))) return notes.noteConditionsProven();
+  if (await new VaultNotes(repository).proveConditions(rootName(label), content)) return;
   warn(
     "CONDITIONS_IGNORED",
     `${vault.location} ignores conditional writes. Restore from it, but do not back up to it.`,

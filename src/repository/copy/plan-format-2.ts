@@ -1,6 +1,6 @@
 import { sha256Hex } from "../../crypto/hash.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
-import { parseV2Name, rootName } from "../../format/v2/names.js";
+import { parsePackName, parseV2Name, rootName } from "../../format/v2/names.js";
 import { packsOf } from "../../format/v2/section.js";
 import type { ListedFile, StoredFile } from "../../vault/port.js";
 import { commitAt } from "../local/vault-notes.js";
@@ -102,7 +102,7 @@ async function liveIds(history: History): Promise<Set<string>> {
 
 function packsIn(listing: ListedFile[]): (ListedFile & { epoch: string })[] {
   return listing.flatMap((file) => {
-    const parsed = parseV2Name(file.name);
-    return parsed?.kind === "pack" ? [{ ...file, epoch: parsed.epoch }] : [];
+    const pack = parsePackName(file.name);
+    return pack ? [{ ...file, epoch: pack.epoch }] : [];
   });
 }

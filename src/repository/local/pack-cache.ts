@@ -1,17 +1,26 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { sha256Hex } from "../../crypto/hash.js";
+import { parseObject } from "../../format/json.js";
 import type { Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import { MB } from "../../limits.js";
 import { bestEffort, writePrivateFile } from "../../local/private-file.js";
+import type { Usage } from "../../vault/port.js";
 import type { Repository } from "../store.js";
 
 /** For all vaults and labels together. */
 const MAX_CACHE_BYTES = 256 * MB;
 const ROOT = "root";
+const LAST_WRITE = "last-write";
 /** No label holds a dot. */
 const STRANDED = ".stranded";
+
+export interface LastWrite {
+  content: string;
+  etag: string;
+  usage: Usage | null;
+}
 
 type Place = Pick<Repository, "cacheDir" | "vault">;
 
@@ -55,14 +64,31 @@ export class PackCache {
     this.#grown ||= name !== ROOT && content !== "";
   }
 
-  /** The last root seen. It never stands in for the vault's. */
+  /** The cached root, if this machine wrote it and learnt its tag. */
+  lastWrite(): LastWrite | undefined {
+    const { sha256, etag, quota, free } = parseObject(this.get(LAST_WRITE) ?? "") ?? {};
+    const content = typeof etag === "string" ? this.root() : undefined;
+    if (content === undefined || sha256 !== sha256Hex(content)) return undefined;
+    const metered = typeof quota === "number" && typeof free === "number";
+    const usage = metered
+      ? { quota_bytes: quota, available_bytes: free, used_bytes: quota - free, file_count: 0 }
+      : null;
+    return { content, etag: String(etag), usage };
+  }
+
+  noteWrite({ content, etag, usage }: LastWrite): void {
+    const note = { sha256: sha256Hex(content), etag, quota: usage?.quota_bytes, free: usage?.available_bytes };
+    bestEffort(() => writePrivateFile(join(this.#folder, LAST_WRITE), JSON.stringify(note)));
+  }
+
+  /** The last root seen. */
   root(): string | undefined {
     return this.get(ROOT);
   }
 
   /** Keeps this root, and drops every pack that it does not name. False if something stale could not be removed. */
   follow(content: string, { epoch, sections, aside }: Root): boolean {
-    const kept = new Set([ROOT, epoch, ...packsOf(sections).map((pack) => pack.name), ...aside]);
+    const kept = new Set([ROOT, LAST_WRITE, epoch, ...packsOf(sections).map((pack) => pack.name), ...aside]);
     if (this.root() !== content) this.put(ROOT, content);
     if (this.root() !== content) kept.delete(ROOT);
     if (this.get(epoch) === undefined) this.put(epoch, "");

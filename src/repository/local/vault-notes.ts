@@ -28,8 +28,12 @@ export class VaultNotes {
     return existsSync(join(this.#folder, PROVEN));
   }
 
-  noteConditionsProven(): void {
+  /** Once per vault: writes a file again under a false condition, which must be refused. */
+  async proveConditions(name: string, content: string): Promise<boolean> {
+    if (this.conditionsProven) return true;
+    if (await this.repository.vault.put(name, content, { ifMatch: '"never-a-tag"' })) return false;
     bestEffort(() => writePrivateFile(join(this.#folder, PROVEN), ""));
+    return true;
   }
 
   seenLabels(): string[] {
@@ -86,7 +90,7 @@ export class VaultNotes {
   }
 }
 
-function succeeds(root: Root, seen: SeenRoot): boolean {
+export function succeeds(root: Root, seen: SeenRoot): boolean {
   return root.epoch === seen.epoch ? continues(root, seen.generation, seen.commit) : root.replaces.includes(seen.epoch);
 }
 

@@ -6,13 +6,12 @@ import type { Root } from "../../format/v2/root.js";
 import { MB } from "../../limits.js";
 import { manifestClaim, type V1View } from "../v1/view.js";
 import { Appender } from "../v2/appender.js";
-import { commit, type Plan } from "../v2/commit.js";
-import { collect } from "../v2/garbage/collect.js";
+import { commit } from "../v2/commit.js";
+import { planCollection } from "../v2/garbage/collect.js";
 import type { History, Step } from "../v2/history.js";
-import { checkWritable, prepare } from "../v2/prepare.js";
-import { vaultFull } from "../v2/quota/cleanups.js";
+import { type Cleanup, checkWritable, type Plan, prepare, vaultFull } from "../v2/plan.js";
 import type { Session } from "../v2/session.js";
-import { type Leftovers, leftoversOf } from "./unmigrated.js";
+import { type Format1Files, needlessFiles, type Unmigrated } from "./unmigrated.js";
 
 /** A batch is one commit, so the limit on requests or the deadline costs little work. */
 const BATCH_SNAPSHOTS = 8;
@@ -25,31 +24,31 @@ interface Incoming {
 }
 
 /**
- * Puts format 1 snapshots under the root, oldest first, and tells `counted` how many each commit took.
+ * Puts format 1 snapshots under the root, oldest first, and yields how many each commit took.
  * `everything` tries those passed over before too.
  */
-export async function importFormat1(
-  session: Session,
-  everything: boolean,
-  counted: (count: number) => void,
-): Promise<void> {
+export async function* importFormat1(
+  files: Format1Files,
+  { everything }: { everything: boolean },
+): AsyncGenerator<number> {
   const tried = new Set<string>();
+  const retry = (id: string): boolean => everything && !tried.has(id);
   for (;;) {
-    const batch = await commit(session, (history) => planBatch(session, history, (id) => everything && !tried.has(id)));
+    const batch = await commit(files.session, (history) => planBatch(files, history, retry));
     if (batch.length === 0) return;
     for (const { id } of batch) tried.add(id);
-    counted(batch.filter(({ content }) => content).length);
+    yield batch.filter(({ content }) => content).length;
   }
 }
 
 async function planBatch(
-  session: Session,
+  files: Format1Files,
   history: History,
   retry: (id: string) => boolean,
-): Promise<Plan<Incoming[]>> {
-  const leftovers = await leftoversOf(history);
-  if (!leftovers) return { result: [] };
-  const { view, newer, passed } = leftovers;
+): Promise<Plan<Incoming[]> | Cleanup> {
+  const { session } = files;
+  const unmigrated = await files.read();
+  const { view, newer, passed } = unmigrated;
   const waiting = view.ids.filter((id) => newer.includes(id) || (passed.includes(id) && retry(id))).reverse();
   if (waiting.length === 0) return { result: [] };
   checkWritable(history);
@@ -63,14 +62,15 @@ async function planBatch(
   });
   const fetched = await Promise.all(waiting.slice(0, fitting.length).map((id) => fetchSnapshot(session, view, id)));
   const head = history.newest === undefined ? undefined : await history.at(history.newest);
-  const room = await session.freeBytes();
+  const free = await session.freeBytes();
   for (let count = fetched.length; ; count = Math.floor(count / 2)) {
     const batch = fetched.slice(0, count);
-    const prepared = await prepare(history, withBatch(history, head, leftovers, batch, waiting.slice(count)));
-    if (prepared.needed <= room) return { prepared, result: batch };
+    const prepared = await prepare(history, withBatch(history, head, unmigrated, batch, waiting.slice(count)));
+    if (prepared.needed <= free) return { prepared, result: batch };
     if (count > 1) continue;
-    if ((await collect(session)) > 0) return "again";
-    throw vaultFull(history.label, prepared.needed, room, "prune old snapshots, and run migrate again");
+    const needless = needlessFiles(unmigrated);
+    if (needless.length > 0 || planCollection(history)) return { releasedPins: 0, files: needless };
+    throw vaultFull(history.label, prepared.needed, free, "prune old snapshots, and run migrate again");
   }
 }
 
@@ -94,7 +94,7 @@ async function fetchSnapshot(session: Session, view: V1View, id: string): Promis
 function withBatch(
   history: History,
   head: Step | undefined,
-  leftovers: Leftovers,
+  unmigrated: Unmigrated,
   batch: Incoming[],
   rest: string[],
 ): Root {
@@ -103,13 +103,13 @@ function withBatch(
   const signers = [...root.signers];
   // Untrusted ones that the user adopts keep their place, unless a write has gone past them.
   const inOrder = (id: string): boolean =>
-    leftovers.newer.includes(id) ||
+    unmigrated.newer.includes(id) ||
     root.format_1.queued.includes(id) ||
     (!root.format_1.passed.includes(id) && id > (root.last_id ?? ""));
   let isNewest = false;
   for (const { id, content } of batch) {
     if (!content) continue;
-    appender.pin(appender.add(content.description, content), leftovers.view.pins?.get(id));
+    appender.pin(appender.add(content.description, content), unmigrated.view.pins?.get(id));
     if (content.trustedSigner) signers.push(content.trustedSigner);
     isNewest = inOrder(id);
   }
@@ -117,8 +117,8 @@ function withBatch(
   const failed = batch.flatMap(({ id, content }) => (content ? [] : [id]));
   const waiting = (id: string): boolean => !taken.includes(id) && !failed.includes(id);
   const queued = rest.filter(inOrder);
-  const passed = [...leftovers.passed.filter((id) => waiting(id) && !queued.includes(id)), ...failed];
-  const format_1 = { imported: [...leftovers.imported, ...taken], queued, passed };
+  const passed = [...unmigrated.passed.filter((id) => waiting(id) && !queued.includes(id)), ...failed];
+  const format_1 = { imported: [...unmigrated.imported, ...taken], queued, passed };
   if (head && taken.length > 0 && !isNewest) appender.moveToEnd(head);
   return { ...appender.root, signers, format_1 };
 }

@@ -2,7 +2,7 @@ import { hasCode } from "../../errors.js";
 import { userPin } from "../../format/pins.js";
 import { parseV1Name } from "../../format/v1/names.js";
 import { removeInOrder } from "../../vault/batch.js";
-import { type ListedFile, sizeOf } from "../../vault/port.js";
+import { type ListedFile, sizeOf, type Usage } from "../../vault/port.js";
 import { FEW_SNAPSHOTS, type Retention } from "../retention.js";
 import {
   type BackupRequest,
@@ -10,6 +10,7 @@ import {
   type Info,
   type LabelSummary,
   type Listed,
+  needsFormat2,
   type Repository,
   type Snapshot,
   type SnapshotStore,
@@ -31,7 +32,8 @@ export class V1Store implements SnapshotStore {
   constructor(
     private readonly repository: Repository,
     readonly label: string,
-    private listing?: ListedFile[],
+    private listing: ListedFile[] | undefined,
+    private readonly usage: () => Promise<Usage | null>,
   ) {}
 
   async list(options?: { limit?: number; exact?: boolean }): Promise<Listed[]> {
@@ -69,9 +71,8 @@ export class V1Store implements SnapshotStore {
   }
 
   async backup(request: BackupRequest): Promise<BackupResult> {
-    const { vault, keys } = this.repository;
-    keys.checkCanWrite();
-    const [view, usage] = await Promise.all([this.#takeView(), vault.metered ? vault.usage() : null]);
+    if (request.earlier?.length || request.mark) throw needsFormat2(this.label);
+    const [view, usage] = await Promise.all([this.#takeView(), this.usage()]);
     return backupV1(view, { ...request, keep: request.keep ?? (request.retention && FEW_SNAPSHOTS) }, usage);
   }
 

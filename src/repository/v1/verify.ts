@@ -1,5 +1,6 @@
 import { hasCode, isBadData } from "../../errors.js";
-import { pinsName } from "../../format/v1/names.js";
+import { parseV1Name, pinsName, v1Prefix } from "../../format/v1/names.js";
+import { quoteSome } from "../../text/quote-some.js";
 import { removeInOrder } from "../../vault/batch.js";
 import { tooManyWriters, type VerifyReport } from "../store.js";
 import type { V1View } from "./view.js";
@@ -31,6 +32,14 @@ export async function verifyV1(view: V1View, ids: string[], repair: boolean): Pr
     // Only the manifest: the parts stay until a prune, in case someone wants to pick through them.
     await removeInOrder(vault, view.files.get(id)?.slice(0, 1) ?? []);
     report.lost.push(problem);
+  }
+  const renamed = (await vault.list(v1Prefix(view.label))).filter(({ name }) => {
+    const id = /\.([^.]+)\.manifest/.exec(name)?.[1];
+    return id !== undefined && !parseV1Name(name) && !view.ids.includes(id);
+  });
+  if (renamed.length > 0) {
+    const which = quoteSome(renamed.map(({ name }) => name));
+    report.problems.push(`Another program renamed ${which}, which hides a snapshot. End the name in .manifest.json.`);
   }
   if (!view.pins) {
     if (repair) await vault.remove(pinsName(view.label));

@@ -17,7 +17,7 @@ import { decodePinsFile, encodePinsFile } from "../../format/v1/pins.js";
 import { decodeSnapshot, partsOf } from "../../format/v1/snapshot.js";
 import { type ListedFile, type StoredFile, unchangedSince } from "../../vault/port.js";
 import type { Claim } from "../keys.js";
-import { type Info, passOver, type Repository, type Snapshot, snapshotNotFound } from "../store.js";
+import { type Info, needsEncrypting, passOver, type Repository, type Snapshot, snapshotNotFound } from "../store.js";
 
 const DAY_MS = 24 * 3600 * 1000;
 
@@ -100,17 +100,22 @@ export class V1View {
   /** False if another writer changed them first. */
   async savePins(pins: ReadonlyMap<string, Pin>): Promise<boolean> {
     const content = encodePinsFile([...pins].filter(([id]) => this.ids.includes(id)));
-    return this.repository.vault.put(pinsName(this.label), content, unchangedSince(this.pinsFile));
+    return this.#replace(pinsName(this.label), content, this.pinsFile);
   }
 
   /** False if another writer moved it first. */
   async movePointer(id: string | undefined): Promise<boolean> {
     const { vault, now } = this.repository;
     const name = pointerName(this.label);
-    if (id !== undefined)
-      return vault.put(name, encodePointer(this.label, id, timestamp(now())), unchangedSince(this.pointer));
+    if (id !== undefined) return this.#replace(name, encodePointer(this.label, id, timestamp(now())), this.pointer);
     await vault.remove(name);
     return true;
+  }
+
+  /** Format 1 is plain text, of which none is written while a secret is set. */
+  #replace(name: string, content: string, old: StoredFile | null): Promise<boolean> {
+    if (this.repository.keys.cipher) throw needsEncrypting(this.label);
+    return this.repository.vault.put(name, content, unchangedSince(old));
   }
 
   /** Null if it was deleted since the listing. */

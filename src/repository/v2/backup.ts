@@ -1,196 +1,87 @@
-import { asColonyMemoryError, type ColonyMemoryError, isBadData, type Warn } from "../../errors.js";
-import { type Digest, digestOf } from "../../format/documents.js";
-import { newSnapshotId, timestamp } from "../../format/names.js";
-import { originOf } from "../../format/origin.js";
-import type { Pin } from "../../format/pins.js";
-import { damaged } from "../../format/v2/framing.js";
-import { without } from "../../format/v2/live.js";
-import { describe } from "../../format/v2/record.js";
-import type { Root } from "../../format/v2/root.js";
+import { asColonyMemoryError, hasCode } from "../../errors.js";
+import { allInFormat2 } from "../../format/v2/names.js";
 import { packsOf } from "../../format/v2/section.js";
-import type { ListedFile } from "../../vault/port.js";
-import { type Draft, draftBackup, type Newest } from "../draft.js";
-import { beyond } from "../retention.js";
-import type { BackupRequest, BackupResult, EarlierVersion } from "../store.js";
-import { shrinkMessage, withPin } from "../wipe-guard.js";
-import { Appender, type BasePolicy } from "./appender.js";
-import { commit, type Plan } from "./commit.js";
-import { collect, foreignPacksProblem, unusedFiles } from "./garbage/collect.js";
-import { contentOf, type History, packSubject, type Step, verifiedContent } from "./history.js";
-import { positionOf } from "./position.js";
-import { checkWritable, prepare } from "./prepare.js";
-import { type Encoding, Fitter } from "./quota/choose-encoding.js";
+import type { BackupRequest, BackupResult } from "../store.js";
+import { type Attempt, commit, mayHaveLanded, replaceRoot } from "./commit.js";
+import { collect, deletesPerBackup, strayFilesProblem, unusedFiles } from "./garbage/collect.js";
+import type { History } from "./history.js";
+import { type Plan, type Prepared, prepare } from "./plan.js";
+import { missingPack, type Outcome, planBackup } from "./plan-backup.js";
 import type { Session } from "./session.js";
 
-/** So that the hour's writes go to backups. What is left waits for the next one. */
-const DELETES_PER_BACKUP = 6;
-
-const MARKS_KEPT = 32;
-
-interface Outcome {
-  result: BackupResult;
-  wrote: boolean;
-  warnings: Parameters<Warn>[];
-}
-
-/** The newest snapshot, as far as it can be read. */
-interface Head {
-  newest: Newest | undefined;
-  step: Step | undefined;
-  /** Why the next snapshot cannot build on it. */
-  fault: ColonyMemoryError | undefined;
-}
-
 export async function backupV2(session: Session, request: BackupRequest): Promise<BackupResult> {
-  const { vault, warn } = session.repository;
-  const fitter = new Fitter(session, request.keep);
-  const { result, wrote, warnings } = await commit(session, (history) => plan(session, history, request, fitter));
+  return finish(session, await commit(session, (history) => planBackup(session, history, request)));
+}
+
+/**
+ * Plans on the root that this machine wrote last, without asking the vault. A small change is then one round trip:
+ * the root goes up under the tag of that write, beside the listing. Undefined if nothing is stored, since the label
+ * is not what this machine took it for.
+ */
+export async function backupFromCache(session: Session, request: BackupRequest): Promise<BackupResult | undefined> {
+  const presumed = await session.presume();
+  if (!presumed) return undefined;
+  // Only the vault can be the ground of a refusal.
+  const planned = await planBackup(session, presumed, request).catch(() => undefined);
+  const plan = planned && "result" in planned ? planned : undefined;
+  session.forget();
+  const usage = session.usage();
+  const sent: Attempt<Outcome | undefined>[] = [];
+  if (plan?.prepared && onlyGrowsTail(presumed, plan)) {
+    const listed = session.list();
+    const replaced = replaceRoot(session, plan.prepared, presumed.reading.file?.etag ?? "");
+    const [{ stored, tag, error }, listing] = await Promise.all([replaced, listed.catch(() => undefined), usage]);
+    if (stored) {
+      await session.advance(plan.prepared, await listed.catch((cause) => Promise.reject(mayHaveLanded(cause))), tag);
+      if (isAsPresumed(await session.history())) return finish(session, plan.result);
+      return takeBack(session, presumed, plan.prepared);
+    }
+    // The quota's refusal only says that our figures were old.
+    sent.push({ plan, root: plan.prepared.root, error: hasCode(error, "QuotaExceeded") ? undefined : error });
+    session.forget(listing);
+  }
+  const planner = async (history: History): Promise<Awaited<ReturnType<typeof planBackup>> | Plan<undefined>> => {
+    const { file, listing } = history.reading;
+    if (!file || !allInFormat2(listing)) return { result: undefined };
+    // A large change is dear to encode twice. Under a quota the plan may rest on old figures.
+    const holds = sent.length === 0 && !(await usage) && file.content === presumed.reading.file?.content;
+    return plan && holds && isAsPresumed(history) ? plan : planBackup(session, history, request);
+  };
+  const outcome = await commit<Outcome | undefined>(session, planner, sent);
+  return outcome && finish(session, outcome);
+}
+
+function onlyGrowsTail({ root }: History, { prepared, result }: Plan<Outcome>): boolean {
+  if (!prepared || result.result.unchanged) return false;
+  return prepared.packs.length === 0 && packsOf(prepared.root.sections).length === packsOf(root.sections).length;
+}
+
+/** What a root's tag does not cover: a pack may be lost, or the Python library may have written beside it. */
+function isAsPresumed(history: History): boolean {
+  const { listing } = history.reading;
+  return allInFormat2(listing) && !missingPack(history, history.newest ?? 0, listing);
+}
+
+/** Undoes our commit, unless another has followed it, so that the backup can be made as it should have been. */
+async function takeBack(session: Session, { root: before }: History, ours: Prepared): Promise<undefined> {
+  await commit(session, async (history) => {
+    const isOurs = history.reading.file?.content === ours.content;
+    return { result: null, prepared: isOurs ? await prepare(history, { ...before, next: ours.root.next }) : undefined };
+  });
+  session.forget();
+  return undefined;
+}
+
+async function finish(session: Session, { result, wrote, warnings }: Outcome): Promise<BackupResult> {
+  const { warn, vault } = session.repository;
   for (const warning of warnings) warn(...warning);
   if (!wrote) return result;
   try {
-    await collect(session, vault.metered ? DELETES_PER_BACKUP : Infinity);
+    const problem = strayFilesProblem(session.label, unusedFiles(await session.history()));
+    if (problem) warn("FOREIGN_PACKS", problem);
+    await collect(session, deletesPerBackup(vault));
   } catch (error) {
     warn("PRUNE_INCOMPLETE", `The backup is stored, but some old files remain. ${asColonyMemoryError(error).message}`);
   }
   return result;
-}
-
-async function plan(
-  session: Session,
-  history: History,
-  request: BackupRequest,
-  fitter: Fitter,
-): Promise<Plan<Outcome>> {
-  checkWritable(history);
-  const { keys } = history.repository;
-  const { root, label } = history;
-  const { keep, dryRun = false } = request;
-  const head = await readHead(session, history, request);
-  const recipients = [...new Set([...root.recipients, ...(keys.cipher?.recipients ?? [])])];
-  // A new recipient cannot read the old packs, so it needs a base of its own.
-  const newReaders = root.live.length > 0 && recipients.length > root.recipients.length;
-  const startAfresh = newReaders || head.fault !== undefined;
-  const draft = draftBackup({ ...request, skipUnchanged: request.skipUnchanged && !startAfresh }, head.newest, keys);
-  const { changes, same, loss } = draft;
-  if (same) {
-    const dropped = dryRun ? [] : beyond(root, keep);
-    const prepared = dropped.length > 0 ? await prepare(history, without(root, dropped)) : undefined;
-    return {
-      prepared,
-      result: { result: { ...same.info, unchanged: true, changes }, wrote: dropped.length > 0, warnings: [] },
-    };
-  }
-
-  const encode = async (policy: BasePolicy): Promise<Encoding> => {
-    const { next, step, earlierIds } = append(history, head.step, draft, request, policy);
-    return {
-      step,
-      earlierIds,
-      prepared: await prepare(history, next, { reserve: true, recipients, longTail: policy === "avoid" }),
-    };
-  };
-  const candidate = { encode, mustBeBase: startAfresh, byteSize: draft.digest.byte_size };
-  const fitted = dryRun ? { ...(await encode("auto")), nearlyFull: undefined } : await fitter.fit(history, candidate);
-  if (fitted === "again") return fitted;
-
-  const { foreign } = unusedFiles(history);
-  const warnings: Outcome["warnings"] = [];
-  const warn: Warn = (...warning) => warnings.push(warning);
-  if (fitted.nearlyFull) warn("VAULT_NEARLY_FULL", fitted.nearlyFull);
-  if (loss && head.newest) warn("SHRINK", shrinkMessage(loss, head.newest.id, dryRun));
-  if (head.fault) warn("DAMAGED_SNAPSHOT", `This backup is stored whole. ${head.fault.message}`);
-  if (newReaders) warn("NEW_RECIPIENT", "A new recipient can read from now on. Run rekey for the earlier snapshots.");
-  if (foreign.length > 0) warn("FOREIGN_PACKS", foreignPacksProblem(label, foreign));
-  const result = {
-    ...history.info(fitted.step),
-    unchanged: false,
-    changes,
-    ...(request.earlier && { earlier_ids: fitted.earlierIds }),
-  };
-  if (request.mark && !dryRun) Object.assign(result, { position: positionOf(fitted.prepared, result.snapshot_id) });
-  return { prepared: dryRun ? undefined : fitted.prepared, result: { result, wrote: !dryRun, warnings } };
-}
-
-function append(
-  history: History,
-  head: Step | undefined,
-  draft: Draft,
-  request: BackupRequest,
-  policy: BasePolicy,
-): { next: Root; step: Step; earlierIds: string[] } {
-  const { keys, now } = history.repository;
-  const appender = new Appender(history, head);
-  let { pins } = history.root;
-  const pin = (seq: number | undefined, wanted: Pin | undefined): void => {
-    if (seq !== undefined && wanted) pins = withPin(pins, seq, wanted);
-  };
-  let base = policy;
-  const add = (version: EarlierVersion, digest: Digest): Step => {
-    const time = version.createdAt ?? now();
-    const meta = {
-      snapshot_id: newSnapshotId(time, appender.lastId),
-      created_at: timestamp(time),
-      ...digest,
-      message: version.message,
-      origin: originOf(version.origin),
-      side: version.side || undefined,
-    };
-    const step = appender.add(describe(meta, version, history.label, keys.signer), version, base);
-    if (base === "always") base = "avoid";
-    if (version.pin) pin(step.record.seq, { kind: "document", reason: version.pin });
-    return step;
-  };
-  pin(history.newest, draft.pin);
-  const earlierIds = (request.earlier ?? []).map(
-    (version) => add(version, digestOf(version.documents)).record.description.meta.snapshot_id,
-  );
-  const step = add({ ...request, documents: draft.documents, attributes: draft.attributes }, draft.digest);
-  const next = { ...appender.root, pins, marks: withMark(history.root.marks, request.mark) };
-  return { next: without(next, beyond(next, request.keep)), step, earlierIds };
-}
-
-function withMark(marks: Root["marks"], mark: BackupRequest["mark"]): Root["marks"] {
-  return mark ? [...(marks ?? []).filter(([writer]) => writer !== mark[0]), mark].slice(-MARKS_KEPT) : marks;
-}
-
-async function readHead(
-  session: Session,
-  history: History,
-  { merge, keep, expectLatest }: BackupRequest,
-): Promise<Head> {
-  const { root, newest: seq } = history;
-  if (seq === undefined) return { newest: undefined, step: undefined, fault: undefined };
-  let step: Step | undefined;
-  let newest: Newest | undefined;
-  try {
-    step = await history.at(seq);
-    const { meta } = step.record.description;
-    await history.checkTrust(step, () => undefined);
-    // Otherwise the old documents only serve to find the changes, whose result is checked against the input.
-    const content = merge ? verifiedContent(step) : contentOf(step);
-    newest = { id: meta.snapshot_id, snapshot: { info: history.info(step), ...content } };
-    await checkListed(session, history, seq);
-    // Before older packs go for good, the chain that remains must be whole in the vault, not just in the cache.
-    const dropsPacks =
-      keep !== undefined &&
-      packsOf(without(root, beyond(root, keep - 1)).sections).length < packsOf(root.sections).length;
-    if (dropsPacks) await history.uncached().at(seq);
-    return { newest, step, fault: undefined };
-  } catch (error) {
-    if (!isBadData(error)) throw error;
-    const id = step?.record.description.meta.snapshot_id;
-    if (id === undefined && expectLatest !== undefined) throw error;
-    return { newest: newest ?? { id: id ?? "", snapshot: error }, step: undefined, fault: error };
-  }
-}
-
-/** The cache may hold packs that the vault has lost. */
-async function checkListed(session: Session, history: History, seq: number): Promise<void> {
-  const missingFrom = (listing: ListedFile[]): string | undefined => {
-    const sizes = new Map(listing.map(({ name, size }) => [name, size]));
-    return packsOf(history.sectionsFor(seq)).find(({ name, size }) => sizes.get(name) !== size)?.name;
-  };
-  // The listing may be older than the root. If the root is the older, its commit will fail anyway.
-  const missing = missingFrom(history.reading.listing) && missingFrom(await session.list());
-  if (missing) throw damaged(packSubject(missing), "it is missing or has another size");
 }

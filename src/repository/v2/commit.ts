@@ -1,86 +1,106 @@
 import { asColonyMemoryError, ColonyMemoryError, hasCode, quote } from "../../errors.js";
-import { hasV1Files } from "../../format/v1/names.js";
-import { rootName } from "../../format/v2/names.js";
+import { encodeFiles } from "../../format/v2/files.js";
+import { allInFormat2, rootName } from "../../format/v2/names.js";
 import type { Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import { backoffMilliseconds, sleep } from "../../local/process.js";
 import { allFinished } from "../../vault/batch.js";
 import type { ListedFile } from "../../vault/port.js";
 import { commitAt } from "../local/vault-notes.js";
-import { tooManyWriters } from "../store.js";
-import { createRoot, proveConditions } from "./first-root.js";
+import { ConditionsIgnored, tooManyWriters } from "../store.js";
+import { warnOfReleasedPins } from "../wipe-guard.js";
+import { collect, removeFiles } from "./garbage/collect.js";
 import { type History, Outdated } from "./history.js";
-import type { Prepared } from "./prepare.js";
+import type { Cleanup, Plan, Prepared } from "./plan.js";
 import type { Session } from "./session.js";
 
 const MAX_CONFLICTS = 16;
 const MAX_ROUNDS = 200;
 
-/** What to answer, and what to write first, if anything. Or "again", after changing the vault in some other way. */
-export type Plan<T> = { result: T; prepared?: Prepared | undefined } | "again";
+/** It reads, and writes nothing. */
+export type Planner<T> = (history: History) => Promise<Plan<T> | Cleanup>;
 
-interface Sent<T> {
-  result: T;
+/** A root that was sent and not confirmed. It may have landed all the same, or may yet. */
+export interface Attempt<T> {
+  plan: Plan<T> | Cleanup;
   root: Root;
+  error?: unknown;
+}
+
+/** Carries out what `planner` makes of the label. After a cleanup, or a rival's commit, it plans again. */
+export async function commit<T>(session: Session, planner: Planner<T>, earlier: Attempt<T>[] = []): Promise<T> {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const plan = await land(session, planner, round === 0 ? [...earlier] : []);
+    if ("result" in plan) return plan.result;
+    warnOfReleasedPins(session.repository.warn, plan.releasedPins);
+    await collect(session);
+    await removeFiles(session, plan.files ?? [], 1);
+  }
+  throw tooManyWriters(session.label);
 }
 
 /**
- * Packs, then the root under If-Match: that write is the commit. `plan` runs again on each newer root.
+ * Packs, then the root under If-Match: that write is the commit. Returns the plan that holds.
  * Packs of a lost attempt are never deleted here, since its root may yet land.
  */
-export async function commit<T>(session: Session, plan: (history: History) => Promise<Plan<T>>): Promise<T> {
-  const sent: Sent<T>[] = [];
-  let refusal: unknown;
-  let outages = 0;
+async function land<T>(session: Session, planner: Planner<T>, sent: Attempt<T>[]): Promise<Plan<T> | Cleanup> {
+  const { vault } = session.repository;
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    let history = await session.history().catch((error: unknown) => {
-      throw outages > 0 ? mayHaveLanded(error) : error;
+    const refusal = refusalIn(sent);
+    const history = await session.history().catch((error: unknown) => {
+      throw refusal ?? (sent.length > 0 ? mayHaveLanded(error) : error);
     });
+    // Even a refusal may answer the retry of a write that landed.
     const landed = sent.find((attempt) => hasLanded(history.root, attempt.root));
-    if (landed) return landed.result;
+    if (landed) return landed.plan;
     if (refusal) throw refusal;
     if (sent.length === MAX_CONFLICTS) break;
 
-    const planned = await plan(history).catch((error: unknown): "again" => {
+    const plan = await planner(history).catch((error: unknown) => {
       if (!(error instanceof Outdated)) throw error;
-      session.forget();
-      return "again";
+      return session.forget();
     });
-    if (planned === "again") continue;
-    const { result, prepared } = planned;
-    if (!prepared) return result;
+    if (!plan) continue;
+    const { prepared } = plan;
+    if (!prepared) return plan;
+    const etag = await tagToMatch(session, history);
+    if (etag === undefined) continue;
 
-    if (!history.reading.file && !(await createRoot(session, history))) continue;
-    // Our own last commit left no tag to match, or the root is new.
-    if (!history.reading.file?.etag) {
-      if (history.reading.file) session.forget(listingAfter(history, prepared, false));
-      const current = await session.history();
-      if (current.root.epoch !== history.root.epoch || current.root.generation !== history.root.generation) continue;
-      history = current;
-    }
-    await proveConditions(session, history);
-
-    const { vault } = session.repository;
     // A name is random, so "already there" can only be this upload's own first try.
     await allFinished(prepared.packs.map(({ name, content }) => vault.put(name, content, { ifAbsent: true })));
-    sent.push({ result, root: prepared.root });
-    try {
-      if (await vault.put(rootName(session.label), prepared.content, { ifMatch: history.reading.file?.etag ?? "" })) {
-        const listedRoot = history.reading.listing.filter(({ name }) => name === rootName(session.label));
-        session.advance(prepared, [...listingAfter(history, prepared), ...listedRoot]);
-        return result;
-      }
-    } catch (error) {
-      // Even a refusal may answer the retry of a write that landed.
-      if (!hasCode(error, "VAULT_UNAVAILABLE")) refusal = error;
-      else if (++outages > 1) refusal = mayHaveLanded(error);
+    const listing = listingAfter(history, prepared);
+    const { stored, tag, error } = await replaceRoot(session, prepared, etag);
+    if (stored) {
+      await session.advance(prepared, listing, tag);
+      return plan;
     }
-    if (!refusal) await sleep(backoffMilliseconds(sent.length + 1));
-    await reread(session, history, prepared).catch((error: unknown) => {
-      throw refusal ?? mayHaveLanded(error);
-    });
+    sent.push({ plan, root: prepared.root, error });
+    if (!refusalIn(sent)) await sleep(backoffMilliseconds(sent.length + 1));
+    // Only the root is read again where that will do, as requests are rationed and every rival is retrying too.
+    session.forget(allInFormat2(listing) ? listing : undefined);
   }
   throw tooManyWriters(session.label);
+}
+
+export async function replaceRoot(
+  { repository: { vault }, label }: Session,
+  { content }: Prepared,
+  ifMatch: string,
+): Promise<{ stored: boolean; tag?: string | undefined; error?: unknown }> {
+  let tag: string | undefined;
+  try {
+    const stored = await vault.put(rootName(label), content, { ifMatch }, (etag) => (tag = etag));
+    return { stored, tag };
+  } catch (error) {
+    return { stored: false, error };
+  }
+}
+
+/** Why no more is to be sent. One outage is forgiven. */
+function refusalIn(sent: Attempt<unknown>[]): unknown {
+  const errors = sent.flatMap(({ error }) => (error ? [error] : []));
+  const refusal = errors.find((error) => !hasCode(error, "VAULT_UNAVAILABLE"));
+  return refusal ?? (errors.length > 1 ? mayHaveLanded(errors.at(-1)) : undefined);
 }
 
 function hasLanded(current: Root, attempt: Root): boolean {
@@ -94,25 +114,47 @@ function hasLanded(current: Root, attempt: Root): boolean {
   );
 }
 
-function mayHaveLanded(error: unknown): ColonyMemoryError {
+export function mayHaveLanded(error: unknown): ColonyMemoryError {
   const failure = asColonyMemoryError(error);
   return failure.retold(`${failure.message} It is not known whether this change was stored; list_snapshots tells.`);
 }
 
-/** Reads only the root again where that will do, as requests are rationed and every rival is retrying too. */
-async function reread(session: Session, history: History, prepared: Prepared): Promise<void> {
-  const listing = listingAfter(history, prepared);
-  session.forget(hasV1Files(listing) ? undefined : listing);
-  await session.history();
-}
-
 /** What the vault holds once these packs are uploaded, without the root, whose size is not known. */
-function listingAfter({ reading, root }: History, prepared: Prepared, uploaded = true): ListedFile[] {
-  const ours = uploaded ? prepared.packs.map(({ name, content }) => ({ name, size: content.length })) : [];
+function listingAfter({ reading, root }: History, prepared: Prepared): ListedFile[] {
+  const ours = prepared.packs.map(({ name, content }) => ({ name, size: content.length }));
   const files = new Map(reading.listing.map((file) => [file.name, file]));
   const kept = new Set(packsOf(prepared.root.sections));
-  const dropped = uploaded ? packsOf(root.sections).filter((pack) => !kept.has(pack)) : [];
+  const dropped = packsOf(root.sections).filter((pack) => !kept.has(pack));
   for (const { name, size } of [...ours, ...dropped]) files.set(name, { name, size, modifiedAt: Number.NaN });
   files.delete(rootName(root.label));
   return [...files.values()];
+}
+
+/** The tag of the root that `history` read, which is created if there is none. Undefined if the label has moved on. */
+async function tagToMatch(session: Session, history: History): Promise<string | undefined> {
+  const { vault } = session.repository;
+  const name = rootName(session.label);
+  if (!history.reading.file) await createRoot(session, history.root);
+  // Our own last commit left no tag.
+  else if (!history.reading.file.etag) session.forget(history.reading.listing);
+  const { root, reading } = await session.history();
+  if (!reading.file || root.epoch !== history.root.epoch || root.generation !== history.root.generation) return;
+  const { content, etag } = reading.file;
+  if (root.generation === 0 && (etag === null || !(await session.notes.proveConditions(name, content)))) {
+    await vault.remove(name);
+    session.forget();
+    throw new ConditionsIgnored();
+  }
+  if (etag === null) throw new ConditionsIgnored();
+  return etag;
+}
+
+/** A label's empty root comes first, so that no pack ever lacks one. */
+async function createRoot(session: Session, root: Root): Promise<void> {
+  const { vault, keys } = session.repository;
+  const { cipher, signer } = keys;
+  const recipients = cipher?.recipients ?? [];
+  const { content } = await encodeFiles({ ...root, recipients }, signer, cipher && { cipher, recipients });
+  await vault.put(rootName(root.label), content, { ifAbsent: true });
+  session.forget();
 }

@@ -13,7 +13,8 @@ import { chainsOf, checkOrder, isRun, type PackReference, type Run, type Section
 import { type ListedFile, type StoredFile, sizeOf } from "../../vault/port.js";
 import type { Claim } from "../keys.js";
 import type { PackCache } from "../local/pack-cache.js";
-import type { Info, Repository, Snapshot } from "../store.js";
+import { continues } from "../local/vault-notes.js";
+import type { Head, Info, Position, Repository, Snapshot } from "../store.js";
 
 /** The root changed while we read its packs. Whoever catches this reads the label again. */
 export class Outdated extends Error {}
@@ -35,6 +36,18 @@ export interface Reading {
 export function rootless(root: Root, listing: ListedFile[], encrypted: boolean): Reading {
   const claim = { subject: rootSubject(root.label), signature: undefined, text: () => "" };
   return { root, file: null, listing, encrypted, claim, trusted: true, tailBytes: 0 };
+}
+
+export function positionOf({ root, content }: { root: Root; content: string }, newest: string): Position {
+  const { epoch, generation, commits, purges } = root;
+  return {
+    epoch,
+    generation,
+    commit: commits.at(-1) ?? "",
+    newest,
+    purge: purges?.at(-1)?.id,
+    sha256: sha256Hex(content),
+  };
 }
 
 /** One snapshot in a replay. `replay` moves on with the next step. */
@@ -115,6 +128,24 @@ export class History {
     const records = await this.recordsOf(likely);
     return records.findLast(({ seq, description }) => description.meta.snapshot_id === snapshotId && this.live.has(seq))
       ?.seq;
+  }
+
+  async head(): Promise<Head> {
+    const { root, newest, reading } = this;
+    const snapshot = newest === undefined ? null : await this.snapshot(newest, { verify: true });
+    const position = reading.file && positionOf({ root, ...reading.file }, snapshot?.info.snapshot_id ?? "");
+    return { snapshot, position, marks: new Map(root.marks), purges: root.purges ?? [] };
+  }
+
+  /** Whether the newest snapshot is the one at `position`, or was written after it. */
+  async follows(position: Position): Promise<boolean> {
+    const { root, newest } = this;
+    if (position.newest === "") return true;
+    if (newest === undefined) return false;
+    // After a repair, only the snapshot itself can tell.
+    if (root.epoch !== position.epoch) return (await this.find(position.newest)) !== undefined;
+    if (!continues(root, position.generation, position.commit)) return false;
+    return (await this.at(newest)).record.description.meta.snapshot_id >= position.newest;
   }
 
   /** The sections that restoring `seq` reads. */

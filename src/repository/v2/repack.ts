@@ -3,12 +3,20 @@ import { readersTag } from "../../format/v2/files.js";
 import { describe } from "../../format/v2/record.js";
 import { isRun } from "../../format/v2/section.js";
 import { commit } from "./commit.js";
-import { collect, unusedFiles } from "./garbage/collect.js";
+import { collectEverything, planCollection, unusedFiles } from "./garbage/collect.js";
 import { type Revision, rewriteChains, withChains } from "./garbage/rewrite.js";
 import { contentOf, type History, type Step, verifiedContent } from "./history.js";
-import { prepare } from "./prepare.js";
-import { vaultFull } from "./quota/cleanups.js";
+import { prepare, vaultFull } from "./plan.js";
 import type { Session } from "./session.js";
+
+/** Null if the label is not encrypted. */
+export async function rekey(session: Session, change: (recipients: string[]) => string[]): Promise<number | null> {
+  const { file, encrypted } = (await session.unchecked()).reading;
+  if (!file || !encrypted) return null;
+  const count = await repack(session, ({ root }) => change(root.recipients));
+  await collectEverything(session);
+  return count;
+}
 
 /**
  * Makes the whole history readable by exactly `recipientsFor(history)`, and signs what the user adopts.
@@ -16,7 +24,7 @@ import type { Session } from "./session.js";
  */
 export function repack(session: Session, recipientsFor: (history: History) => string[] | undefined): Promise<number> {
   const { keys, warn } = session.repository;
-  return commit(session, async (history) => {
+  return commit<number>(session, async (history) => {
     const { reading } = history;
     if (!reading.file) return { result: 0 };
     const recipients = recipientsFor(history);
@@ -45,15 +53,16 @@ export function repack(session: Session, recipientsFor: (history: History) => st
     const unsettled = unusedFiles(history).pending.length > 0;
     if (!stale && chains.length === 0 && !unsettled && (reading.trusted === true || !session.adopting))
       return { result: 0 };
-    const room = await session.freeBytes();
+    const free = await session.freeBytes();
     const prepared = await prepare(history, withChains(root, chains), { recipients });
     const result = stale ? root.live.length : chains.reduce((total, chain) => total + chain.revised, 0);
-    if (prepared.needed <= room) return { prepared, result };
-    if ((await collect(session)) > 0) return "again";
+    if (prepared.needed <= free) return { prepared, result };
+    const cleanup = planCollection(history);
+    if (cleanup) return cleanup;
     throw vaultFull(
       history.label,
       prepared.needed,
-      room,
+      free,
       `the new copy is written before the old one goes, so prune${reading.encrypted ? "" : ", with the secret unset"}`,
     );
   });

@@ -1,18 +1,17 @@
 import { hasCode, isBadData, quote } from "../../errors.js";
-import { hasV1Files } from "../../format/v1/names.js";
 import { unseal } from "../../format/v2/envelope.js";
-import type { EncodedRoot } from "../../format/v2/files.js";
 import { damaged } from "../../format/v2/framing.js";
-import { newEpoch, parseV2Name, rootName } from "../../format/v2/names.js";
+import { allInFormat2, implyRoot, newEpoch, rootName } from "../../format/v2/names.js";
 import { decodeRoot, emptyRoot, rootSubject } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import { whileWaiting } from "../../local/process.js";
-import { type ListedFile, roomLeft, type StoredFile, type Usage } from "../../vault/port.js";
+import { type ListedFile, roomLeft, type StoredFile, sizeOf, type Usage } from "../../vault/port.js";
 import { listLabel } from "../listing.js";
 import { PackCache } from "../local/pack-cache.js";
-import { continues, VaultNotes } from "../local/vault-notes.js";
+import { continues, succeeds, VaultNotes } from "../local/vault-notes.js";
 import { type Repository, tooManyWriters } from "../store.js";
 import { History, isFalseSignature, Outdated, type Reading, rootless } from "./history.js";
+import type { Prepared } from "./plan.js";
 
 const MAX_READS = 8;
 
@@ -21,20 +20,23 @@ export class Session {
   readonly cache: PackCache;
   readonly notes: VaultNotes;
   /** The user's word that an unsigned or foreign root is theirs. */
-  adopting = false;
-  /** Work that can be done ahead, while the vault answers. */
-  meanwhile: (() => Promise<unknown>) | undefined;
+  readonly adopting: boolean;
+  #listing: Promise<ListedFile[]> | undefined;
   #history: Promise<History> | undefined;
   #usage: Promise<Usage | null> | undefined;
+  /** The root that was decoded last. Most readings find the same one, and its work carries over. */
+  #decoded: History | undefined;
 
   /** `listing`, if the caller is making one anyway, saves a request. */
   constructor(
     readonly repository: Repository,
     readonly label: string,
-    private listing?: Promise<ListedFile[]>,
+    { listing, adopting = false }: { listing?: Promise<ListedFile[]> | undefined; adopting?: boolean } = {},
   ) {
     this.cache = new PackCache(repository, label);
     this.notes = new VaultNotes(repository);
+    this.adopting = adopting;
+    this.#listing = listing;
   }
 
   /** Whoever signed it. */
@@ -69,7 +71,7 @@ export class Session {
   forget(listing?: ListedFile[]): void {
     this.#history = undefined;
     if (!listing) this.#usage = undefined;
-    this.listing = listing && Promise.resolve(listing);
+    this.#listing = listing && Promise.resolve(listing.filter(({ name }) => name !== rootName(this.label)));
   }
 
   /** Null where there is no quota. Advice only, so a failure to get it stops nothing. */
@@ -87,12 +89,30 @@ export class Session {
     return listLabel(this.repository.vault, this.label);
   }
 
-  /** Our own commit has landed. Its tag is not known, so a further commit reads the root again. */
-  advance({ root, content, packs, signature, signedText, tailShare }: EncodedRoot, listing: ListedFile[]): void {
+  /** Whether the label is unread, and this machine knows the tag of its own last write, which the vault will check. */
+  mayPresume(): boolean {
+    return !this.#history && this.cache.lastWrite() !== undefined && this.notes.conditionsProven;
+  }
+
+  /** The label as that write left it. `usage` is of that time too, until `forget`. */
+  async presume(): Promise<History | undefined> {
+    const last = this.cache.lastWrite();
+    const cached = last && (await this.#fromCache(last.content).catch(() => undefined));
+    if (!last || !cached || !this.#accepts(cached.reading)) return undefined;
+    const seen = this.notes.seen(this.label);
+    if (seen && !succeeds(cached.root, seen)) return undefined;
+    this.#usage = Promise.resolve(last.usage);
+    const listing = packsOf(cached.root.sections).map(({ name, size }) => ({ name, size, modifiedAt: Number.NaN }));
+    return new History(this.repository, { ...cached.reading, file: last, listing }, this.cache, cached);
+  }
+
+  /** Our own commit has landed. Without its tag, a further commit reads the root again. */
+  async advance(prepared: Prepared, listing: ListedFile[], etag: string | undefined): Promise<void> {
+    const { root, content, packs, signature, signedText, tailShare } = prepared;
     const { signer, cipher } = this.repository.keys;
     const reading: Reading = {
       root,
-      file: { content, etag: null },
+      file: { content, etag: etag ?? null },
       listing,
       encrypted: cipher !== undefined,
       claim: { subject: rootSubject(this.label), signature, text: signedText },
@@ -102,12 +122,14 @@ export class Session {
     if (signer) this.notes.remember(root);
     for (const pack of packs) this.cache.put(pack.name, pack.content);
     this.followInCache(reading);
-    this.#replace(reading);
+    this.#replace(reading, prepared.growth);
+    if (etag && allInFormat2(listing)) this.cache.noteWrite({ content, etag, usage: (await this.#usage) ?? null });
   }
 
-  async noteRemoved(names: ReadonlySet<string>): Promise<void> {
+  async noteRemoved(files: ListedFile[]): Promise<void> {
     const { reading } = await this.unchecked();
-    this.#replace({ ...reading, listing: reading.listing.filter((file) => !names.has(file.name)) });
+    const names = new Set(files.map(({ name }) => name));
+    this.#replace({ ...reading, listing: reading.listing.filter((file) => !names.has(file.name)) }, -sizeOf(files));
   }
 
   /** False if the cache still holds something that this root has dropped. */
@@ -115,9 +137,14 @@ export class Session {
     return !file || this.cache.follow(file.content, root);
   }
 
-  #replace(reading: Reading): void {
+  /** `growth` is what we added to the vault, so that its status need not be asked for again. */
+  #replace(reading: Reading, growth: number): void {
     this.#history = Promise.resolve(new History(this.repository, reading, this.cache));
-    this.#usage = undefined;
+    this.#usage = this.#usage?.then((usage) => usage && { ...usage, available_bytes: roomLeft(usage) - growth });
+  }
+
+  #accepts({ trusted }: Reading): boolean {
+    return trusted === true || (trusted === false && (this.adopting || !this.repository.keys.enforced));
   }
 
   /** Decodes a root, and finds out who signed it. */
@@ -134,13 +161,15 @@ export class Session {
     return { root, file, listing, encrypted, claim, trusted, tailBytes: Math.round(file.content.length * tailShare) };
   }
 
-  /** The root in a cache, if it has snapshots and is still readable and trusted. */
-  async cachedRoot(cache = this.cache): Promise<Reading | undefined> {
-    const content = cache.root();
-    const reading =
-      content === undefined ? undefined : await this.decode({ content, etag: null }, []).catch(() => undefined);
-    const trusted = reading?.trusted === true || (reading?.trusted === false && !this.repository.keys.enforced);
-    return trusted && reading.root.live.length > 0 ? reading : undefined;
+  /** A root from elsewhere than its place, if it has snapshots and is readable and trusted. */
+  async otherRoot(content: string | undefined): Promise<Reading | undefined> {
+    if (content === undefined) return undefined;
+    const reading = await this.decode({ content, etag: null }, []).catch(() => undefined);
+    return reading && this.#accepts(reading) && reading.root.live.length > 0 ? reading : undefined;
+  }
+
+  cachedRoot(cache = this.cache): Promise<Reading | undefined> {
+    return this.otherRoot(cache.root());
   }
 
   async #read(): Promise<History> {
@@ -148,13 +177,14 @@ export class Session {
     const name = rootName(this.label);
     const seen = this.notes.seen(this.label);
     const cachedBefore = this.cache.root();
-    const listed = this.listing ?? this.list();
-    this.listing = undefined;
-    const [answers, guess] = await whileWaiting(Promise.all([vault.get(name), listed]), () =>
-      this.#guess(cachedBefore),
+    const listed = this.#listing ?? this.list();
+    this.#listing = undefined;
+    // The vault's root is usually the cached one, so the wait for it is spent on reading that one's newest snapshot.
+    const [answers] = await whileWaiting(Promise.all([vault.get(name), listed]), async () =>
+      cachedBefore === undefined ? undefined : this.#fromCache(cachedBefore),
     );
     let [file, listing] = answers;
-    const hasPacks = listing.some((entry) => parseV2Name(entry.name)?.kind === "pack");
+    const hasPacks = implyRoot(listing);
     const listedSize = listing.find((entry) => entry.name === name)?.size;
     // A commit fell between the two requests. The root must not be the older, or what it lacks would look absent.
     if (file ? listedSize !== undefined && listedSize !== Buffer.byteLength(file.content) : hasPacks || listedSize) {
@@ -162,16 +192,16 @@ export class Session {
     }
     if (!file) {
       this.notes.checkRollback(this.label, seen, undefined);
-      if (hasPacks) throw damaged(rootSubject(this.label), "it is missing, though its packs are there");
-      if (!hasV1Files(listing) && (await this.cachedRoot())) this.#warnOfLoss();
+      if (hasPacks) throw damaged(rootSubject(this.label), "it is missing, though other files of it are there");
+      if (allInFormat2(listing) && (await this.cachedRoot())) this.#warnOfLoss();
       const empty = rootless(emptyRoot(this.label, newEpoch()), listing, keys.cipher !== undefined);
       return new History(this.repository, empty, this.cache);
     }
-    const twin = guess?.reading.file?.content === file.content ? guess : undefined;
+    const twin = this.#decoded?.reading.file?.content === file.content ? this.#decoded : undefined;
     const reading = twin ? { ...twin.reading, file, listing } : await this.decode(file, listing);
     const history = new History(this.repository, reading, this.cache, twin);
     // An untrusted root is refused for that, which says more.
-    if (isFalseSignature(reading.trusted) || (!reading.trusted && keys.enforced && !this.adopting)) return history;
+    if (!this.#accepts(reading)) return history;
     this.notes.checkRollback(this.label, seen, reading.root);
     if (reading.trusted) this.notes.remember(reading.root);
     // If another process has moved the cache on meanwhile, its root is no older than ours.
@@ -185,15 +215,14 @@ export class Session {
     return history;
   }
 
-  /** The vault's root is usually the cached one, so the wait for it is spent on reading that one's newest snapshot. */
-  async #guess(content: string | undefined): Promise<History | undefined> {
-    await this.meanwhile?.();
-    if (content === undefined) return undefined;
+  async #fromCache(content: string): Promise<History> {
+    if (this.#decoded?.reading.file?.content === content) return this.#decoded;
     const history = new History(this.repository, await this.decode({ content, etag: null }, []), this.cache);
     const { newest } = history;
-    if (newest === undefined || !packsOf(history.sectionsFor(newest)).every(({ name }) => this.cache.has(name)))
-      return history;
-    (await history.at(newest)).replay.documents();
+    if (newest !== undefined && packsOf(history.sectionsFor(newest)).every(({ name }) => this.cache.has(name))) {
+      (await history.at(newest)).replay.documents();
+    }
+    this.#decoded = history;
     return history;
   }
 

@@ -1,12 +1,13 @@
-import { hasCode, quote } from "../../errors.js";
+import { hasCode } from "../../errors.js";
 import { userPin } from "../../format/pins.js";
+import type { Redaction } from "../../format/redact.js";
 import { rootName } from "../../format/v2/names.js";
-import { sizeOf } from "../../vault/port.js";
-import { type Leftovers, leftoversOf } from "../migration/unmigrated.js";
+import { roomLeft, sizeOf } from "../../vault/port.js";
 import type { Retention } from "../retention.js";
 import {
   type BackupRequest,
   type BackupResult,
+  type Head,
   type Info,
   type LabelSummary,
   type Listed,
@@ -14,44 +15,40 @@ import {
   type Snapshot,
   type SnapshotStore,
   snapshotNotFound,
+  type VerifyReport,
 } from "../store.js";
 import type { History } from "./history.js";
-import { adoptionUnfinished } from "./refusals.js";
 import type { Session } from "./session.js";
 
-/** A label with a root, or a new one. It also shows the format 1 snapshots that lie beside the root. */
-export class V2Store implements Omit<SnapshotStore, "verify"> {
+/** The memory is within what is used, so this much of the quota holds two more copies of it. */
+const AMPLE_SHARE = 0.7;
+
+/** A label with a root, or a new one. Each method loads the code that it needs. */
+export class V2Store implements SnapshotStore {
   readonly label: string;
 
-  constructor(private readonly session: Session) {
+  constructor(protected readonly session: Session) {
     this.label = session.label;
   }
 
   async list(options: { limit?: number; exact?: boolean } = {}): Promise<Listed[]> {
     const [history, { listV2 }] = await Promise.all([this.session.history(), import("./list.js")]);
-    const [own, leftovers] = await Promise.all([listV2(history, options.limit), this.#leftovers(history)]);
-    if (!leftovers) return own;
-    const { listV1 } = await import("../v1/list.js");
-    const [newer = [], passed = []] = await Promise.all(
-      [leftovers.newer, leftovers.passed].map((ids) => listV1(leftovers.view, ids, options)),
-    );
-    return [...newer, ...own, ...passed].slice(0, options.limit);
+    return listV2(history, options.limit);
   }
 
   async latest(): Promise<Info | null> {
     const history = await this.session.history();
-    const place = await this.#locate(history, undefined);
-    if (typeof place === "number") return history.info(await history.at(place));
-    const manifest = await place?.view.manifest(place.id);
-    return place && manifest ? place.view.info(place.id, manifest) : null;
+    return history.newest === undefined ? null : history.info(await history.at(history.newest));
   }
 
   async read(snapshotId: string | undefined, options: ReadOptions): Promise<Snapshot> {
     const history = await (options.verify ? this.session.history() : this.session.unchecked());
-    const place = await this.#locate(history, snapshotId);
-    if (place === undefined) throw snapshotNotFound(history.repository.vault, this.label, snapshotId);
-    if (typeof place !== "number") return place.view.snapshot(place.id, options);
-    return (options.uncached ? history.uncached() : history).snapshot(place, options);
+    const seq = await seqOf(history, snapshotId);
+    return (options.uncached ? history.uncached() : history).snapshot(seq, options);
+  }
+
+  async head(): Promise<Head> {
+    return (await this.session.history()).head();
   }
 
   async *walk(): AsyncGenerator<Snapshot> {
@@ -60,78 +57,58 @@ export class V2Store implements Omit<SnapshotStore, "verify"> {
       await current.fetch(current.root.sections);
       return current;
     });
-    const [leftovers, { walkV1 }, { walkV2 }] = await Promise.all([
-      this.#leftovers(history),
-      import("../v1/list.js"),
-      import("./list.js"),
-    ]);
-    if (leftovers) yield* walkV1(leftovers.view, leftovers.passed);
-    yield* walkV2(history);
-    if (leftovers) yield* walkV1(leftovers.view, leftovers.newer);
+    yield* (await import("./list.js")).walkV2(history);
   }
 
   async summary(): Promise<LabelSummary> {
-    const history = await this.session.history();
-    const { listing, file, encrypted } = history.reading;
-    const leftovers = await leftoversOf(history);
+    const { reading, live } = await this.session.history();
+    const { listing, file, encrypted } = reading;
     return {
       label: this.label,
       format: 2,
       encrypted,
-      snapshots: history.live.size + (leftovers ? leftovers.newer.length + leftovers.passed.length : 0),
+      snapshots: live.size,
       bytes: sizeOf(listing.filter(({ name }) => name !== rootName(this.label))) + (file?.content.length ?? 0),
       last_backup_at: (await this.latest())?.created_at ?? null,
     };
   }
 
   async backup(request: BackupRequest): Promise<BackupResult> {
-    const leftovers = request.dryRun ? await leftoversOf(await this.session.history()) : undefined;
-    if (leftovers?.newer.length) return (await import("../v1/backup.js")).backupV1(leftovers.view, request, null);
-    const [{ backupV2 }] = await Promise.all([import("./backup.js"), this.importNewer()]);
-    if (!request.retention || request.keep !== undefined || request.dryRun) return backupV2(this.session, request);
-    const { backupIntoFullVault, thin } = await import("./quota/automatic-retention.js");
-    try {
-      const result = await backupV2(this.session, request);
-      if (!result.unchanged && this.session.repository.vault.metered) await thin(this, this.session, request.documents);
-      return result;
-    } catch (error) {
-      if (!hasCode(error, "QuotaExceeded")) throw error;
-      return backupIntoFullVault(this, this.session, request, error);
-    }
+    const { backupV2 } = await import("./backup.js");
+    return this.#withRetention(request, backupV2(this.session, request));
+  }
+
+  /** Undefined if nothing was stored, and the label must be opened first. */
+  async backupFromCache(request: BackupRequest): Promise<BackupResult | undefined> {
+    const { backupFromCache } = await import("./backup.js");
+    return this.#withRetention(request, backupFromCache(this.session, request));
   }
 
   async prune(retention: Retention, { dryRun = false } = {}): Promise<number> {
-    const { pruneV2 } = await import("./garbage/prune.js");
-    // A prune is what makes room for an import that does not fit.
-    if (!dryRun)
-      await this.importNewer().catch((error: unknown) => hasCode(error, "QuotaExceeded") || Promise.reject(error));
-    return pruneV2(this.session, retention, dryRun);
+    const { planPrune, prune } = await import("./garbage/prune.js");
+    return dryRun ? (await planPrune(await this.session.history(), retention)).length : prune(this.session, retention);
   }
 
   async remove(snapshotId: string): Promise<void> {
-    const [{ erase }, history] = await Promise.all([import("./garbage/erase.js"), this.session.history()]);
-    const leftovers = await leftoversOf(history);
-    if (leftovers?.view.files.has(snapshotId)) {
-      const { V1Store } = await import("../v1/store.js");
-      await new V1Store(this.session.repository, this.label).remove(snapshotId);
-      this.session.forget();
-    }
+    const { erase } = await import("./garbage/erase.js");
     await erase(this.session, {
-      choose: async (current) => [await current.find(snapshotId)].flatMap((seq) => seq ?? []),
+      choose: async (history) => [await history.find(snapshotId)].flatMap((seq) => seq ?? []),
     });
+  }
+
+  async purge(redaction: Redaction, dryRun: boolean): Promise<number> {
+    return (await import("./garbage/purge.js")).purge(this.session, redaction, dryRun);
   }
 
   async pin(snapshotId: string | undefined, pinned: boolean, reason?: string): Promise<Info> {
     const [{ commit }, { checkWritable, prepare }, { collect }] = await Promise.all([
       import("./commit.js"),
-      import("./prepare.js"),
+      import("./plan.js"),
       import("./garbage/collect.js"),
     ]);
-    await this.importNewer();
     const info = await commit(this.session, async (history) => {
       checkWritable(history);
-      const seq = snapshotId === undefined ? history.newest : await history.find(snapshotId);
-      if (seq === undefined) throw snapshotNotFound(history.repository.vault, this.label, snapshotId);
+      const seq = await seqOf(history, snapshotId);
       const pins = new Map(history.root.pins);
       const pin = pinned ? userPin(pins.get(seq), reason) : undefined;
       const already = pins.get(seq)?.kind === pin?.kind && pins.get(seq)?.reason === pin?.reason;
@@ -144,51 +121,32 @@ export class V2Store implements Omit<SnapshotStore, "verify"> {
     return info;
   }
 
-  /** Once a root exists, every write first takes in what a format 1 writer has added since. */
-  async importNewer(): Promise<void> {
-    const history = await this.session.history();
-    if (!(await this.#leftovers(history, { needsNewest: true }))?.newer.length) return;
-    const { importFormat1 } = await import("../migration/import.js");
-    let imported = 0;
-    await importFormat1(this.session, false, (count) => (imported += count));
-    const advice = "If a writer still uses the Python library, move it to this one.";
-    history.repository.warn(
-      "FORMAT_1_IMPORTED",
-      `${imported} format 1 snapshots of ${quote(this.label)} were imported. ${advice}`,
-    );
+  async verify({ repair }: { repair: boolean }): Promise<VerifyReport> {
+    return (await import("./repair/verify.js")).verifyHistory(this.session, repair);
   }
 
-  async #leftovers(history: History, { needsNewest = false } = {}): Promise<Leftovers | undefined> {
-    const leftovers = await leftoversOf(history);
-    if (leftovers?.unadopted.length) {
-      const refusal = adoptionUnfinished(this.label, leftovers.unadopted.length);
-      if (needsNewest) throw refusal;
-      history.repository.warn(refusal.code, refusal.message);
-    } else if (leftovers?.passed.length) {
-      const which = `${leftovers.passed.length} format 1 snapshots of ${quote(this.label)}, such as ${leftovers.passed[0]},`;
-      const code = history.repository.keys.enforced ? "UNTRUSTED_SIGNER" : "DAMAGED_SNAPSHOT";
-      history.repository.warn(
-        code,
-        `${which} are untrusted or damaged, and never count as the newest. delete_snapshot removes them.`,
-      );
+  async #withRetention<Result extends BackupResult | undefined>(
+    request: BackupRequest,
+    backup: Promise<Result>,
+  ): Promise<Result | BackupResult> {
+    if (!request.retention || request.keep !== undefined || request.dryRun) return backup;
+    const load = () => import("./quota/automatic-retention.js");
+    try {
+      const result = await backup;
+      const usage = result?.unchanged === false ? await this.session.usage() : null;
+      const isFilling = roomLeft(usage) < (usage?.quota_bytes ?? 0) * AMPLE_SHARE;
+      if (isFilling) await (await load()).thin(this, this.session, request.documents);
+      return result;
+    } catch (error) {
+      if (!hasCode(error, "QuotaExceeded")) throw error;
+      return (await load()).backupIntoFullVault(this, this.session, request, error);
     }
-    return leftovers;
   }
+}
 
-  /** A `seq` under the root, or a format 1 snapshot. The newest, without an id. */
-  async #locate(
-    history: History,
-    snapshotId: string | undefined,
-  ): Promise<number | (Pick<Leftovers, "view"> & { id: string }) | undefined> {
-    const leftovers = await this.#leftovers(history, { needsNewest: snapshotId === undefined });
-    const among = (ids: string[] | undefined) => {
-      const id = snapshotId === undefined ? ids?.[0] : ids?.find((other) => other === snapshotId);
-      return leftovers && id !== undefined ? { view: leftovers.view, id } : undefined;
-    };
-    return (
-      among(leftovers?.newer) ??
-      (snapshotId === undefined ? history.newest : await history.find(snapshotId)) ??
-      among(leftovers?.passed)
-    );
-  }
+/** The newest, without an id. */
+async function seqOf(history: History, snapshotId: string | undefined): Promise<number> {
+  const seq = snapshotId === undefined ? history.newest : await history.find(snapshotId);
+  if (seq === undefined) throw snapshotNotFound(history.repository.vault, history.label, snapshotId);
+  return seq;
 }

@@ -1,12 +1,11 @@
 import { asColonyMemoryError } from "../../../errors.js";
 import { without } from "../../../format/v2/live.js";
 import type { Root } from "../../../format/v2/root.js";
-import { commit, type Plan } from "../commit.js";
+import { commit } from "../commit.js";
 import type { History } from "../history.js";
-import { checkWritable, prepare } from "../prepare.js";
-import { vaultFull } from "../quota/cleanups.js";
+import { type Cleanup, checkWritable, type Plan, prepare, vaultFull } from "../plan.js";
 import type { Session } from "../session.js";
-import { collect, collectEverything, unusedFiles } from "./collect.js";
+import { collect, collectEverything, planCollection, unusedFiles } from "./collect.js";
 import { type Rewriting, rewriteChains, withChains } from "./rewrite.js";
 
 export interface Erasure extends Pick<Rewriting, "revise"> {
@@ -48,7 +47,11 @@ export async function erase(session: Session, erasure: Erasure): Promise<{ remov
   }
 }
 
-async function planRound(session: Session, history: History, { choose, revise, amend }: Erasure): Promise<Plan<Round>> {
+async function planRound(
+  session: Session,
+  history: History,
+  { choose, revise, amend }: Erasure,
+): Promise<Plan<Round> | Cleanup> {
   checkWritable(history);
   const dropped = (await choose?.(history)) ?? [];
   const kept: Root = { ...without(history.root, dropped), aside: [], incomplete: false };
@@ -59,21 +62,22 @@ async function planRound(session: Session, history: History, { choose, revise, a
     dropped.length > 0 || (chains.length === 0 && root !== kept) || pending.length > 0 || history.root.aside.length > 0;
   if (!marks && chains.length === 0) return { result: { removed: 0, revised: 0, finished: true } };
 
-  const room = await session.freeBytes();
+  const free = await session.freeBytes();
   let least = Infinity;
   const singly = chains.length > 1 ? chains.map((chain) => [chain]) : [];
   for (const chosen of [chains, ...singly, ...(marks ? [[]] : [])]) {
     const prepared = await prepare(history, withChains(root, chosen));
     const revised = chosen.reduce((total, chain) => total + chain.revised, 0);
     const result = { removed: dropped.length, revised, finished: chosen.length === chains.length };
-    if (prepared.needed <= room) return { prepared, result };
+    if (prepared.needed <= free) return { prepared, result };
     least = Math.min(least, prepared.needed);
   }
-  if ((await collect(session)) > 0) return "again";
+  const cleanup = planCollection(history);
+  if (cleanup) return cleanup;
   throw vaultFull(
     history.label,
     least,
-    room,
+    free,
     "erasing writes a new base before the old one goes, so delete other files or labels",
   );
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { ColonyMemoryError, hasCode, quote } from "../../../errors.js";
+import { hasCode, quote } from "../../../errors.js";
 import type { Content } from "../../../format/attributes.js";
 import { checkDocuments, digestOf } from "../../../format/documents.js";
 import { originOf } from "../../../format/origin.js";
@@ -8,15 +8,13 @@ import { PurgeRecorder } from "../../../format/purges.js";
 import { type Redaction, Redactor } from "../../../format/redact.js";
 import { describe, type Meta } from "../../../format/v2/record.js";
 import type { Root } from "../../../format/v2/root.js";
-import { leftoversOf } from "../../migration/unmigrated.js";
 import { contentOf, type Step, verifiedContent } from "../history.js";
 import type { Session } from "../session.js";
-import { removeFiles } from "./collect.js";
 import { erase } from "./erase.js";
 import type { Revision } from "./rewrite.js";
 
 /** Returns how many snapshots changed. Their ids stay. */
-export async function purgeV2(session: Session, redaction: Redaction, dryRun: boolean): Promise<number> {
+export async function purge(session: Session, redaction: Redaction, dryRun: boolean): Promise<number> {
   const { keys, warn, progress } = session.repository;
   const redactor = new Redactor(redaction);
   const recorder = new PurgeRecorder(redactor, redaction.names);
@@ -63,20 +61,12 @@ export async function purgeV2(session: Session, redaction: Redaction, dryRun: bo
   };
 
   const history = await session.history();
-  const leftovers = await leftoversOf(history);
-  const unreachable = leftovers ? leftovers.passed.length + leftovers.newer.length : 0;
-  if (unreachable > 0) {
-    const problem = `${unreachable} snapshots of ${quote(session.label)} are still in format 1, which cannot be purged.`;
-    throw new ColonyMemoryError("INVALID_ARGS", `${problem} Run migrate, or remove them with delete_snapshot.`);
-  }
   if (dryRun) {
     let count = 0;
     for (const chain of history.chains) for await (const step of history.steps(chain)) if (changesIn(step)) count++;
     return count;
   }
-  const { revised } = await erase(session, { revise, amend });
-  await removeFormat1Orphans(session);
-  return revised;
+  return (await erase(session, { revise, amend })).revised;
 }
 
 /** The wipe guard's reasons name documents. */
@@ -85,14 +75,4 @@ function redactedPin(pin: Pin, redactor: Redactor, names: ReadonlySet<string> = 
   if (reason === undefined) return pin;
   const namesOne = [...names].some((name) => reason.includes(name) || reason.includes(quote(name)));
   return namesOne ? { kind } : { kind, reason: redactor.text(reason) };
-}
-
-/** Parts of interrupted format 1 backups. They restore nothing, yet hold text. */
-export async function removeFormat1Orphans(session: Session): Promise<void> {
-  const view = (await leftoversOf(await session.history()))?.view;
-  const orphans = [...(view?.files ?? [])].filter(([id]) => !view?.ids.includes(id));
-  await removeFiles(
-    session,
-    orphans.flatMap(([, files]) => files),
-  );
 }

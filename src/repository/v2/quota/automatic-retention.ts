@@ -5,8 +5,8 @@ import type { Documents } from "../../../format/documents.js";
 import { roomLeft } from "../../../vault/port.js";
 import { FEW_SNAPSHOTS } from "../../retention.js";
 import type { BackupRequest, BackupResult, SnapshotStore } from "../../store.js";
+import { fitsTwice } from "../plan.js";
 import type { Session } from "../session.js";
-import { fitsTwice } from "./cleanups.js";
 
 type Store = Pick<SnapshotStore, "backup" | "prune" | "summary">;
 

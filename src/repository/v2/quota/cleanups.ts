@@ -1,93 +1,105 @@
-import { ColonyMemoryError, quote } from "../../../errors.js";
+// Ways to free bytes for a backup, mildest first. Each is a plan, and undefined where it would not help.
 import { without } from "../../../format/v2/live.js";
 import type { Root } from "../../../format/v2/root.js";
 import { chainsOf, packsOf } from "../../../format/v2/section.js";
 import { sizeOf } from "../../../vault/port.js";
 import { beyond } from "../../retention.js";
-import { guardPinsToRelease, warnOfReleasedPins } from "../../wipe-guard.js";
-import { commit } from "../commit.js";
-import { collect, unusedFiles } from "../garbage/collect.js";
+import { guardPinsToRelease } from "../../wipe-guard.js";
+import { planCollection, unusedFiles } from "../garbage/collect.js";
 import { holdsDead, rewriteChain, withChains } from "../garbage/rewrite.js";
 import type { History } from "../history.js";
-import { prepare } from "../prepare.js";
-import type { Session } from "../session.js";
+import { type Cleanup, prepare } from "../plan.js";
 
-/** Above this share of the quota, two bases and their changes do not fit. */
-const SAFE_SHARE = 0.45;
-
-export function fitsTwice(baseBytes: number, quota: number): boolean {
-  return baseBytes <= quota * SAFE_SHARE;
+interface Space {
+  free: number;
+  /** The backup's own retention. With it, the wipe guard's pins may give way. */
+  keep: number | undefined;
 }
 
-/** Rewrites one chain that holds dead bytes, the newest first, if one fits. With `keep`, the guard's pins go too. */
-export async function compactOne(session: Session, keep?: number): Promise<boolean> {
-  const released = await commit(session, async (history) => {
-    const dropped = beyond(history.root, keep, false);
-    const root = without(history.root, dropped);
-    for (const chain of chainsOf(root.sections).reverse()) {
-      if (!holdsDead(root, chain)) continue;
-      await history.fetch(chain);
-      const prepared = await prepare(history, withChains(root, [await rewriteChain(history, root, chain)]));
-      if (prepared.needed <= (await session.freeBytes()))
-        return { result: dropped.filter((seq) => history.root.pins.has(seq)).length, prepared };
-    }
-    return { result: undefined };
-  });
-  if (released === undefined) return false;
-  warnOfReleasedPins(session.repository.warn, released);
-  await collect(session);
-  return true;
+/** A rewrite spends many writes, so it must free this share of a base. */
+const WORTHWHILE_SHARE = 0.01;
+
+/** For a backup that would leave too little for another `base`. */
+export async function planRebase(history: History, space: Space & { base: number }): Promise<Cleanup | undefined> {
+  const { free, base, keep } = space;
+  const compaction = async (dropped: number[]): Promise<Cleanup | undefined> =>
+    // What is measured holds the tail too, and this backup's changes.
+    free >= base * 0.8 ? planCompaction(history, free, dropped, base * WORTHWHILE_SHARE) : undefined;
+  const mild = (free >= base * 0.8 ? planCollection(history) : undefined) ?? (await compaction([]));
+  if (mild || keep === undefined) return mild;
+  // The changes between the guard's pins must be rewritten too, and may be what does not fit.
+  const pinned = beyond(history.root, keep, false);
+  const released = pinned.length > 0 ? await compaction(pinned) : undefined;
+  // Older chains that only the guard's pins hold give way now: later, even their bytes would not be enough.
+  return released ?? (pinned.length > 0 ? planRelease(history, free, base, keep) : undefined);
 }
 
-/** Takes the mildest step that frees something for a commit of `needed` bytes. False if there is none. */
-export async function freeSomething(session: Session, needed: number, keep: number | undefined): Promise<boolean> {
-  if ((await collect(session)) > 0) return true;
-  const drop = async (choose: (history: History) => Promise<number[]> | number[]): Promise<boolean> => {
-    const outcome = await commit(session, async (history) => {
-      const dropped = await choose(history);
-      if (dropped.length === 0 && unusedFiles(history).pending.length === 0) return { result: undefined };
-      // The newest stays, but only what restores from the vault itself counts as kept.
-      if (dropped.length > 0 && history.newest !== undefined) await history.uncached().at(history.newest);
-      const result = dropped.filter((seq) => history.root.pins.has(seq)).length;
-      return { result, prepared: await prepare(history, without(history.root, dropped)) };
-    });
-    if (outcome === undefined) return false;
-    warnOfReleasedPins(session.repository.warn, outcome);
-    await collect(session);
-    return true;
+/** For a commit of `needed` bytes that does not fit. */
+export async function planCleanup(history: History, space: Space & { needed: number }): Promise<Cleanup | undefined> {
+  const { free, needed, keep } = space;
+  return (
+    planCollection(history) ??
+    (await planDrop(history, beyond(history.root, keep))) ??
+    (await planCompaction(history, free, [], 0)) ??
+    (keep === undefined ? undefined : planRelease(history, free, needed, keep - 1))
+  );
+}
+
+/** Even with nothing to drop, a commit turns the packs that a crash left for it into garbage. */
+async function planDrop(history: History, dropped: number[]): Promise<Cleanup | undefined> {
+  if (dropped.length === 0 && unusedFiles(history).pending.length === 0) return undefined;
+  // The newest stays, but only what restores from the vault itself counts as kept.
+  if (dropped.length > 0 && history.newest !== undefined) await history.uncached().at(history.newest);
+  return {
+    releasedPins: pinsAmong(history, dropped),
+    prepared: await prepare(history, without(history.root, dropped)),
   };
-  if (await drop(({ root }) => beyond(root, keep))) return true;
-  if (await compactOne(session)) return true;
-  if (keep === undefined) return false;
-  // What this backup's own retention would drop, and then the guard's pins, but only if that is enough.
-  return drop(async (history) => {
-    const { root } = history;
-    const room = await session.freeBytes();
-    const expendable = beyond(root, keep - 1, false);
-    const dropped = beyond(root, keep - 1);
-    const enough = async (): Promise<boolean> =>
-      needed <= room + (await freedBy(history, without(root, dropped), room));
-    for (const seq of guardPinsToRelease(root.pins).filter((pinned) => expendable.includes(pinned))) {
-      if (await enough()) return dropped;
-      dropped.push(seq);
-    }
-    return (await enough()) ? dropped : [];
-  });
+}
+
+/** Rewrites one chain that holds dead bytes, the newest first, if that fits and frees at least `gain`. */
+async function planCompaction(
+  history: History,
+  free: number,
+  dropped: number[],
+  gain: number,
+): Promise<Cleanup | undefined> {
+  const root = without(history.root, dropped);
+  for (const chain of chainsOf(root.sections).reverse()) {
+    if (!holdsDead(root, chain)) continue;
+    await history.fetch(chain);
+    const prepared = await prepare(history, withChains(root, [await rewriteChain(history, root, chain)]));
+    const helps = gain === 0 || freedBy(history, prepared) >= gain;
+    if (helps && prepared.needed <= free) return { releasedPins: pinsAmong(history, dropped), prepared };
+  }
+  return undefined;
+}
+
+/** Drops what is beyond `keep`, and then the guard's pins one by one, but only if that frees enough. */
+async function planRelease(history: History, free: number, needed: number, keep: number): Promise<Cleanup | undefined> {
+  const { root } = history;
+  const expendable = beyond(root, keep, false);
+  const dropped = beyond(root, keep);
+  const pins = guardPinsToRelease(root.pins).filter((seq) => expendable.includes(seq));
+  while (needed > free + (await freedInTheEnd(history, without(root, dropped), free))) {
+    const next = pins.shift();
+    if (next === undefined) return undefined;
+    dropped.push(next);
+  }
+  return planDrop(history, dropped);
 }
 
 /** What going from the present root to `next` would free, with the rewriting that then fits. */
-async function freedBy(history: History, next: Root, room: number): Promise<number> {
-  const packBytes = (root: Root): number => sizeOf(packsOf(root.sections));
+async function freedInTheEnd(history: History, next: Root, free: number): Promise<number> {
   const atOnce = packBytes(history.root) - packBytes(next);
   const dirty = chainsOf(next.sections).filter((chain) => holdsDead(next, chain));
   const rewritten = await Promise.all(dirty.map((chain) => rewriteChain(history, next, chain)));
-  const { needed, root, content } = await prepare(history, withChains(next, rewritten));
-  const later =
-    packBytes(history.root) - packBytes(root) + (history.reading.file?.content.length ?? 0) - content.length;
-  return needed <= room + atOnce ? Math.max(atOnce, later) : atOnce;
+  const prepared = await prepare(history, withChains(next, rewritten));
+  return prepared.needed <= free + atOnce ? Math.max(atOnce, freedBy(history, prepared)) : atOnce;
 }
 
-export function vaultFull(label: string, needed: number, room: number, advice: string): ColonyMemoryError {
-  const problem = `Writing ${quote(label)} needs ${needed} bytes and the vault has ${room} left.`;
-  return new ColonyMemoryError("QuotaExceeded", `${problem} Free ${needed - room} bytes first: ${advice}.`);
+function freedBy({ root, reading }: History, after: { root: Root; content: string }): number {
+  return packBytes(root) + (reading.file?.content.length ?? 0) - packBytes(after.root) - after.content.length;
 }
+
+const packBytes = (root: Root): number => sizeOf(packsOf(root.sections));
+const pinsAmong = ({ root }: History, seqs: number[]): number => seqs.filter((seq) => root.pins.has(seq)).length;

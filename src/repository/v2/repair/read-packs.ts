@@ -1,9 +1,10 @@
 import { hasCode, isBadData } from "../../../errors.js";
-import { countRecipients, scavengeFile, scavengeRecords } from "../../../format/v2/damaged-files.js";
+import { bytesBeforeDamage, countRecipients, recordsBeforeDamage } from "../../../format/v2/damaged-files.js";
 import { ENCRYPTED, missingSecret, unseal } from "../../../format/v2/envelope.js";
-import { parseV2Name } from "../../../format/v2/names.js";
+import { copiesOf, parsePackName, rootName } from "../../../format/v2/names.js";
 import { decodePack, type PackHeader } from "../../../format/v2/pack.js";
-import { packSubject } from "../history.js";
+import type { ListedFile } from "../../../vault/port.js";
+import { packSubject, type Reading } from "../history.js";
 import type { Session } from "../session.js";
 import type { Found } from "./reassemble.js";
 
@@ -18,8 +19,9 @@ interface Slice extends Omit<Found, "records"> {
 export async function readPacks(
   session: Session,
   names: string[],
+  listing: ListedFile[],
 ): Promise<{ found: Found[]; whole: boolean; readers: number }> {
-  const outcomes = await Promise.all(names.map((name) => readSlice(session, name)));
+  const outcomes = await Promise.all(names.map((name) => readSlice(session, name, listing)));
   const slices = outcomes.flatMap(({ slice }) => slice ?? []);
   const locked = outcomes.find(({ refusal }) => refusal)?.refusal;
   // Another secret is no damage. Packs under a replaced secret may lie beside the others, though.
@@ -37,19 +39,36 @@ export async function readPacks(
     });
     const [first] = ordered;
     whole &&= size === first?.header.size;
-    const records = scavengeRecords(Buffer.concat(contiguous.map(({ bytes }) => bytes)));
+    const records = recordsBeforeDamage(Buffer.concat(contiguous.map(({ bytes }) => bytes)));
     return first ? [{ records, epoch: first.epoch, generation: first.generation }] : [];
   });
   const newest = slices.toSorted((left, right) => left.generation - right.generation).at(-1);
   return { found, whole, readers: newest?.readers ?? 0 };
 }
 
-async function readSlice(session: Session, name: string): Promise<{ slice?: Slice; intact?: true; refusal?: Error }> {
+/** Each copy of the root that another program made, with what it holds if that can be trusted. */
+export async function readRootCopies(
+  session: Session,
+  listing: ListedFile[],
+): Promise<Map<ListedFile, Reading | undefined>> {
+  const read = async (file: ListedFile): Promise<[ListedFile, Reading | undefined]> => [
+    file,
+    await session.otherRoot((await session.repository.vault.get(file.name))?.content),
+  ];
+  return new Map(await Promise.all(copiesOf(rootName(session.label), listing).map(read)));
+}
+
+async function readSlice(
+  session: Session,
+  name: string,
+  listing: ListedFile[],
+): Promise<{ slice?: Slice; intact?: true; refusal?: Error }> {
   const { vault, keys } = session.repository;
-  const parsed = parseV2Name(name);
+  const parsed = parsePackName(name);
   const what = packSubject(name);
-  if (parsed?.kind !== "pack") return {};
+  if (!parsed) return {};
   const stored = (await vault.get(name))?.content;
+  const copies = await Promise.all(copiesOf(name, listing).map(async (copy) => (await vault.get(copy.name))?.content));
   const slice = (inflated: Buffer): Slice => {
     const [header, bytes] = decodePack(inflated, session.label, what);
     return {
@@ -60,7 +79,7 @@ async function readSlice(session: Session, name: string): Promise<{ slice?: Slic
       readers: countRecipients(stored ?? ""),
     };
   };
-  for (const content of [session.cache.get(name), session.cache.stranded.get(name), stored]) {
+  for (const content of [session.cache.get(name), session.cache.stranded.get(name), stored, ...copies]) {
     try {
       if (content !== undefined)
         return { slice: slice((await unseal(content, what, keys.cipher)).bytes), intact: true };
@@ -71,7 +90,7 @@ async function readSlice(session: Session, name: string): Promise<{ slice?: Slic
   }
   if (stored?.includes(ENCRYPTED) && !keys.cipher) return { refusal: missingSecret(what) };
   try {
-    return { slice: slice(await scavengeFile(stored ?? "", keys.cipher)) };
+    return { slice: slice(await bytesBeforeDamage(stored ?? "", keys.cipher)) };
   } catch (error) {
     if (isBadData(error)) return {};
     throw error;

@@ -1,9 +1,11 @@
 import { hasCode, isBadData } from "../../../errors.js";
 import type { Content } from "../../../format/attributes.js";
-import { sortedNames } from "../../../format/documents.js";
+import { digestOf, sortedNames } from "../../../format/documents.js";
 import { byCodePoint } from "../../../format/json.js";
 import type { Pin } from "../../../format/pins.js";
-import type { StoredRecord } from "../../../format/v2/record.js";
+import { findPurged } from "../../../format/purges.js";
+import { Redactor } from "../../../format/redact.js";
+import { describe, type StoredRecord } from "../../../format/v2/record.js";
 import { Replay } from "../../../format/v2/replay.js";
 import type { Root } from "../../../format/v2/root.js";
 import { isRun } from "../../../format/v2/section.js";
@@ -106,22 +108,31 @@ export function inOrder(saved: Saved[]): Saved[] {
   return ranked.sort((left, right) => byCodePoint(left.rank, right.rank)).map(({ snapshot }) => snapshot);
 }
 
-/** Adds snapshots, except those that must not go under our signature. Says why for each of those. */
+/**
+ * Adds snapshots, without what the label has purged since.
+ * Says why for each that must not go under our signature.
+ */
 export async function appendTrusted(
   history: History,
   appender: Appender,
   snapshots: Saved[],
-  pinOf?: (id: string) => Pin | undefined,
+  pins: ReadonlyMap<string, Pin | undefined>,
 ): Promise<string[]> {
+  const { keys } = history.repository;
   const refusals: string[] = [];
-  for (const [snapshot, content] of withDocuments(snapshots)) {
-    const { description } = snapshot.record;
+  for (const [snapshot, found] of withDocuments(snapshots)) {
+    let [{ description }, content] = [snapshot.record, found];
     try {
-      await history.repository.keys.check(
-        history.claim(description, () => sortedNames(content.documents)),
-        () => undefined,
-      );
-      appender.pin(appender.add(description, content), pinOf?.(idOf(snapshot)));
+      const claim = history.claim(description, () => sortedNames(found.documents));
+      const trusted = await keys.check(claim, () => undefined);
+      for (const redaction of findPurged(history.root.purges ?? [], found.documents)) {
+        content = new Redactor(redaction).content(content) ?? content;
+      }
+      if (content !== found) {
+        const meta = { ...description.meta, ...digestOf(content.documents) };
+        description = describe(meta, content, history.label, trusted ? keys.signer : undefined);
+      }
+      appender.pin(appender.add(description, content), pins.get(idOf(snapshot)));
     } catch (error) {
       if (!hasCode(error, "UNTRUSTED_SIGNER", "SIGNATURE_INVALID")) throw error;
       refusals.push(`Left out: ${error.message}`);
@@ -134,11 +145,23 @@ export function tailOf({ sections, epoch, generation }: Root): Found {
   return { records: sections.flatMap((section) => (isRun(section) ? [] : section.records)), epoch, generation };
 }
 
-/** A cached root tells which snapshots were pruned. `seqs` is where the others stood under it, by id. */
-export function withoutPruned(saved: Saved[], root: Root | undefined): { wanted: Saved[]; seqs: Map<string, number> } {
-  const known = saved.filter(({ epoch, record }) => epoch === root?.epoch && record.seq < root.next);
-  const live = new Set(root?.live);
-  const seqs = new Map(known.filter(({ record }) => live.has(record.seq)).map((one) => [idOf(one), one.record.seq]));
-  const pruned = new Set(known.map(idOf).filter((id) => !seqs.has(id)));
-  return { wanted: inOrder(saved).filter((snapshot) => !pruned.has(idOf(snapshot))), seqs };
+const knows = (root: Root, { epoch, record }: Saved): boolean => epoch === root.epoch && record.seq < root.next;
+
+/** By id: those that one of these roots lists as live, each with its pin. */
+export function liveUnder(saved: Saved[], roots: Root[]): Map<string, Pin | undefined> {
+  const found = new Map<string, Pin | undefined>();
+  for (const root of roots) {
+    const live = new Set(root.live);
+    for (const snapshot of saved.filter((one) => knows(root, one) && live.has(one.record.seq))) {
+      found.set(idOf(snapshot), found.get(idOf(snapshot)) ?? root.pins.get(snapshot.record.seq));
+    }
+  }
+  return found;
+}
+
+/** In order, and without those that the roots show to have been pruned. */
+export function withoutPruned(saved: Saved[], roots: Root[]): Saved[] {
+  const live = liveUnder(saved, roots);
+  const known = new Set(saved.filter((snapshot) => roots.some((root) => knows(root, snapshot))).map(idOf));
+  return inOrder(saved).filter((snapshot) => live.has(idOf(snapshot)) || !known.has(idOf(snapshot)));
 }

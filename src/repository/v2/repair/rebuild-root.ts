@@ -1,7 +1,12 @@
 import { ColonyMemoryError, quote } from "../../../errors.js";
-import { countRecipients, scavengeFile, scavengeRecords, skipLines } from "../../../format/v2/damaged-files.js";
+import {
+  bytesBeforeDamage,
+  countRecipients,
+  recordsBeforeDamage,
+  skipLines,
+} from "../../../format/v2/damaged-files.js";
 import { ENCRYPTED, missingSecret } from "../../../format/v2/envelope.js";
-import { newAsideName, newEpoch, parseV2Name, rootName } from "../../../format/v2/names.js";
+import { newAsideName, newEpoch, parsePackName, rootName } from "../../../format/v2/names.js";
 import { emptyRoot, type Root, rootSubject } from "../../../format/v2/root.js";
 import { packsOf } from "../../../format/v2/section.js";
 import { MAX_FILE_BYTES } from "../../../limits.js";
@@ -11,11 +16,10 @@ import { tooManyWriters } from "../../store.js";
 import { Appender } from "../appender.js";
 import { removeFiles } from "../garbage/collect.js";
 import { History, type Reading, rootless } from "../history.js";
-import { type Prepared, prepare } from "../prepare.js";
-import { vaultFull } from "../quota/cleanups.js";
+import { type Prepared, prepare, vaultFull } from "../plan.js";
 import type { Session } from "../session.js";
-import { readPacks } from "./read-packs.js";
-import { type Account, appendTrusted, type Found, reassemble, tailOf, withoutPruned } from "./reassemble.js";
+import { readPacks, readRootCopies } from "./read-packs.js";
+import { type Account, appendTrusted, type Found, liveUnder, reassemble, tailOf, withoutPruned } from "./reassemble.js";
 
 /** A byte that is not UTF-8 was read as three. */
 const MAX_COPIED_BYTES = MAX_FILE_BYTES / 3;
@@ -26,10 +30,14 @@ export async function rebuildRoot(session: Session, file: StoredFile | null, lis
   const { keys, progress } = repository;
   keys.checkCanWrite();
   if (file?.content.includes(ENCRYPTED) && !keys.cipher) throw missingSecret(rootSubject(label));
-  const cached = await session.cachedRoot();
-  const listed = listing.map(({ name }) => name).filter((name) => parseV2Name(name)?.kind === "pack");
+  // The latest root that is left: this machine's, or a copy that another program made.
+  const [cached] = [await session.cachedRoot(), ...(await readRootCopies(session, listing)).values()]
+    .filter((reading) => reading !== undefined)
+    .sort((left, right) => right.root.generation - left.root.generation);
+  const roots = cached ? [cached.root] : [];
+  const listed = listing.map(({ name }) => name).filter(parsePackName);
   const names = [...new Set([...listed, ...packsOf(cached?.root.sections ?? []).map(({ name }) => name)])];
-  const { found, whole, readers } = await readPacks(session, names);
+  const { found, whole, readers } = await readPacks(session, names, listing);
   if (!cached) checkRecipientsKnown(session, Math.max(readers, countRecipients(file?.content ?? "")));
   checkNoRollback(session, cached);
 
@@ -39,8 +47,8 @@ export async function rebuildRoot(session: Session, file: StoredFile | null, lis
   const reading = { ...rootless(root, listing, true), ...(cached && { claim: cached.claim, trusted: cached.trusted }) };
   const history = new History(repository, reading, undefined);
   const appender = new Appender(history, undefined);
-  const { wanted, seqs } = withoutPruned(saved, cached?.root);
-  const refusals = await appendTrusted(history, appender, wanted, (id) => cached?.root.pins.get(seqs.get(id) ?? -1));
+  const live = liveUnder(saved, roots);
+  const refusals = await appendTrusted(history, appender, withoutPruned(saved, roots), live);
   const count = appender.root.live.length;
   if (count === 0 && refusals.length > 0) {
     throw new ColonyMemoryError(
@@ -51,8 +59,8 @@ export async function rebuildRoot(session: Session, file: StoredFile | null, lis
 
   const lost = [...unproven.map((id) => `Snapshot ${quote(id)} could not be saved.`), ...refusals];
   const known = cached?.root.live.length ?? 0;
-  if (seqs.size < known)
-    lost.push(`${known - seqs.size} of the ${known} snapshots that this machine knew of are gone.`);
+  const gone = known - live.size;
+  if (gone > 0) lost.push(`${gone} of the ${known} snapshots that this machine knew of are gone.`);
   else if (!whole) lost.push("Some packs are damaged or missing, and what only they held is gone.");
   const incomplete = lost.length > 0;
   const next = { ...appender.root, aside: incomplete ? listed : [], incomplete };
@@ -97,7 +105,7 @@ function checkNoRollback({ repository, label, notes }: Session, cached: Reading 
 
 /** An empty root of a new epoch, later than everything that is known of the old ones. */
 function successorOf({ label, notes }: Session, cached: Reading | undefined, packNames: string[]): Root {
-  const packs = packNames.map(parseV2Name).flatMap((pack) => (pack?.kind === "pack" ? [pack] : []));
+  const packs = packNames.flatMap((name) => parsePackName(name) ?? []);
   const witnesses = [...packs, ...[cached?.root, notes.seen(label)].flatMap((one) => one ?? [])];
   const empty = emptyRoot(label, newEpoch());
   const { signers, recipients, format_1, replaces, purges, marks } = cached?.root ?? empty;
@@ -122,9 +130,9 @@ async function replaceRoot(
   const { vault } = repository;
   const bytes = Buffer.from(old?.content ?? "");
   const copy = bytes.subarray(0, bytes.length > MAX_FILE_BYTES ? MAX_COPIED_BYTES : undefined);
-  const room = await session.freeBytes();
-  if (needed + copy.length > room) {
-    throw vaultFull(label, needed + copy.length, room, "a repair copies the history, so delete other files or labels");
+  const free = await session.freeBytes();
+  if (needed + copy.length > free) {
+    throw vaultFull(label, needed + copy.length, free, "a repair copies the history, so delete other files or labels");
   }
   const files = [...packs, ...(copy.length > 0 ? [{ name: newAsideName(label), content: copy.toString() }] : [])];
   await allFinished(files.map((file) => vault.put(file.name, file.content, { ifAbsent: true })));
@@ -135,10 +143,10 @@ async function replaceRoot(
 }
 
 async function damagedTail(session: Session, file: StoredFile, generation: number): Promise<Found | undefined> {
-  const index = skipLines(await scavengeFile(file.content, session.repository.keys.cipher), 1);
+  const index = skipLines(await bytesBeforeDamage(file.content, session.repository.keys.cipher), 1);
   const head = index.toString("latin1", 0, 1024);
   const epoch = /"epoch":"([0-9a-f]{8})"/.exec(head)?.[1];
   // It may be another label's root, put in this one's place.
   if (epoch === undefined || !head.includes(`"label":"${session.label}"`)) return undefined;
-  return { records: scavengeRecords(skipLines(index, 1)), epoch, generation };
+  return { records: recordsBeforeDamage(skipLines(index, 1)), epoch, generation };
 }

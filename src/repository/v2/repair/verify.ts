@@ -1,75 +1,115 @@
 import { hasCode, isBadData } from "../../../errors.js";
-import { hasV1Files } from "../../../format/v1/names.js";
 import { liveIn } from "../../../format/v2/live.js";
-import { parseV2Name, rootName } from "../../../format/v2/names.js";
-import { leftoversOf } from "../../migration/unmigrated.js";
-import type { VerifyReport } from "../../store.js";
-import { verifyV1 } from "../../v1/verify.js";
-import { foreignPacksProblem, unusedFiles } from "../garbage/collect.js";
+import { allInFormat2, implyRoot, rootName } from "../../../format/v2/names.js";
+import { quoteSome } from "../../../text/quote-some.js";
+import type { ListedFile, StoredFile } from "../../../vault/port.js";
+import { joinedReports, type VerifyReport } from "../../store.js";
+import { collect, removeFiles, strayFilesProblem, unusedFiles } from "../garbage/collect.js";
 import { type History, isFalseSignature } from "../history.js";
 import type { Session } from "../session.js";
 import type { Account } from "./reassemble.js";
 import { rebuildRoot } from "./rebuild-root.js";
-import { mendChain, reviveStrays } from "./repair-chain.js";
+import { commitRepair, planChainRepair } from "./repair-chain.js";
+import { findStrays, mayHaveStrays, planTakingIn } from "./strays.js";
 
-/** Null if the label has no root and never had one, so that format 1 is all there is to check. */
-export async function verifyV2(session: Session, repair: boolean): Promise<VerifyReport | null> {
-  const accounts: Account[] = [];
-  const rootFault = await findRootFault(session);
-  if (rootFault) {
-    if (!repair) {
-      // A root that vanished after this machine saw it has a name of its own.
-      await session.unchecked().catch((error: unknown) => {
-        if (!isBadData(error)) throw error;
-      });
-      return { snapshots: 0, problems: [rootFault.problem], repaired: [], lost: [] };
-    }
-    accounts.push(await rootFault.repair());
-  }
-  let history = await session.history();
-  if (!history.reading.file) return null;
-  let checked = await check(history.uncached());
-  if (repair) {
-    const unfinished = history.root.incomplete || session.cache.stranded.root() !== undefined;
-    const strays = unusedFiles(history).foreign.length > 0 || (unfinished && !rootFault);
-    for (const first of checked.damagedChains) accounts.push(await mendChain(session, first));
-    if (strays) accounts.push(await reviveStrays(session));
-    if (strays || checked.damagedChains.length > 0) {
-      session.forget();
-      history = await session.history();
-      checked = await check(history.uncached());
-    }
-  }
-  const leftovers = await leftoversOf(history);
-  const old = leftovers && (await verifyV1(leftovers.view, [...leftovers.newer, ...leftovers.passed], repair));
-  if (old) accounts.push(old);
-  return {
-    snapshots: checked.snapshots + (old?.snapshots ?? 0),
-    problems: [...checked.problems, ...(old?.problems ?? [])],
-    repaired: accounts.flatMap((account) => account.repaired),
-    lost: accounts.flatMap((account) => account.lost),
-  };
-}
-
-/** A damaged or missing root, and no other: one of a newer format or another key is not ours to replace. */
-async function findRootFault(session: Session): Promise<{ problem: string; repair(): Promise<Account> } | undefined> {
+/** Finds a damaged or missing root, and no other: one of a newer format or another key is not ours to replace. */
+export async function verifyRoot(session: Session, repair: boolean): Promise<VerifyReport> {
+  // A repair must look before anything notes what it sees, such as a rollback that the user accepts.
+  const reading = repair
+    ? undefined
+    : await session.unchecked().then(
+        (history) => history.reading,
+        (error: unknown) => (isBadData(error) ? undefined : Promise.reject(error)),
+      );
+  if (reading?.file && !isFalseSignature(reading.trusted)) return joinedReports([]);
   const listing = await session.list();
   const file = await session.repository.vault.get(rootName(session.label));
-  const repair = (): Promise<Account> => rebuildRoot(session, file, listing);
+  const problem = await rootProblem(session, file, listing);
+  if (!problem) return joinedReports([]);
+  return joinedReports([repair ? await rebuildRoot(session, file, listing) : { problems: [problem] }]);
+}
+
+async function rootProblem(session: Session, file: StoredFile | null, listing: ListedFile[]): Promise<string | false> {
   if (!file) {
-    if (listing.some(({ name }) => parseV2Name(name)?.kind === "pack"))
-      return { problem: "The root is missing.", repair };
-    const inFormat1 = hasV1Files(listing) && !session.notes.seen(session.label);
-    if (inFormat1 || !(await session.cachedRoot())) return undefined;
-    return { problem: "The root is missing; this machine's cache holds a copy.", repair };
+    if (implyRoot(listing)) return "The root is missing.";
+    const neverHadOne = !allInFormat2(listing) && !session.notes.seen(session.label);
+    const cached = !neverHadOne && (await session.cachedRoot()) !== undefined;
+    return cached && "The root is missing; this machine's cache holds a copy.";
   }
   try {
     const { trusted } = await session.decode(file, listing);
-    return isFalseSignature(trusted) ? { problem: trusted.message, repair } : undefined;
+    return isFalseSignature(trusted) && trusted.message;
   } catch (error) {
-    if (hasCode(error, "INTEGRITY_FAILED")) return { problem: error.message, repair };
+    if (hasCode(error, "INTEGRITY_FAILED")) return error.message;
     throw error;
   }
+}
+
+/** Checks every snapshot under a sound root, from the vault itself, and looks for history outside it. */
+export async function verifyHistory(session: Session, repair: boolean): Promise<VerifyReport> {
+  let history = await session.history();
+  if (!history.reading.file) return joinedReports([]);
+  let checked = await check(history.uncached());
+  const accounts: Account[] = [];
+  const strays = history.root.incomplete || mayHaveStrays(session, history);
+  if (repair && (strays || checked.damagedChains.length > 0)) {
+    for (const first of checked.damagedChains) {
+      accounts.push(await commitRepair(session, (current) => planChainRepair(session, current, first)));
+    }
+    if (strays) accounts.push(await takeInStrays(session));
+    session.forget();
+    history = await session.history();
+    checked = await check(history.uncached());
+  }
+  const problems = checked.damagedChains.length > 0 ? namedStrays(history) : await strayProblems(session, history);
+  return joinedReports([...accounts, checked, { problems }]);
+}
+
+async function takeInStrays(session: Session): Promise<Account> {
+  const account = await commitRepair(session, async (history) =>
+    planTakingIn(history, await findStrays(session, history, { aside: true })),
+  );
+  if (account.lost.length > 0) return account;
+  session.cache.stranded.clear();
+  const history = await session.history();
+  const { copies } = unusedFiles(history);
+  if (copies.length === 0) return account;
+  const { unreadable, absent } = await findStrays(session, history);
+  const needless = absent.length > 0 ? [] : copies.filter((copy) => !unreadable.includes(copy));
+  await removeFiles(session, needless);
+  await collect(session);
+  const names = quoteSome(needless.map(({ name }) => name));
+  return joinedReports([account, { repaired: needless.length > 0 ? [`The copies ${names} were removed.`] : [] }]);
+}
+
+function namedStrays(history: History): string[] {
+  return [strayFilesProblem(history.label, unusedFiles(history))].filter((problem) => problem !== undefined);
+}
+
+async function strayProblems(session: Session, history: History): Promise<string[]> {
+  if (!mayHaveStrays(session, history)) return [];
+  const { warn } = session.repository;
+  const [named] = namedStrays(history);
+  if (named && unusedFiles(history).foreign.length > 0) return [named];
+  const { absent, unproven, roots, unreadable } = await findStrays(session, history);
+  if (unreadable.length > 0) {
+    const names = quoteSome(unreadable.map(({ name }) => name));
+    return [`${names} is named like the root, but is damaged or not trusted. Move it out of the vault.`];
+  }
+  const count = absent.length + unproven.length;
+  const hidden = `${count} snapshots are not in the root.`;
+  if (count > 0 && named) return [`${hidden} ${named}`];
+  if (count > 0 && roots.length > 0) {
+    return [
+      `${hidden} This machine saw them in the vault: verify with repair brings them back, and prune forgets them.`,
+    ];
+  }
+  if (named) warn("FOREIGN_PACKS", named);
+  if (count > 0) {
+    const cause = "A backup is under way or was cut short, or an older root was put back.";
+    warn("FOREIGN_PACKS", `${hidden} ${cause} Before the next write, verify with repair takes them in.`);
+  }
+  return [];
 }
 
 async function check(history: History): Promise<{ snapshots: number; problems: string[]; damagedChains: number[] }> {
@@ -97,7 +137,5 @@ async function check(history: History): Promise<{ snapshots: number; problems: s
       if (error.code === "INTEGRITY_FAILED" && chain[0]) damagedChains.push(chain[0].first);
     }
   }
-  const { foreign } = unusedFiles(history);
-  if (foreign.length > 0) problems.push(foreignPacksProblem(history.label, foreign));
   return { snapshots, problems, damagedChains };
 }

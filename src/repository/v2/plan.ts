@@ -1,17 +1,38 @@
+// A plan is a value, made with no write. commit.ts carries it out.
 import { randomHex } from "../../crypto/hash.js";
+import { ColonyMemoryError, quote } from "../../errors.js";
 import { type EncodedRoot, encodeFiles, type Layout } from "../../format/v2/files.js";
 import type { Root } from "../../format/v2/root.js";
 import { isRun } from "../../format/v2/section.js";
+import type { ListedFile } from "../../vault/port.js";
+import { needsEncrypting } from "../store.js";
 import type { History } from "./history.js";
-import { needsEncrypting } from "./refusals.js";
 
 const REMEMBERED_COMMITS = 64;
 /** Spaces after a backup's root. A later root gives them up, so that pruning a full vault needs no free byte. */
 const RESERVE = " ".repeat(512);
+/** Above this share of the quota, two bases and their changes do not fit. */
+const SAFE_SHARE = 0.45;
+
+/** What to answer, and what to write first, if anything. */
+export interface Plan<T> {
+  result: T;
+  prepared?: Prepared | undefined;
+}
+
+/** What frees bytes for a plan that does not fit yet: a commit if it has one, then the garbage, and then `files`. */
+export interface Cleanup {
+  prepared?: Prepared;
+  /** How many of the wipe guard's pins the commit gives up. */
+  releasedPins: number;
+  files?: ListedFile[];
+}
 
 export interface Prepared extends EncodedRoot {
   /** The free bytes that the vault must have for this commit. */
   needed: number;
+  /** What it adds to the vault, before its garbage goes. */
+  growth: number;
 }
 
 export interface Preparation extends Layout {
@@ -45,8 +66,9 @@ export async function prepare(
   layout.longTail ||= tailSize(next) <= tailSize(history.root);
   const encoded = await encodeFiles(root, signer, cipher && { cipher, recipients: root.recipients }, layout);
   const content = encoded.content + (reserve ? RESERVE : "");
-  const growth = Math.max(content.length - (file?.content.length ?? 0), 0);
-  return { ...encoded, content, needed: encoded.packs.reduce((total, pack) => total + pack.content.length, growth) };
+  const rootGrowth = content.length - (file?.content.length ?? 0);
+  const packBytes = encoded.packs.reduce((total, pack) => total + pack.content.length, 0);
+  return { ...encoded, content, needed: packBytes + Math.max(rootGrowth, 0), growth: packBytes + rootGrowth };
 }
 
 /** With a secret set, plaintext is never written; and a label is encrypted whole, or not at all. */
@@ -54,4 +76,13 @@ export function checkWritable(history: History): void {
   const { keys } = history.repository;
   keys.checkCanWrite();
   if (keys.cipher && !history.reading.encrypted) throw needsEncrypting(history.label);
+}
+
+export function fitsTwice(baseBytes: number, quota: number): boolean {
+  return baseBytes <= quota * SAFE_SHARE;
+}
+
+export function vaultFull(label: string, needed: number, free: number, advice: string): ColonyMemoryError {
+  const problem = `Writing ${quote(label)} needs ${needed} bytes and the vault has ${free} left.`;
+  return new ColonyMemoryError("QuotaExceeded", `${problem} Free ${needed - free} bytes first: ${advice}.`);
 }
