@@ -71,7 +71,8 @@ export class FolderVault implements Vault {
   }
 
   #path(name: string): string {
-    if (/^\w[\w.-]*$/.test(name)) return join(this.location, name);
+    // Wider than our own names, as a file syncer adds spaces and brackets to them.
+    if (/^\w[^/\\\0]*$/.test(name)) return join(this.location, name);
     throw new ColonyMemoryError("INVALID_ARGS", `${quote(name)} cannot name a file in a folder vault.`);
   }
 

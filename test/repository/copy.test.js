@@ -7,7 +7,7 @@ import { envelope } from "../../src/operations/run.ts";
 import { repositoryOf } from "../../src/operations/stores.ts";
 import { copy } from "../../src/repository/copy/copy.ts";
 import { colonyAgent, noise, temporaryFolder, warningCodes } from "../support/agent.js";
-import { inBothFormats } from "../support/folders.js";
+import { folderOf, inBothFormats } from "../support/folders.js";
 import { crashingAt, interrupted, logged, MemoryVault, machine } from "../support/memory-vault.js";
 import { S3_KEYS, startS3 } from "../support/s3-server.js";
 
