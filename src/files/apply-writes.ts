@@ -124,7 +124,7 @@ function commit(step: Step, staged: string): void {
 
 function checkStill({ found, path }: Step): void {
   if (isStillAs(found, path)) return;
-  const problem = "it changed meanwhile, or this disk takes another name, in other case or Unicode form, for the same";
+  const problem = "it changed meanwhile, or this disk takes another name, in other case or Unicode form, for the same.";
   throw new ColonyMemoryError("CONFLICT", problem);
 }
 

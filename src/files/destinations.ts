@@ -67,5 +67,5 @@ export function ownerOf({ uid, gid }: Stats): Owner | undefined {
 }
 
 export function inTheWay(problem: string): ColonyMemoryError {
-  return new ColonyMemoryError("FILE_ERROR", problem);
+  return new ColonyMemoryError("FILE_ERROR", `${problem}.`);
 }

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Options } from "../config/options.js";
 import { configPath, settingPath, stateFolders } from "../config/paths.js";
 import { vaultTarget } from "../config/vault-target.js";
@@ -14,7 +15,7 @@ export function ownPathsOf(options: Options): string[] {
   const paths = [
     dataDir,
     cacheDir,
-    bestEffort(() => configPath(options)),
+    bestEffort(() => (options.configFile ? configPath(options) : dirname(configPath(options)))),
     vault?.kind === "folder" && vault.path,
     ...keys,
   ];

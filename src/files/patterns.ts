@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { unquoted } from "../config/options.js";
 import { expandPath } from "../config/paths.js";
 import { ColonyMemoryError, fileError } from "../errors.js";
 import { bestEffort } from "../local/private-file.js";
@@ -8,7 +9,7 @@ import { type Boundary, isWithin, realLocation } from "./paths.js";
 
 export const IGNORE_FILE = ".colony-memory-ignore";
 
-const GLOB = /[*?[]/;
+const GLOB = /[*?[\\]/;
 
 /** The patterns in a folder's ignore file, in whatever encoding it was saved. */
 export function ignoreFileIn(folder: string, boundary: Boundary): string[] {
@@ -27,51 +28,50 @@ export function ignoreFileIn(folder: string, boundary: Boundary): string[] {
   }
 }
 
+/** A pattern that is a path, and the part of it that is still to be matched. */
+interface Located {
+  place: string;
+  glob: string[];
+}
+
 /**
  * A pattern as gitignore has it, if it is a path as people type one: from `./`, absolute, from the home, or, where
  * it was `typed` in a shell, from the working folder.
  */
 export function asPattern(given: string, root: string, { typed = false } = {}): string {
-  const [sign, path] = signAndPath(given);
-  if (!isPath(path)) return given;
-  const [fixed, glob] = splitAtGlob(path, root);
-  const fromRoot = join(root, fixed);
-  const elsewhere =
-    typed || /^[~$]/.test(fixed) || isAbsolute(fixed) ? bestEffort(() => placeOf(fixed, root)) : undefined;
-  const meansElsewhere = elsewhere && !existsSync(fromRoot) && (existsSync(elsewhere) || !/^[\w.]/.test(fixed));
-  const place = meansElsewhere && isWithin(root, elsewhere) ? elsewhere : fromRoot;
-  if (fixed === "" || !isWithin(root, place)) return given;
-  const segments = relative(root, place).split(sep).filter(Boolean);
-  const escaped = existsSync(place) ? segments.map((segment) => segment.replace(/[\\*?[\]]| $/g, "\\$&")) : segments;
-  const ending = glob || (segments.length === 0 ? "*" : "");
-  return `${sign}/${[...escaped, ...(ending ? [ending] : [])].join("/")}${!ending && path.endsWith("/") ? "/" : ""}`;
+  const located = locate(given, root, typed);
+  if (!located || !isWithin(root, located.place)) return given;
+  const { place, glob } = located;
+  const names = relative(root, place).split(sep).filter(Boolean);
+  const literal = existsSync(place) ? names.map((name) => name.replace(/[\\*?[\]]| $/g, "\\$&")) : names;
+  const path = [...literal, ...glob].join("/");
+  return path ? `${given.startsWith("!") ? "!" : ""}/${path}${given.trimEnd().endsWith("/") ? "/" : ""}` : given;
 }
 
 /** Whether a typed pattern is a path to nothing in this folder, and so probably a slip. */
 export function leadsNowhere(given: string, root: string): boolean {
-  if (!isPath(signAndPath(given)[1])) return false;
-  const [fixed] = splitAtGlob(signAndPath(asPattern(given, root, { typed: true }))[1], root);
-  const place = join(root, fixed.replace(/\\(.)/g, "$1"));
-  return !isWithin(root, place) || !existsSync(place);
+  const located = locate(given, root, true);
+  return located !== undefined && !(isWithin(root, located.place) && existsSync(located.place));
 }
 
-function signAndPath(given: string): [string, string] {
-  const sign = given.startsWith("!") ? "!" : "";
-  const path = given.slice(sign.length).replace(/(?<!\\) +$/, "");
-  return [sign, sep === "\\" ? path.replaceAll(sep, "/") : path];
-}
-
-/** A bare name, with or without a last slash, matches at any depth. */
-function isPath(path: string): boolean {
-  return !path.startsWith("#") && path.slice(0, -1).includes("/");
-}
-
-/** The leading segments that are plain names, and the rest. A name that exists means itself, brackets and all. */
-function splitAtGlob(path: string, root: string): [string, string] {
+/** Undefined for a bare name, which matches at any depth, and for a pattern that starts with a glob. */
+function locate(given: string, root: string, typed: boolean): Located | undefined {
+  const path = unquoted(given)
+    .replace(/^!|(?<!\\) +$/g, "")
+    .replaceAll(sep, "/")
+    .replace(/\/$/, "");
+  if (path.startsWith("#") || !path.includes("/")) return undefined;
   const segments = path.split("/");
-  const first = segments.findIndex((segment) => GLOB.test(segment) && !/\\[*?[]/.test(segment));
-  if (first === -1 || existsSync(join(root, path)) || existsSync(path)) return [path, ""];
-  return [segments.slice(0, first).join("/"), segments.slice(first).join("/")];
+  // A name that exists means itself, brackets and all.
+  const isPlain = (start: string): boolean => !GLOB.test(start) || existsSync(join(root, start)) || existsSync(start);
+  const count = segments.findLastIndex((_, index) => isPlain(segments.slice(0, index + 1).join("/"))) + 1;
+  const [fixed, glob] = [segments.slice(0, count).join("/"), segments.slice(count)];
+  if (fixed === "") return undefined;
+  const fromRoot = join(root, fixed);
+  const isRelative = !isAbsolute(fixed) && !/^[~$%]/.test(fixed);
+  const elsewhere = existsSync(fromRoot) || (isRelative && !typed) ? undefined : bestEffort(() => placeOf(fixed, root));
+  const meansElsewhere = elsewhere && isWithin(root, elsewhere) && (!isRelative || existsSync(elsewhere));
+  return { place: meansElsewhere && (elsewhere !== root || glob.length > 0) ? elsewhere : fromRoot, glob };
 }
 
 /** Links on the way are followed, as they are for the folder itself. A link at the end is what is meant. */

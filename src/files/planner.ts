@@ -5,7 +5,7 @@ import { bytesOf } from "../text/binary-form.js";
 import { type Destination, Destinations, inTheWay, ownerOf } from "./destinations.js";
 import { statsIfAny } from "./fingerprint.js";
 import { staysWithin, targetOf } from "./links.js";
-import { foldersOf, nameProblem, segmentsOf } from "./names.js";
+import { escapes, foldersOf, nameProblem, segmentsOf } from "./names.js";
 import { Boundary, isWithin, MAX_LINKS, realLocation } from "./paths.js";
 import { isSecretName } from "./secrets.js";
 import { hasJournal, isDatabaseDocument, isDatabaseFile, openFiles } from "./sqlite.js";
@@ -53,7 +53,7 @@ export class Planner {
     } catch (error) {
       throw fileError("reach", this.root, error);
     }
-    const kept = writes.filter(({ document }) => document !== null);
+    const kept = writes.filter(({ name, document }) => document !== null && !escapes(name));
     this.#writes = new Map(kept.map((write) => [write.name, write]));
     this.#parents = new Set(kept.flatMap(({ name }) => foldersOf(name)));
   }
@@ -102,11 +102,13 @@ export class Planner {
     return typeof write.document === "string" && holds(path, write.document) ? "unlike" : "conflicts";
   }
 
-  /** A link stays, unless what it leads to is to hold something else. */
+  /** A link stays, unless what it leads to is written too, as a file of its own. */
   #overLink(write: Write, document: string, place: Place): { place: Place; decision: Decision } {
     const path = realLocation(place.path);
     const twin = this.#writes.get(relative(this.root, path).replaceAll(sep, "/"));
-    if (twin?.document === document || (!twin && holds(path, document))) return { place, decision: "unchanged" };
+    const wasNoLink = twin && write.attributes?.mode !== undefined && this.#mayReplace(write, place);
+    if (twin ? twin.document === document && !wasNoLink : holds(path, document))
+      return { place, decision: "unchanged" };
     if (twin || !this.options.throughLinks) {
       if (!isWithin(this.root, path)) throw inTheWay("it is a link that leads out of the folder");
       return { place, decision: this.#mayReplace(write, place) ? this.#content(write, document, place) : "conflicts" };

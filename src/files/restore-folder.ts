@@ -104,7 +104,7 @@ function withoutFolders(names: string[]): string[] {
 }
 
 function incomplete(refused: Refused[], written: number, dryRun = false): ColonyMemoryError {
-  const causes = refused.slice(0, MAX_CAUSES).map(({ name, problem }) => `${quote(name)}: ${problem}.`);
+  const causes = refused.slice(0, MAX_CAUSES).map(({ name, problem }) => `${quote(name)}: ${problem}`);
   const rest = refused.slice(MAX_CAUSES).map(({ name }) => name);
   const message = [
     `The restore ${dryRun ? "would be" : "is"} incomplete: ${written} files ${dryRun ? "would be" : "were"} written, and ${refused.length} not.`,

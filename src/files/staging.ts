@@ -3,6 +3,7 @@ import {
   fchmodSync,
   fchownSync,
   fsync,
+  fsyncSync,
   futimesSync,
   lstatSync,
   openSync,
@@ -33,6 +34,8 @@ export interface Staging {
   mode?: number | undefined;
   mtime?: number | undefined;
   owner?: Owner | undefined;
+  /** Flush it at once. Many files are better flushed together. */
+  durable?: boolean;
 }
 
 const run = Math.random().toString(36).slice(2, 10);
@@ -43,8 +46,7 @@ export function stagedName(path: string): string {
   return `${dirname(path)}${sep}.${process.pid}-${run}-${count++}${STAGED_SUFFIX}`;
 }
 
-/** Makes a new file. It is on the disk only after `flush`. */
-export function stageFile(staged: string, bytes: Buffer, { mode, mtime, owner }: Staging): void {
+export function stageFile(staged: string, bytes: Buffer, { mode, mtime, owner, durable }: Staging): void {
   const descriptor = openSync(staged, "wx", mode === undefined ? 0o666 : 0o600);
   try {
     writeFileSync(descriptor, bytes);
@@ -52,6 +54,7 @@ export function stageFile(staged: string, bytes: Buffer, { mode, mtime, owner }:
     if (owner) bestEffort(() => fchownSync(descriptor, owner.uid, owner.gid));
     if (mode !== undefined) bestEffort(() => fchmodSync(descriptor, mode));
     if (mtime !== undefined) bestEffort(() => futimesSync(descriptor, mtime / 1000, mtime / 1000));
+    if (durable) fsyncSync(descriptor);
   } finally {
     closeSync(descriptor);
   }

@@ -21,7 +21,7 @@ export interface Refused {
   name: string;
   /** `CONFLICT` where another program is at work, so that trying again may do. */
   code: "FILE_ERROR" | "CONFLICT";
-  /** A clause, such as "it is a folder here". */
+  /** To follow the name and a colon, such as "it is a folder here." */
   problem: string;
 }
 
@@ -87,13 +87,13 @@ export function refusalOf(name: string, error: unknown): Refused {
     return {
       name,
       code: error.code === "CONFLICT" ? "CONFLICT" : "FILE_ERROR",
-      problem: error.message.replace(/\.$/, ""),
+      problem: error.message,
     };
   }
   if (systemCode(error) === undefined) throw error;
-  return { name, code: "FILE_ERROR", problem: `the system refuses it (${systemCode(error)})` };
+  return { name, code: "FILE_ERROR", problem: `the system refuses it (${systemCode(error)}).` };
 }
 
 export function databaseInUse(): ColonyMemoryError {
-  return new ColonyMemoryError("CONFLICT", "it is a SQLite database in use. Close it, or restore to another folder");
+  return new ColonyMemoryError("CONFLICT", "it is a SQLite database in use. Close it, or restore to another folder.");
 }

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { chmodSync, lstatSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { replaceFiles } from "../../src/files/replace-files.ts";
-import { temporaryFolder } from "../support/agent.js";
+import { temporaryFolder, warningCodes } from "../support/agent.js";
 import { contentOf, folderOf, inBothFormats, memory } from "../support/folders.js";
 
 inBothFormats("a file that differs is a conflict, unless overwrite is set", async (format) => {
@@ -108,3 +108,92 @@ inBothFormats("max_bytes gives whole documents, and names the rest", async (form
   assert.match(warnings[0].message, /"big.md", "archive\/old.md"/);
   assert.equal((await ask("restore", { max_bytes: 61 })).warnings, undefined);
 });
+
+inBothFormats("names that only some disks can hold come back where they can", async (format) => {
+  const { ask, ok } = memory({ format });
+  const files = { "a.md": "1", "A.md": "2", "caf\u00e9.md": "3", "cafe\u0301.md": "4" };
+  assert.deepEqual(warningCodes(await ask("backup", { documents: files })), ["NAME_COLLISION"]);
+  const [to, probe] = [temporaryFolder(), folderOf(files)];
+  if (readdirSync(probe).length === 4) {
+    await ok("restore", { to });
+    assert.deepEqual(contentOf(to), files);
+  } else {
+    assert.match((await ask("restore", { to })).error.message, /incomplete/);
+    assert.deepEqual(readdirSync(to).length, readdirSync(probe).length);
+  }
+});
+
+test("a name that cannot be a file is named, and costs no other", async () => {
+  const { ask, fails, store } = memory();
+  for (const [bad, cause] of [
+    ["folder/", /not a file name/],
+    ["", /not a file name/],
+    ["zero\0.md", /not a file name/],
+    ["x".repeat(256), /too long/],
+    ["notes", /"notes": its name collides with a folder/],
+    ["notes//a.md", /collide in one file/],
+  ]) {
+    const to = temporaryFolder();
+    await store({ "notes/a.md": "a", "z.md": "z" });
+    await store({ [bad]: "bad" }, { merge: true });
+    await fails("restore", { to, dry_run: true }, "FILE_ERROR", cause);
+    assert.deepEqual(readdirSync(to), []);
+    await fails("restore", { to }, "FILE_ERROR", cause);
+    assert.deepEqual(Object.keys(contentOf(to)).sort(), ["notes/a.md", "z.md"]);
+  }
+  assert.deepEqual(warningCodes(await ask("backup", { documents: { "z.md/a": "" }, merge: true })), ["NAME_COLLISION"]);
+});
+
+test("overwrite names the files that the snapshot does not have, and deletes none", async () => {
+  const { ask, store } = memory();
+  await store({ "a.md": "a", "rules/good.md": "g" });
+  const later = { "rules/bad-rule.md": "b", "other.md": "o", ".env": "" };
+  const to = folderOf(later);
+  const named = async (more) =>
+    (await ask("restore", { to, overwrite: true, ...more })).warnings?.[0].message.match(/"[^"]+"/g);
+  assert.deepEqual(await named(), ['"other.md"', '"rules/bad-rule.md"']);
+  assert.deepEqual(await named({ names: ["rules"] }), ['"rules/bad-rule.md"']);
+  assert.equal(await named({ names: ["a.md"] }), undefined);
+  assert.deepEqual(contentOf(to), { ...later, "a.md": "a", "rules/good.md": "g" });
+});
+
+test("missing writes only what the folder lacks, from any snapshot", async () => {
+  const { ok, fails, store } = memory();
+  const snapshot_id = await store({ "edited.md": "old", "lost.md": "lost" });
+  await store({ "edited.md": "new" });
+  const to = folderOf({ "edited.md": "newer" });
+  assert.deepEqual((await ok("restore", { to, missing: true, snapshot_id })).written, ["lost.md"]);
+  assert.deepEqual(contentOf(to), { "edited.md": "newer", "lost.md": "lost" });
+  await fails("restore", { to, missing: true, overwrite: true }, "INVALID_ARGS", /not both/);
+  await fails("restore", { missing: true }, "INVALID_ARGS", /only together with to/);
+});
+
+inBothFormats(
+  "overwrite puts back a mode or a link, and a restore without it says that they differ",
+  async (format) => {
+    const { ask, ok } = memory({ format });
+    const source = folderOf({ "run.sh": "r", "AGENTS.md": "a", "plain.md": "p" });
+    chmodSync(join(source, "run.sh"), 0o755);
+    symlinkSync(join(source, "AGENTS.md"), join(source, "CLAUDE.md"));
+    await ok("backup", { from: [source] });
+
+    const to = folderOf({ "run.sh": "r", "AGENTS.md": "a", "CLAUDE.md": "a" });
+    assert.match((await ask("restore", { to })).warnings[0].message, /"CLAUDE.md", "run.sh"/);
+    rmSync(join(to, "plain.md"));
+    symlinkSync("AGENTS.md", join(to, "plain.md"));
+    assert.deepEqual((await ok("restore", { to, overwrite: true })).written.sort(), [
+      "CLAUDE.md",
+      "plain.md",
+      "run.sh",
+    ]);
+    assert.deepEqual(
+      [statSync(join(to, "run.sh")).mode & 0o777, readlinkSync(join(to, "CLAUDE.md"))],
+      [0o755, "AGENTS.md"],
+    );
+    assert.deepEqual(contentOf(to), contentOf(source));
+
+    const alone = temporaryFolder();
+    await ok("restore", { to: alone, names: ["CLAUDE.md"] });
+    assert.deepEqual(contentOf(alone), { "CLAUDE.md": "a" });
+  },
+);

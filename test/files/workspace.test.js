@@ -1,0 +1,252 @@
+// Through the executable, as a user meets it.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import {
+  chmodSync,
+  chownSync,
+  cpSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import Database from "libsql";
+import { finished, localAgent, noise, ROOT, temporaryFolder, warningCodes } from "../support/agent.js";
+import { contentOf, folderOf } from "../support/folders.js";
+
+const NOBODY = 65534;
+const isRoot = process.geteuid() === 0;
+
+/** Every entry as what it is: a link's words, or a mode with the content. */
+function treeOf(folder, prefix = "") {
+  const entries = readdirSync(folder).flatMap((name) => {
+    const path = join(folder, name);
+    const stats = lstatSync(path);
+    if (stats.isSymbolicLink()) return [[prefix + name, `-> ${readlinkSync(path)}`]];
+    const mode = (stats.mode & 0o777).toString(8);
+    if (stats.isDirectory()) return [[`${prefix}${name}/`, mode], ...Object.entries(treeOf(path, `${prefix}${name}/`))];
+    return [[prefix + name, `${mode} ${readFileSync(path, "hex")}`]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function rowsOf(path) {
+  const script = `console.log(JSON.stringify(new (require("libsql"))(process.argv[1]).prepare("SELECT v FROM t").pluck().all()))`;
+  return JSON.parse(execFileSync(process.execPath, ["-e", script, path], { cwd: ROOT }));
+}
+
+/** Another process that has run this SQL, and keeps the database open. */
+async function connection(t, path, sql) {
+  const script = `globalThis.db = new (require("libsql"))(process.argv[1]); db.exec(process.argv[2]); console.log(); process.stdin.resume()`;
+  const child = spawn(process.execPath, ["-e", script, path, sql], { cwd: ROOT, stdio: ["pipe", "pipe", "inherit"] });
+  t.after(() => child.kill("SIGKILL"));
+  await once(child.stdout, "data");
+  return { kill: () => child.kill("SIGKILL") && once(child, "exit") };
+}
+
+test("a workspace goes up by auto-backup, and comes back equal on a second machine", async (t) => {
+  const workspace = folderOf({
+    "AGENTS.md": "# Rules\n",
+    "memory/2026-01-05.md": "- Met Ana.\n",
+    "memory.jsonl": '{"fact":"tea"}\n',
+    "oauth-notes.md": "How sign-in works.\n",
+    "token-usage.json": '{"tokens":12}',
+    "scripts/run.sh": "#!/bin/sh\necho ran\n",
+    "scripts/tidy.py": "pass\n",
+    "private/diary.md": "Mine.\n",
+    "avatar.png": Buffer.from([0x89, 0x50, 0, 0xff]),
+    ".colony-memory-ignore": "./drafts\n",
+    "drafts/a.md": "draft",
+    ".venv/lib/big.so": noise(100_000),
+    "google_token.json": "{}",
+    "mcp-tokens/calendar.json": "{}",
+  });
+  const at = (name) => join(workspace, name);
+  mkdirSync(at("inbox"));
+  for (const [name, mode] of Object.entries({
+    "scripts/run.sh": 0o755,
+    private: 0o700,
+    "private/diary.md": 0o600,
+    "memory.jsonl": 0o664,
+  }))
+    chmodSync(at(name), mode);
+  const links = {
+    "CLAUDE.md": "AGENTS.md",
+    "scripts/today.md": "../memory/2026-01-05.md",
+    notes: "memory",
+    shared: folderOf({ "a.md": "" }),
+  };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, at(name));
+  const longAgo = new Date("2026-01-05T10:00:00Z");
+  utimesSync(at("memory/2026-01-05.md"), longAgo, longAgo);
+  await connection(t, at("facts.db"), "PRAGMA journal_mode = wal; CREATE TABLE t (v); INSERT INTO t VALUES ('live')");
+
+  const first = localAgent({ COLONY_MEMORY_DIR: workspace });
+  const up = await first.command(["auto-backup"]);
+  assert.equal(up.code, 0, up.stderr);
+  const { excluded, skipped } = JSON.parse(up.stdout);
+  assert.deepEqual(excluded, [".venv/", "drafts/", "facts.db-shm", "facts.db-wal"]);
+  assert.deepEqual(
+    skipped.map(({ name }) => name),
+    ["google_token.json", "mcp-tokens/", "shared"],
+  );
+  for (const { name } of skipped) assert.ok(up.stderr.includes(`"${name}"`), up.stderr);
+
+  const copy = join(temporaryFolder(), "workspace");
+  const second = first.elsewhere({ COLONY_MEMORY_DIR: copy });
+  const down = await second.command(["auto-restore"]);
+  assert.deepEqual([down.code, down.stderr], [0, ""]);
+  const without = (tree, names) =>
+    Object.entries(tree).filter(([name]) => !names.some((start) => name.startsWith(start)));
+  const named = [...excluded, ...skipped.map(({ name }) => name)];
+  assert.deepEqual(without(treeOf(copy), ["facts.db"]), without(treeOf(workspace), [...named, "facts.db"]));
+  assert.deepEqual(lstatSync(join(copy, "memory/2026-01-05.md")).mtime, longAgo);
+  assert.equal(execFileSync(join(copy, "scripts/run.sh"), { encoding: "utf8" }), "ran\n");
+
+  utimesSync(join(copy, "AGENTS.md"), longAgo, longAgo);
+  const again = await second.command(["auto-backup"]);
+  assert.deepEqual([JSON.parse(again.stdout).unchanged, again.stderr], [true, ""]);
+  assert.deepEqual(rowsOf(join(copy, "facts.db")), ["live"]);
+});
+
+test("the old plugin's command names the file types that it leaves out", async () => {
+  const { env } = localAgent();
+  const words = [
+    join(ROOT, "bin/colony-memory-hermes.js"),
+    "backup",
+    "--from",
+    folderOf({ "a.md": "a", "tidy.py": "" }),
+  ];
+  assert.deepEqual(JSON.parse((await finished(spawn(process.execPath, words, { env }))).stdout).excluded, ["tidy.py"]);
+});
+
+for (const mode of ["wal", "delete"]) {
+  test(`a database is not restored under an open connection, and is whole after a killed one (${mode})`, async (t) => {
+    const agent = localAgent();
+    const folder = folderOf({ "a.md": "stored" });
+    const path = join(folder, "facts.db");
+    const database = new Database(path);
+    database.exec(`PRAGMA journal_mode = ${mode}; CREATE TABLE t (v); INSERT INTO t VALUES ('good')`);
+    database.close();
+    await agent.ok({ action: "backup", from: [folder] });
+    writeFileSync(join(folder, "a.md"), "edited");
+    const writer = await connection(t, path, "UPDATE t SET v = 'bad'");
+    const restore = { action: "restore", to: folder, overwrite: true };
+    // Only Linux shows a connection that holds no lock.
+    if (mode === "wal" || process.platform === "linux") {
+      await agent.fails(restore, "CONFLICT", /"facts.db": it is a SQLite database in use/);
+      assert.equal(contentOf(folder)["a.md"], "stored");
+    }
+    await writer.kill();
+    await agent.fails({ action: "restore", to: folder }, "CONFLICT", /facts.db/);
+    await agent.ok(restore);
+    assert.deepEqual(readdirSync(folder), ["a.md", "facts.db"]);
+    assert.deepEqual(rowsOf(path), ["good"]);
+  });
+}
+
+test("a lock shows a connection that the list of open files does not", async (t) => {
+  const { settle } = await import("../../src/files/sqlite.ts");
+  const path = join(temporaryFolder(), "facts.db");
+  const writer = await connection(t, path, "PRAGMA journal_mode = wal; CREATE TABLE t (v)");
+  assert.equal(await settle(path), false);
+  await writer.kill();
+  assert.equal(await settle(path), true);
+});
+
+test("the next run clears away what a killed restore staged", async () => {
+  const agent = localAgent();
+  const files = { "a.md": "a", "deep/b.md": "b", "deep/c.md": "c" };
+  await agent.backup(files);
+  const source = (name) => JSON.stringify(pathToFileURL(join(ROOT, "src/files", name)).href);
+  const script = `
+    import { restoreFolder } from ${source("restore-folder.ts")};
+    const progress = (step) => step.includes("3 of") && process.kill(process.pid, "SIGKILL");
+    const documents = new Map(Object.entries(${JSON.stringify(files)}));
+    await restoreFolder(process.argv[1], { documents }, { ownPaths: [], progress });`;
+  const killed = temporaryFolder();
+  await once(
+    spawn(process.execPath, ["--import", "tsx", "--input-type=module", "-e", script, killed], { cwd: ROOT }),
+    "exit",
+  );
+  assert.equal(Object.keys(contentOf(killed)).filter((name) => name.endsWith(".colony-memory-tmp")).length, 2);
+  // The name that release 0.2.0 gave, and that of a restore still at work.
+  const busy = { [`.${process.pid}-other-0.colony-memory-tmp`]: "" };
+  folderOf({ "a.md": "a", "old/.0a1b2c3d4e5f.colony-memory-tmp": "text", ...busy }, killed);
+  for (const request of [
+    (to) => ({ action: "restore", to, names: ["a.md"] }),
+    (from) => ({ action: "backup", from: [from] }),
+  ]) {
+    const folder = temporaryFolder();
+    cpSync(killed, folder, { recursive: true });
+    await agent.ok(request(folder));
+    assert.deepEqual(contentOf(folder), { "a.md": "a", ...busy });
+  }
+});
+
+/** Root reads anything, so then the agent is another user, with a copy of the executable that it can reach. */
+function ordinaryUser(files) {
+  const base = folderOf(Object.fromEntries(Object.entries(files).map(([name, text]) => [`memory/${name}`, text])));
+  for (const part of ["bin", "dist", "package.json"])
+    cpSync(join(ROOT, part), join(base, "program", part), { recursive: true });
+  if (isRoot) {
+    chmodSync(dirname(base), 0o711);
+    execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, base]);
+  }
+  const env = { HOME: base, COLONY_MEMORY_VAULT: join(base, "vault") };
+  const ask = async (request) => {
+    const user = isRoot ? { uid: NOBODY, gid: NOBODY } : {};
+    const child = spawn(process.execPath, [join(base, "program/bin/colony-memory.js")], { env, cwd: base, ...user });
+    child.stdin.end(JSON.stringify(request));
+    return JSON.parse((await finished(child)).stdout);
+  };
+  return { folder: join(base, "memory"), ask };
+}
+
+test("what cannot be read or written is named, is no deletion, and costs nothing else", async (t) => {
+  const files = { "a.md": "1", "locked.md": "kept", "closed/b.md": "kept too" };
+  const { folder, ask } = ordinaryUser(files);
+  assert.equal((await ask({ action: "backup", from: [folder] })).status, "ok");
+  writeFileSync(join(folder, "a.md"), "2");
+  mkdirSync(join(folder, "lost+found"));
+  for (const name of ["locked.md", "closed", "lost+found"]) {
+    chmodSync(join(folder, name), 0);
+    t.after(() => chmodSync(join(folder, name), 0o700));
+  }
+  const reply = await ask({ action: "backup", from: [folder] });
+  assert.deepEqual(reply.result.changes, { added: [], modified: ["a.md"], removed: [] });
+  assert.deepEqual(
+    reply.result.skipped.map(({ name }) => name),
+    ["closed/", "locked.md", "lost+found/"],
+  );
+  assert.deepEqual(warningCodes(reply), Array(3).fill("SKIPPED_FILE"));
+  assert.deepEqual((await ask({ action: "diff", from: [folder] })).result.removed, []);
+  assert.deepEqual((await ask({ action: "restore" })).result, { ...files, "a.md": "2" });
+
+  rmSync(join(folder, "a.md"));
+  const { error } = await ask({ action: "restore", to: folder });
+  assert.equal(error.code, "FILE_ERROR");
+  assert.match(error.message, /incomplete.*"closed\/b.md".*EACCES/);
+  assert.equal(readFileSync(join(folder, "a.md"), "utf8"), "2");
+});
+
+test("restored files belong to whoever owns the folder that they go in", async () => {
+  const agent = localAgent();
+  const source = folderOf({ "deep/a.md": "a" });
+  symlinkSync("deep/a.md", join(source, "link.md"));
+  await agent.ok({ action: "backup", from: [source] });
+  const home = temporaryFolder();
+  if (isRoot) chownSync(home, NOBODY, NOBODY);
+  await agent.restore({ to: join(home, "new/memory") });
+  const owners = readdirSync(home, { recursive: true }).map((name) => lstatSync(join(home, name)).uid);
+  assert.deepEqual(owners, Array(5).fill(lstatSync(home).uid));
+});
