@@ -5,6 +5,7 @@ import type { JsonObject } from "../src/format/json.js";
 import { argumentsOf } from "../src/operations/arguments.js";
 import { jsonSchemaOf } from "../src/operations/json-schema.js";
 import { loadOperations } from "../src/operations/list.js";
+import type { Operation } from "../src/operations/operation.js";
 import { WARNING_CODES } from "../src/warnings.js";
 import { hermesFiles } from "./hermes-files.js";
 
@@ -13,6 +14,7 @@ interface ObjectSchema {
   required?: string[];
 }
 
+const operations = [...(await loadOperations())];
 const actions = [...(await loadOperations("request"))].map(([name, action]) => ({
   ...action,
   name,
@@ -74,21 +76,27 @@ function outline(schema: JsonObject): string {
   return schema.additionalProperties ? "`{name: text}`" : [schema.type].flat().join(" or ");
 }
 
+function section([name, { summary, examples, faces, args, result, commandOnly }]: [string, Operation]): string {
+  const { properties, required } = jsonSchemaOf(args) as unknown as ObjectSchema;
+  const rows = Object.entries(properties).map(([argument, schema]) => [
+    `\`${argument}\`${required?.includes(argument) ? " (required)" : ""}`,
+    outline(schema),
+    `${schema.description}${commandOnly?.includes(argument) ? " On the command line only." : ""}`,
+  ]);
+  const shape = outline(jsonSchemaOf(result));
+  return [
+    `### ${name}`,
+    summary,
+    faces.includes("request") && `\`\`\`json\n${JSON.stringify({ action: name, ...examples[0] })}\n\`\`\``,
+    rows.length > 0 && table(["Argument", "Kind", "Meaning"], rows),
+    shape && `Result: ${shape}.`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
 function referencePage(): string {
-  const sections = actions.map(({ name, summary, examples, input, output }) => {
-    const rows = Object.entries(input.properties).map(([argument, schema]) => [
-      `\`${argument}\`${input.required?.includes(argument) ? " (required)" : ""}`,
-      outline(schema),
-      String(schema.description),
-    ]);
-    return [
-      `### ${name}`,
-      summary,
-      `\`\`\`json\n${JSON.stringify({ action: name, ...examples[0] })}\n\`\`\``,
-      ...(rows.length > 0 ? [table(["Argument", "Kind", "Meaning"], rows)] : []),
-      `Result: ${outline(output)}.`,
-    ].join("\n\n");
-  });
+  const isAction = ([, { faces }]: [string, Operation]): boolean => faces.includes("request");
   const settings = Object.values(VARIABLES).map(({ names, meaning }) => [`\`${names.join("`, else `")}\``, meaning]);
   const codeTable = (codes: Record<string, string>): string =>
     table(
@@ -99,7 +107,11 @@ function referencePage(): string {
     "<!-- Written by `npm run generate`. -->\n# Reference",
     "[Requests](requests.md) describes the envelope and the limits.",
     "## Actions",
-    ...sections,
+    "Each is also a [command](command-line.md), and takes [`brief` and `part`](requests.md#short-answers).",
+    ...operations.filter(isAction).map(section),
+    "## Other commands",
+    "A request cannot ask for these.",
+    ...operations.filter((entry) => !isAction(entry)).map(section),
     "## Settings",
     "Settings never come from a request. An empty variable counts as unset.",
     table(["Variable", "Meaning"], settings),

@@ -1,48 +1,55 @@
 import type { Face, Operation } from "./operation.js";
 
-/** Every operation, in the order of the help. A process loads only the one that it runs. */
-export const OPERATIONS = {
-  sync: () => import("./snapshots/sync.js"),
-  backup: () => import("./snapshots/backup.js"),
-  restore: () => import("./snapshots/restore.js"),
-  latest: () => import("./snapshots/latest.js"),
-  prune: () => import("./snapshots/prune.js"),
-  delete_snapshot: () => import("./snapshots/delete-snapshot.js"),
-  pin: () => import("./snapshots/pin.js"),
-  purge: () => import("./snapshots/purge.js"),
-  verify: () => import("./snapshots/verify.js"),
-  status: () => import("./snapshots/status.js"),
-  to_progenly_export: () => import("./snapshots/to-progenly-export.js"),
-  auto_backup: () => import("./snapshots/auto-backup.js"),
-  auto_restore: () => import("./snapshots/auto-restore.js"),
-
-  list_snapshots: () => import("./history/list-snapshots.js"),
-  log: () => import("./history/log.js"),
-  diff: () => import("./history/diff.js"),
-  search: () => import("./history/search.js"),
-  blame: () => import("./history/blame.js"),
-  lost: () => import("./history/lost.js"),
-  cat: () => import("./history/cat.js"),
-  view: () => import("./history/view.js"),
-
-  memory_write: () => import("./facts/write.js"),
-  memory_recall: () => import("./facts/recall.js"),
-  memory_list: () => import("./facts/list.js"),
-  memory_forget: () => import("./facts/forget.js"),
-  memory_promote: () => import("./facts/promote.js"),
-  memory_enable: () => import("./facts/enable.js"),
-  memory_sync: () => import("./facts/sync.js"),
-  memory_export: () => import("./facts/export.js"),
-  memory_import: () => import("./facts/import.js"),
-
-  install: () => import("./admin/install.js"),
-  doctor: () => import("./admin/doctor.js"),
-  identity: () => import("./admin/identity.js"),
-  keygen: () => import("./admin/keygen.js"),
-  rekey: () => import("./admin/rekey.js"),
-  migrate: () => import("./admin/migrate.js"),
-  copy: () => import("./admin/copy.js"),
+/** Every operation, as the help groups them. A process loads only the one that it runs. */
+export const GROUPS = {
+  Snapshots: {
+    sync: () => import("./snapshots/sync.js"),
+    backup: () => import("./snapshots/backup.js"),
+    restore: () => import("./snapshots/restore.js"),
+    latest: () => import("./snapshots/latest.js"),
+    prune: () => import("./snapshots/prune.js"),
+    delete_snapshot: () => import("./snapshots/delete-snapshot.js"),
+    pin: () => import("./snapshots/pin.js"),
+    purge: () => import("./snapshots/purge.js"),
+    verify: () => import("./snapshots/verify.js"),
+    status: () => import("./snapshots/status.js"),
+    to_progenly_export: () => import("./snapshots/to-progenly-export.js"),
+    auto_backup: () => import("./snapshots/auto-backup.js"),
+    auto_restore: () => import("./snapshots/auto-restore.js"),
+  },
+  History: {
+    list_snapshots: () => import("./history/list-snapshots.js"),
+    log: () => import("./history/log.js"),
+    diff: () => import("./history/diff.js"),
+    search: () => import("./history/search.js"),
+    blame: () => import("./history/blame.js"),
+    lost: () => import("./history/lost.js"),
+    cat: () => import("./history/cat.js"),
+    view: () => import("./history/view.js"),
+  },
+  Facts: {
+    memory_write: () => import("./facts/write.js"),
+    memory_recall: () => import("./facts/recall.js"),
+    memory_list: () => import("./facts/list.js"),
+    memory_forget: () => import("./facts/forget.js"),
+    memory_promote: () => import("./facts/promote.js"),
+    memory_enable: () => import("./facts/enable.js"),
+    memory_sync: () => import("./facts/sync.js"),
+    memory_export: () => import("./facts/export.js"),
+    memory_import: () => import("./facts/import.js"),
+  },
+  Administration: {
+    install: () => import("./admin/install.js"),
+    doctor: () => import("./admin/doctor.js"),
+    identity: () => import("./admin/identity.js"),
+    keygen: () => import("./admin/keygen.js"),
+    rekey: () => import("./admin/rekey.js"),
+    migrate: () => import("./admin/migrate.js"),
+    copy: () => import("./admin/copy.js"),
+  },
 };
+
+export const OPERATIONS = { ...GROUPS.Snapshots, ...GROUPS.History, ...GROUPS.Facts, ...GROUPS.Administration };
 
 export type OperationName = keyof typeof OPERATIONS;
 export type OperationNamed<Name extends OperationName> = Awaited<ReturnType<(typeof OPERATIONS)[Name]>>["default"];

@@ -161,7 +161,7 @@ test("a terminal gets tables and colours, and none of the user's control charact
   for (const [words, expected] of [
     [["diff"], /^-old\n\+new/m],
     [["list"], /^SNAPSHOT +TIME +LABEL.*\n\d{8}T.* note /],
-    [["log"], /1 file {2}\+1 -1\n {2}note .*\n {2}~ a/],
+    [["log"], /^[0-9a-f]{6} .* 1 file {2}\+1 -1 {2}\S+\n {2}note .*\n {2}~ a/],
     [["search", "old", "--history"], /:1 {2}removed; last in \d{8}T.*\n {2}old/],
     [["restore"], /^==> a.*\nnew/],
     [["restore", "--to", temporaryFolder()], /^Wrote 1 file/],

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { ColonyMemoryError, invalidArguments, quote } from "../../errors.js";
-import { loadOperation, OPERATIONS } from "../../operations/list.js";
+import { GROUPS, loadOperation } from "../../operations/list.js";
 import type { Operation } from "../../operations/operation.js";
 import { option } from "../../operations/schemas.js";
 import { didYouMean } from "../../text/suggest.js";
@@ -9,7 +9,11 @@ import { hyphenated, underscored } from "./flags.js";
 export const ALIASES = new Map([["list", "list-snapshots"]]);
 
 /** Every operation, and the one command that starts another face. */
-export const COMMANDS = [...Object.keys(OPERATIONS).map(hyphenated), "mcp"];
+export const COMMAND_GROUPS = Object.entries({ ...GROUPS, Serving: { mcp: undefined } }).map(([title, group]) => ({
+  title,
+  names: Object.keys(group).map(hyphenated),
+}));
+export const COMMANDS = COMMAND_GROUPS.flatMap(({ names }) => names);
 
 export async function loadCommand(name: string): Promise<Operation> {
   if (name === "mcp") return (await import("../mcp/serve.js")).default;

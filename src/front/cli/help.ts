@@ -2,7 +2,7 @@ import type { JsonObject } from "../../format/json.js";
 import type { Operation } from "../../operations/operation.js";
 import { VERSION } from "../../version.js";
 import { grammarOf } from "./arguments.js";
-import { ALIASES, COMMANDS, loadCommand } from "./commands.js";
+import { ALIASES, COMMAND_GROUPS, loadCommand } from "./commands.js";
 import { type Flag, hyphenated } from "./flags.js";
 import { GLOBAL_FLAGS } from "./global-flags.js";
 
@@ -20,11 +20,15 @@ function flagList(flags: Record<string, Flag>): string {
   );
 }
 
+async function commandRow(name: string): Promise<[string, string]> {
+  const aliases = [...ALIASES].filter(([, target]) => target === name).map(([alias]) => alias);
+  return [[name, ...aliases].join(", "), (await loadCommand(name)).summary];
+}
+
 export async function generalHelp(program: string): Promise<string> {
-  const commands = COMMANDS.map(async (name): Promise<[string, string]> => {
-    const aliases = [...ALIASES].filter(([, target]) => target === name).map(([alias]) => alias);
-    return [[name, ...aliases].join(", "), (await loadCommand(name)).summary];
-  });
+  const groups = COMMAND_GROUPS.map(
+    async ({ title, names }) => `${title}:\n${columns(await Promise.all(names.map(commandRow)))}`,
+  );
   return `${program} ${VERSION}: versioned, verified backups of an agent's memory
 
 Usage:
@@ -32,16 +36,15 @@ Usage:
   ${program} COMMAND --help
   colony-memory < request.json      (one JSON action in, one JSON answer out)
 
-Commands (list-snapshots and list_snapshots are the same, and so on):
-${columns(await Promise.all(commands))}
+${(await Promise.all(groups)).join("\n\n")}
 
 Flags of every command:
 ${flagList(GLOBAL_FLAGS)}
 
 Examples:
-  ${program} backup --from ~/.hermes/memories --vault local
-  ${program} log --vault local
-  ${program} restore --at yesterday --to ./recovered --vault local
+  ${program} init
+  ${program} log --since tuesday
+  ${program} restore --at yesterday --to ./recovered
 `;
 }
 
