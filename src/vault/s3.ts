@@ -1,4 +1,4 @@
-import { AwsV4Signer } from "aws4fetch";
+import aws4 from "aws4";
 import { invalidSetting, type NetworkSettings, type S3Target, vaultName } from "../config/settings.js";
 import { S3_OPTIONS } from "../config/vault-target.js";
 import { sha256Hex } from "../crypto/hash.js";
@@ -18,7 +18,7 @@ export class S3Vault implements Vault {
   readonly metered = false;
   readonly #bucket: URL;
   readonly #http: HttpClient;
-  readonly #signing: Omit<ConstructorParameters<typeof AwsV4Signer>[0], "url">;
+  readonly #credentials: aws4.Credentials;
   /** B2 answers 501 to a conditional write. Its tags are then withheld, which tells callers not to count on one. */
   #knowsConditions = true;
 
@@ -26,7 +26,7 @@ export class S3Vault implements Vault {
     private readonly target: S3Target,
     network: NetworkSettings,
   ) {
-    const { accessKeyId, secretAccessKey, sessionToken, region, endpoint, prefix, names } = target;
+    const { accessKeyId, secretAccessKey, sessionToken, endpoint, prefix, names } = target;
     if (!accessKeyId || !secretAccessKey) {
       const others =
         names === S3_OPTIONS.own ? "Beside our own S3 settings, AWS_* variables" : "Profiles and instance roles";
@@ -37,7 +37,7 @@ export class S3Vault implements Vault {
     }
     this.#bucket = bucketUrl(target);
     this.#http = new HttpClient(this.#bucket, network);
-    this.#signing = { accessKeyId, secretAccessKey, sessionToken, region, service: "s3", cache: new Map() };
+    this.#credentials = { accessKeyId, secretAccessKey, sessionToken };
     this.id = `s3:${this.#bucket.href}${prefix}`;
     this.location = `${vaultName(target)}${endpoint ? ` at ${endpoint.origin}` : ""}`;
   }
@@ -125,23 +125,13 @@ export class S3Vault implements Vault {
     throw this.#refusal(response);
   }
 
-  async #send({ method, path, headers, body }: HttpRequest): Promise<HttpResponse> {
-    const signed = await new AwsV4Signer({
-      ...this.#signing,
-      method,
-      url: this.#bucket.origin + path,
-      // With the body's hash signed, the server refuses an upload that was damaged on the way.
-      headers: { ...headers, "x-amz-content-sha256": sha256Hex(body ?? "") },
-    }).sign();
+  #send({ method, path, headers, body }: HttpRequest): Promise<HttpResponse> {
+    // With the body's hash signed, the server refuses an upload that was damaged on the way.
+    const hashed = { ...headers, "x-amz-content-sha256": sha256Hex(body ?? "") };
+    const request = { service: "s3", region: this.target.region, host: this.#bucket.host, method, path, headers: hashed };
+    const signed = aws4.sign(request, this.#credentials).headers as Record<string, string>;
     const turnMs = method === "GET" ? undefined : WRITE_TURN_MS;
-    return this.#http.send({
-      method,
-      path,
-      body,
-      headers: Object.fromEntries(signed.headers),
-      retryOn: isPassing,
-      turnMs,
-    });
+    return this.#http.send({ method, path, body, headers: signed, retryOn: isPassing, turnMs });
   }
 
   #path(name: string): string {
