@@ -48,7 +48,7 @@ export function destinationOptions(source: Options, vault: string): Options {
   const to = optionsFromVariables("TO_");
   const { apiKey, ...variables } = optionsFromVariables();
   const shared = { ...without(source, [...OWN_S3, ...AWS]), ...only(variables, [...OWN_S3, ...AWS]), apiKey, vault };
-  const options = overSaved(over(only(to, ["apiKey", "apiBase", ...OWN_S3, ...AWS]), shared));
+  const options = overSaved(over(only(to, ["apiKey", "apiBase", ...OWN_S3, ...AWS]), withoutQuotes(shared)));
   return givesAny(to, AWS) && !givesAny(to, OWN_S3) ? without(options, OWN_S3) : options;
 }
 

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
-import Pool from "undici/lib/dispatcher/pool.js";
-import { invalidSetting, type NetworkSettings } from "../config/settings.js";
+import type { NetworkSettings } from "../config/settings.js";
 import { ColonyMemoryError, type ErrorCode, systemCode } from "../errors.js";
-import { MB } from "../limits.js";
 import { backoffMilliseconds } from "../local/process.js";
+import { dispatcherFor } from "./dispatcher.js";
 
 export interface HttpRequest {
   method: "GET" | "PUT" | "POST" | "DELETE";
@@ -24,12 +23,10 @@ export interface HttpResponse {
   body: Buffer;
 }
 
-const CONNECTIONS = 16;
 const MAX_ATTEMPTS = 4;
 const MAX_TURNS = 12;
 /** A longer Retry-After goes to the caller instead of being slept through. */
 const MAX_PAUSE_MS = 2000;
-const MAX_RESPONSE_BYTES = 32 * MB;
 const LARGE_BODY_BYTES = 200_000;
 
 /**
@@ -77,7 +74,7 @@ export class HttpClient {
 
   async #sendWithRetries(request: HttpRequest): Promise<HttpResponse> {
     const { retryOn = (status) => status === 429 || status >= 500 } = request;
-    this.#dispatcher ??= this.#connect();
+    this.#dispatcher ??= dispatcherFor(this.url, this.network);
     const dispatcher = await this.#dispatcher;
     for (let attempt = 1; ; attempt++) {
       const outcome = await this.#exchange(dispatcher, request);
@@ -94,17 +91,6 @@ export class HttpClient {
       }
       await sleep(pause);
     }
-  }
-
-  async #connect(): Promise<Dispatcher> {
-    const { httpsProxy, noProxy = "" } = this.network;
-    const options = { connections: CONNECTIONS, maxResponseSize: MAX_RESPONSE_BYTES };
-    // Plain http never goes through a proxy, which would see the credential.
-    if (!httpsProxy || this.url.protocol !== "https:") return new Pool(this.url.origin, options);
-    const proxy = URL.parse(httpsProxy.includes("://") ? httpsProxy : `http://${httpsProxy}`);
-    if (!proxy || !/^https?:$/.test(proxy.protocol)) throw invalidSetting("httpsProxy", "must be an http or https URL");
-    const { EnvHttpProxyAgent } = await import("undici");
-    return new EnvHttpProxyAgent({ ...options, httpProxy: "", httpsProxy: proxy.href, noProxy });
   }
 
   #exchange(dispatcher: Dispatcher, { method, path, headers, body }: HttpRequest): Promise<HttpResponse | Error> {

@@ -128,7 +128,14 @@ export class S3Vault implements Vault {
   #send({ method, path, headers, body }: HttpRequest): Promise<HttpResponse> {
     // With the body's hash signed, the server refuses an upload that was damaged on the way.
     const hashed = { ...headers, "x-amz-content-sha256": sha256Hex(body ?? "") };
-    const request = { service: "s3", region: this.target.region, host: this.#bucket.host, method, path, headers: hashed };
+    const request = {
+      service: "s3",
+      region: this.target.region,
+      host: this.#bucket.host,
+      method,
+      path,
+      headers: hashed,
+    };
     const signed = aws4.sign(request, this.#credentials).headers as Record<string, string>;
     const turnMs = method === "GET" ? undefined : WRITE_TURN_MS;
     return this.#http.send({ method, path, body, headers: signed, retryOn: isPassing, turnMs });

@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { expandPath, settingPath } from "../../src/config/paths.ts";
+import { optionsFromEnvironment, resolveSettings } from "../../src/config/settings.ts";
 import { Agent, colonyAgent, temporaryFolder } from "../support/agent.js";
 import { API_KEY } from "../support/colony-server.js";
 import { withVariables } from "./environment.js";
@@ -72,6 +73,20 @@ test("a vault that release 0.2.0 put under the literal name still opens", async 
   mkdirSync(join(agent.home, "$HOME"));
   await agent.with({ COLONY_MEMORY_VAULT: join(agent.home, "$HOME/vault") }).backup({ a: "text" });
   assert.deepEqual(await agent.with({ COLONY_MEMORY_VAULT: "$HOME/vault" }).restore(), { a: "text" });
+});
+
+const asRoot = { skip: process.getuid?.() !== 0 && !process.env.CI && "only root can be a user without a home" };
+
+test("without a home, ~ is a clear error, and full paths work", asRoot, (t) => {
+  process.seteuid(54_321);
+  t.after(() => process.seteuid(0));
+  for (const variables of [{}, { HOME: "" }]) {
+    withVariables({ ...variables, XDG_DATA_HOME: "/data", XDG_CACHE_HOME: "/cache" }, () => {
+      for (const path of ["~/mem", "$HOME/mem"])
+        assert.throws(() => expandPath(path), { code: "INVALID_CONFIG", message: /HOME is not set/ });
+      assert.equal(resolveSettings(optionsFromEnvironment()).dataDir, "/data/colony-memory");
+    });
+  }
 });
 
 test("settings that were pasted with their quotes work", async (t) => {

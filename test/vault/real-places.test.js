@@ -130,6 +130,16 @@ test("there a label in format 2 is read, and never written without its condition
   assert.deepEqual(await clientOf(s3.options).restore(), { a: "one" });
 });
 
+test("such a service still keeps a copy of format 2 up to date", async (t) => {
+  const s3 = await startS3(t, { intercept: refusing("if-match", "if-none-match") });
+  const client = clientOf({ ...s3.options, vault: "local" });
+  for (const text of ["one", "two"]) {
+    await client.backup({ documents: { a: text } });
+    await client.copy({ to_vault: s3.options.vault });
+    assert.deepEqual(await clientOf(s3.options).restore(), { a: text });
+  }
+});
+
 test("a service that takes one write a second to a key takes a first backup and the next", async (t) => {
   const written = new Map();
   const intercept = ({ method, url }) => {
