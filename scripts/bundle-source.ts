@@ -38,6 +38,8 @@ export async function bundleSource(options: BuildOptions): Promise<void> {
     entryNames: "[name]",
     splitting: true,
     format: "esm",
+    // jsonc-parser's main is UMD, whose requires no bundler can follow.
+    mainFields: ["module", "main"],
     external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
     outExtension: { ".js": ".cjs" },
     sourcemap: "inline",
