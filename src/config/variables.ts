@@ -88,7 +88,7 @@ export const VARIABLES: Record<OptionName, { names: string[]; meaning: string; m
   },
   autoExtensions: {
     names: ["COLONY_MEMORY_AUTO_EXTENSIONS"],
-    meaning: "The file types that automatic backup takes, comma-separated, or `*` for all. Default: common text types.",
+    meaning: "The file types that automatic backup takes, comma-separated, or `*` for all. Default: all that fit.",
   },
   s3AccessKeyId: { names: ["COLONY_MEMORY_S3_ACCESS_KEY_ID"], meaning: "The access key of an S3 vault." },
   s3SecretAccessKey: { names: ["COLONY_MEMORY_S3_SECRET_ACCESS_KEY"], meaning: "Its secret." },

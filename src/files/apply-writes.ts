@@ -1,21 +1,11 @@
-import {
-  chmodSync,
-  lchownSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  symlinkSync,
-} from "node:fs";
-import { dirname, join } from "node:path";
+import { chmodSync, lchownSync, lstatSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync } from "node:fs";
+import { dirname } from "node:path";
 import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
 import { bestEffort } from "../local/private-file.js";
-import { bytesOf } from "../text/binary-form.js";
+import { bytesInBinaryForm } from "../text/binary-form.js";
 import type { Destination } from "./destinations.js";
-import { isDatabaseFile, removeSideFiles, settle } from "./sqlite.js";
-import { clearLeftovers, flush, STAGED_SUFFIX, stagedName, stageFile } from "./staging.js";
+import { removeSideFiles, settle } from "./sqlite.js";
+import { clearLeftovers, flush, stagedIn, stagedName, stageFile } from "./staging.js";
 import { databaseInUse, isStillAs, type Refused, refusalOf, type Step, type WritePlan } from "./writes.js";
 
 export interface ApplyOptions {
@@ -60,7 +50,7 @@ export async function applyWrites(plan: WritePlan, { around, progress }: ApplyOp
     for (const step of ready.sort((left, right) => ORDER[left.action.kind] - ORDER[right.action.kind])) {
       try {
         const put = (): void => commit(step, staged.get(step) ?? "");
-        if (touchesDatabase(step)) await replaceDatabase(step, staged.get(step));
+        if ("isDatabase" in step.action && step.action.isDatabase) await replaceDatabase(step, staged.get(step));
         else if (around) await around(step.name, put);
         else put();
         staged.delete(step);
@@ -108,7 +98,7 @@ class Folders {
 }
 
 function stage({ action, folder: { owner } }: Step, staged: string): void {
-  if (action.kind === "file") stageFile(staged, bytesOf(action.document), action);
+  if (action.kind === "file") stageFile(staged, bytesInBinaryForm(action.document) ?? action.document, action);
   if (action.kind !== "link") return;
   symlinkSync(action.target, staged);
   if (owner) bestEffort(() => lchownSync(staged, owner.uid, owner.gid));
@@ -128,11 +118,6 @@ function checkStill({ found, path }: Step): void {
   throw new ColonyMemoryError("CONFLICT", problem);
 }
 
-function touchesDatabase({ action, path }: Step): boolean {
-  if (action.kind === "file") return action.isDatabase;
-  return action.kind === "delete" && !lstatSync(path).isSymbolicLink() && isDatabaseFile(path);
-}
-
 /** The old database is first made whole by itself, so that a kill never parts it from a journal that it needs. */
 async function replaceDatabase(step: Step, staged: string | undefined): Promise<void> {
   checkStill(step);
@@ -149,11 +134,6 @@ function removeIfEmpty(folder: string, root: string): void {
     rmdirSync(folder);
     removeIfEmpty(dirname(folder), root);
   });
-}
-
-function stagedIn(folder: string): string[] {
-  const names = bestEffort(() => readdirSync(folder)) ?? [];
-  return names.filter((name) => name.endsWith(STAGED_SUFFIX)).map((name) => join(folder, name));
 }
 
 function nothingWritten(path: string, error: unknown): ColonyMemoryError {

@@ -22,6 +22,11 @@ export function realLocation(path: string, linksFollowed = 0): string {
   return realLocation(isAbsolute(target) ? target : `${folder}${sep}${target}`, linksFollowed + 1);
 }
 
+/** `join` for a real path and a plain name, at a tenth of its cost. */
+export function inside(folder: string, baseName: string): string {
+  return folder.endsWith(sep) ? folder + baseName : folder + sep + baseName;
+}
+
 export function isWithin(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way.split(sep)[0] !== ".." && !isAbsolute(way);

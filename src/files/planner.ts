@@ -6,7 +6,7 @@ import { type Destination, Destinations, inTheWay, ownerOf } from "./destination
 import { statsIfAny } from "./fingerprint.js";
 import { staysWithin, targetOf } from "./links.js";
 import { escapes, foldersOf, nameProblem, segmentsOf } from "./names.js";
-import { Boundary, isWithin, MAX_LINKS, realLocation } from "./paths.js";
+import { Boundary, inside, isWithin, MAX_LINKS, realLocation } from "./paths.js";
 import { isSecretName } from "./secrets.js";
 import { hasJournal, isDatabaseDocument, isDatabaseFile, openFiles } from "./sqlite.js";
 import { type Action, databaseInUse, type Write } from "./writes.js";
@@ -55,7 +55,8 @@ export class Planner {
     }
     const kept = writes.filter(({ name, document }) => document !== null && !escapes(name));
     this.#writes = new Map(kept.map((write) => [write.name, write]));
-    this.#parents = new Set(kept.flatMap(({ name }) => foldersOf(name)));
+    const folders = new Set(kept.map(({ name }) => name.slice(0, name.lastIndexOf("/") + 1)));
+    this.#parents = new Set([...folders].flatMap(foldersOf));
   }
 
   decide(write: Write): { place: Place; decision: Decision } {
@@ -66,7 +67,7 @@ export class Planner {
     const segments = segmentsOf(name);
     if (isFolder) return this.#folder(write, this.destinations.of(segments));
     const folder = this.destinations.of(segments.slice(0, -1));
-    const path = join(folder.path, segments.at(-1) ?? "");
+    const path = inside(folder.path, segments.at(-1) ?? "");
     const place = { path, folder, stats: folder.exists ? lstatSync(path, { throwIfNoEntry: false }) : undefined };
     if (document === null) return { place, decision: this.#deletion(write, place) };
     if (!place.stats && this.#parents.has(`${name}/`))
@@ -90,7 +91,8 @@ export class Planner {
 
   #deletion(write: Write, place: Place): Decision {
     if (!place.stats) return "unchanged";
-    return this.#mayReplace(write, place) ? { kind: "delete" } : "conflicts";
+    if (!this.#mayReplace(write, place)) return "conflicts";
+    return { kind: "delete", isDatabase: place.stats.isFile() && isDatabaseFile(place.path) };
   }
 
   #link(write: Write, place: Place, target: string): Decision {
@@ -129,10 +131,10 @@ export class Planner {
 
   #content({ attributes = {} }: Write, document: string, { path, folder, stats }: Place): Action {
     const present = stats?.isFile() ? stats : undefined;
-    const usual = present ? present.mode & 0o777 : isSecretName(basename(path)) ? 0o600 : undefined;
+    const mode = attributes.mode ?? (present ? present.mode & 0o777 : isSecretName(basename(path)) ? 0o600 : undefined);
     const isDatabase = isDatabaseDocument(document) || (present !== undefined && isDatabaseFile(path));
     const owner = (present && ownerOf(present)) ?? folder.owner;
-    return { kind: "file", document, isDatabase, mode: attributes.mode ?? usual, mtime: attributes.mtime, owner };
+    return { kind: "file", document, isDatabase, mode, mtime: attributes.mtime, owner };
   }
 
   /** Throws if nothing may replace what is there. */

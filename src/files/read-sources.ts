@@ -6,7 +6,7 @@ import { covers, isUnread, type LeftOut, type LeftOutReport, reportLeftOut } fro
 import { leadsNowhere } from "./patterns.js";
 import { type ReadOptions, readFiles } from "./read-files.js";
 import { type FoundFile, type Scan, scanFolder } from "./scan.js";
-import type { Sized } from "./sizes.js";
+import { clearLeftovers } from "./staging.js";
 
 export interface Sources {
   from: string[];
@@ -20,7 +20,9 @@ export interface SourceOptions extends ReadOptions {
   ownPaths: string[];
   /** For a source that is a part of its folder. */
   layout?: Layout | undefined;
-  mayBeEmpty: boolean;
+  mayBeEmpty?: boolean;
+  /** Clear away what a killed restore left. */
+  tidy?: boolean;
   warn: Warn;
   /** Picks the files that there is no room for. */
   surplus?: ((files: readonly FoundFile[]) => FoundFile[]) | undefined;
@@ -32,9 +34,6 @@ export interface FolderContent {
   /** Whether a name could not be read, or has no place on this machine, so that it must not count as deleted. */
   unread(name: string): boolean;
   report: LeftOutReport;
-  sizes: readonly Sized[];
-  /** For `clearLeftovers`. */
-  leftovers: string[];
 }
 
 /** Files and folders as documents. What is not among them is in the report. */
@@ -44,6 +43,7 @@ export async function readSources(sources: Sources, options: SourceOptions): Pro
   const scans = from.map((source) =>
     scanFolder(source, { exclude, extensions, boundary, ownPaths, takes: layout?.takes }),
   );
+  if (options.tidy) clearLeftovers(scans.flatMap(({ leftovers }) => leftovers));
   const empty = from.filter((_, index) => scans[index] && isEmpty(scans[index]));
   // It may be a volume that is not mounted, and the snapshot would lose all that it held.
   if (empty.length > 0 && !sources.skip_empty && !mayBeEmpty) throw nothingIn(empty, []);
@@ -77,8 +77,6 @@ export async function readSources(sources: Sources, options: SourceOptions): Pro
       return path === undefined || isUnreadPath(path);
     },
     report,
-    sizes: files,
-    leftovers: scans.flatMap(({ leftovers }) => leftovers),
   };
 }
 

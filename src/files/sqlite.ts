@@ -2,7 +2,6 @@ import {
   closeSync,
   constants,
   existsSync,
-  mkdtempSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -16,8 +15,11 @@ import { systemCode } from "../errors.js";
 import { bestEffort, makePrivateFolder } from "../local/private-file.js";
 import { BINARY_PREFIX } from "../text/binary-form.js";
 import { statsIfAny } from "./fingerprint.js";
+import { clearLeftovers, stagedIn, stagedName } from "./staging.js";
 
 const HEADER = "SQLite format 3\0";
+/** As far as it fills whole groups of base64. */
+const ENCODED_HEADER = BINARY_PREFIX + btoa(HEADER.slice(0, 15));
 const BUSY_MILLISECONDS = 2000;
 
 /** What SQLite adds to a database's name for its working files. */
@@ -28,7 +30,7 @@ export function isDatabase(bytes: Buffer): boolean {
 }
 
 export function isDatabaseDocument(document: string): boolean {
-  return document.startsWith(HEADER) || document.startsWith(BINARY_PREFIX + btoa(HEADER.slice(0, 15)));
+  return document.startsWith(HEADER) || document.startsWith(ENCODED_HEADER);
 }
 
 export function isDatabaseFile(path: string): boolean {
@@ -54,12 +56,11 @@ export function hasJournal(path: string): boolean {
 
 /** The database as of its last commit, read under SQLite's own locks. Undefined if that cannot be had. */
 export async function consistentCopy(path: string, cacheDir: string): Promise<Buffer | undefined> {
-  let scratch: string | undefined;
+  const copy = stagedName(join(cacheDir, "database"));
   try {
     const { default: Database } = await import("libsql");
     makePrivateFolder(cacheDir);
-    scratch = mkdtempSync(join(cacheDir, "database-"));
-    const copy = join(scratch, "copy");
+    clearLeftovers(stagedIn(cacheDir));
     // Read-only, or closing it could checkpoint the user's database.
     const database = new Database(`${pathToFileURL(path).href}?mode=ro`);
     try {
@@ -72,7 +73,7 @@ export async function consistentCopy(path: string, cacheDir: string): Promise<Bu
   } catch {
     return undefined;
   } finally {
-    if (scratch) rmSync(scratch, { recursive: true, force: true });
+    bestEffort(() => rmSync(copy));
   }
 }
 

@@ -7,11 +7,12 @@ import {
   futimesSync,
   lstatSync,
   openSync,
+  readdirSync,
   rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { promisify } from "node:util";
 import { bestEffort } from "../local/private-file.js";
 import { isRunning } from "../local/process.js";
@@ -46,10 +47,10 @@ export function stagedName(path: string): string {
   return `${dirname(path)}${sep}.${process.pid}-${run}-${count++}${STAGED_SUFFIX}`;
 }
 
-export function stageFile(staged: string, bytes: Buffer, { mode, mtime, owner, durable }: Staging): void {
+export function stageFile(staged: string, content: Buffer | string, { mode, mtime, owner, durable }: Staging): void {
   const descriptor = openSync(staged, "wx", mode === undefined ? 0o666 : 0o600);
   try {
-    writeFileSync(descriptor, bytes);
+    writeFileSync(descriptor, content);
     // FAT and some shared folders keep no owner, mode or time, and the content matters more.
     if (owner) bestEffort(() => fchownSync(descriptor, owner.uid, owner.gid));
     if (mode !== undefined) bestEffort(() => fchmodSync(descriptor, mode));
@@ -80,6 +81,11 @@ async function flushDisks(paths: string[]): Promise<boolean> {
   const folders = [...new Set(paths.map((path) => dirname(path)))];
   const oneOnEachDisk = new Map(folders.map((folder) => [statSync(folder).dev, folder]));
   return spawnSync("/bin/sync", ["-f", ...oneOnEachDisk.values()], { stdio: "ignore" }).status === 0;
+}
+
+export function stagedIn(folder: string): string[] {
+  const names = bestEffort(() => readdirSync(folder)) ?? [];
+  return names.filter((name) => name.endsWith(STAGED_SUFFIX)).map((name) => join(folder, name));
 }
 
 /** Removes what a killed run staged, and spares the files of one that is still at work. */

@@ -1,5 +1,5 @@
 import { lstatSync, readdirSync, type Stats, statSync } from "node:fs";
-import { basename, join, sep } from "node:path";
+import { basename, join } from "node:path";
 import { hasCode } from "../errors.js";
 import type { FileAttributes } from "../format/attributes.js";
 import { MAX_DOCUMENTS } from "../limits.js";
@@ -9,7 +9,7 @@ import { type Fingerprint, type Stamp, stampOf, statsIfAny, UNSURE } from "./fin
 import { type LeftOut, type Reason, unreadable } from "./left-out.js";
 import { endOf, portableTarget } from "./links.js";
 import { nameProblem } from "./names.js";
-import { type Boundary, realLocation } from "./paths.js";
+import { type Boundary, inside, realLocation } from "./paths.js";
 import { IGNORE_FILE } from "./patterns.js";
 import { isSecretName } from "./secrets.js";
 import { tooManyFiles } from "./sizes.js";
@@ -97,9 +97,8 @@ export class Walk {
 
   #enter(folder: Entry, baseNames: string[]): void {
     this.#taken.set(folder.path, "folder");
-    const prefix = join(folder.path, sep);
     for (const baseName of baseNames) {
-      const path = prefix + baseName;
+      const path = inside(folder.path, baseName);
       if (baseName.endsWith(STAGED_SUFFIX)) this.#found.leftovers.push(path);
       else this.#guarded(folder.name + baseName, () => this.#visit(folder.name + baseName, path, folder.verdict));
       if (this.#found.files.length > MAX_FILES) throw tooManyFiles(this.#found.files);

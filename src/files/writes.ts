@@ -30,7 +30,7 @@ export type Action =
   | { kind: "link"; target: string }
   | { kind: "folder"; mode: number | undefined }
   | { kind: "mode"; mode: number }
-  | { kind: "delete" };
+  | { kind: "delete"; isDatabase: boolean };
 
 export interface Step {
   name: string;

@@ -61,19 +61,6 @@ export function totalBytes(documents: Documents): number {
   return total;
 }
 
-/** The three largest files or folders at the top, with their sizes, for a message. A lone folder is looked into. */
-export function largestParts(documents: Documents, folder = ""): string {
-  const sizes = new Map<string, number>();
-  for (const [name, text] of documents) {
-    const part = name.slice(0, name.indexOf("/", folder.length) + 1 || undefined);
-    sizes.set(part, (sizes.get(part) ?? 0) + Buffer.byteLength(text));
-  }
-  const [only = ""] = sizes.keys();
-  if (sizes.size === 1 && only.endsWith("/") && only !== folder) return largestParts(documents, only);
-  const largest = [...sizes].sort(([, left], [, right]) => right - left).slice(0, 3);
-  return largest.map(([part, size]) => `${quote(part)} (${size} bytes)`).join(", ");
-}
-
 /** Refuses what could not be stored exactly, or is past a limit. */
 export function checkDocuments(documents: Documents): void {
   if (documents.size > MAX_DOCUMENTS) {

@@ -1,11 +1,10 @@
-import { hasCode, invalidArguments, quote } from "../errors.js";
+import { invalidArguments, quote } from "../errors.js";
 import type { FolderContent, SourceOptions, Sources } from "../files/read-sources.js";
 import { checkDocuments, type Documents } from "../format/documents.js";
-import type { BackupResult } from "../repository/store.js";
 import type { Context } from "./context.js";
 import type { SourceFolder } from "./source-at.js";
 
-interface DiskOptions extends Partial<Pick<SourceOptions, "boundary" | "mayBeEmpty" | "surplus">> {
+interface DiskOptions extends Partial<Pick<SourceOptions, "boundary" | "mayBeEmpty" | "surplus" | "tidy">> {
   source: SourceFolder | undefined;
 }
 
@@ -27,7 +26,7 @@ export function givenDocuments(given: Record<string, unknown>): Documents {
 export async function documentsOnDisk(
   sources: Sources,
   context: Context,
-  { source, boundary = context.boundary(), mayBeEmpty = false, surplus }: DiskOptions,
+  { source, boundary = context.boundary(), ...more }: DiskOptions,
 ): Promise<FolderContent> {
   const [{ readSources }, { ownPathsOf }] = await Promise.all([
     import("../files/read-sources.js"),
@@ -41,26 +40,9 @@ export async function documentsOnDisk(
       boundary,
       ownPaths: ownPathsOf(options),
       cacheDir: settings.cacheDir,
-      mayBeEmpty,
-      surplus,
+      ...more,
       warn,
       progress,
     },
   );
-}
-
-/** Runs the backup of what was read from disk, and tells what it left out or, if there is no room, what is large. */
-export async function storeContent(
-  { report, sizes, leftovers }: FolderContent,
-  backup: () => Promise<BackupResult>,
-  { dryRun = false } = {},
-): Promise<BackupResult & FolderContent["report"]> {
-  if (leftovers.length > 0 && !dryRun) (await import("../files/staging.js")).clearLeftovers(leftovers);
-  try {
-    return { ...(await backup()), ...report };
-  } catch (error) {
-    if (!hasCode(error, "QuotaExceeded")) throw error;
-    const { largestParts } = await import("../files/sizes.js");
-    throw error.retold(`${error.message} ${largestParts(sizes)}`);
-  }
 }

@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import { sha256Hex } from "../crypto/hash.js";
 import { hasCode, invalidArguments, quote } from "../errors.js";
-import { digestOf, largestParts } from "../format/documents.js";
+import { digestOf } from "../format/documents.js";
 import type { Redaction } from "../format/redact.js";
 import { hasV1Files, parseV1Name } from "../format/v1/names.js";
 import { rootName } from "../format/v2/names.js";
 import { withCourtesyLock } from "../local/courtesy-lock.js";
 import { whileWaiting } from "../local/process.js";
+import { adviceOnSize } from "../text/largest-parts.js";
 import type { ListedFile } from "../vault/port.js";
 import type { Retention } from "./retention.js";
 import {
@@ -116,7 +117,8 @@ export class LabelStore implements SnapshotStore {
       });
     } catch (error) {
       if (!hasCode(error, "QuotaExceeded")) throw error;
-      throw error.retold(`${error.message} The largest parts of the memory are ${largestParts(request.documents)}.`);
+      const sizes = [...request.documents].map(([name, text]) => ({ name, size: Buffer.byteLength(text) }));
+      throw error.retold(`${error.message} ${adviceOnSize(sizes)}`);
     }
   }
 

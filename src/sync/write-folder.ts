@@ -45,11 +45,11 @@ export function reportRefused(refused: Refused[], warn: Warn): void {
   const [failed, ...more] = refused.filter(({ code }) => code === "FILE_ERROR");
   if (!failed) return;
   const others = more.length > 0 ? ` Nor can ${quoteSome(more.map(({ name }) => name))}.` : "";
-  const problem = `${quote(failed.name)} cannot be written: ${failed.problem}.${others}`;
+  const problem = `${quote(failed.name)} cannot be written: ${failed.problem}${others}`;
   throw new ColonyMemoryError("FILE_ERROR", `${problem} The rest is done. Mend that or exclude it, and sync again.`);
 }
 
-const changedMeanwhile = (name: string): Refused => ({ name, code: "CONFLICT", problem: "it changed meanwhile" });
+const changedMeanwhile = (name: string): Refused => ({ name, code: "CONFLICT", problem: "it changed meanwhile." });
 
 async function writeEach(folder: Folder, names: string[], target: Target): Promise<Refused[]> {
   if (names.length === 0) return [];

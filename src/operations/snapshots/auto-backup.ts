@@ -9,7 +9,7 @@ import { MB } from "../../limits.js";
 import type { BackupRequest, SnapshotStore } from "../../repository/store.js";
 import { quoteSome } from "../../text/quote-some.js";
 import type { Context } from "../context.js";
-import { documentsOnDisk, storeContent } from "../given-documents.js";
+import { documentsOnDisk } from "../given-documents.js";
 import { LastSeen } from "../last-seen.js";
 import { operation } from "../operation.js";
 import { backupResult } from "../schemas.js";
@@ -40,6 +40,7 @@ export default operation({
           source,
           boundary: path,
           mayBeEmpty: true,
+          tidy: true,
           surplus: (files) => folder.surplus(files, room),
         })
       : undefined;
@@ -67,12 +68,12 @@ export default operation({
       format: settings.format,
       skipUnchanged: true,
     };
-    const result = await storeContent(content, () => backUpOverUnseen(store, request, path, context));
+    const result = await backUpOverUnseen(store, request, path, context);
     const dropped = result.changes.removed.filter((name) => existsSync(join(path, name)));
     if (dropped.length > 0) {
       warn("SKIPPED_FILE", `The snapshot before this one held ${quoteSome(dropped)}, which this one leaves out.`);
     }
-    return result;
+    return { ...result, ...content.report };
   },
 });
 

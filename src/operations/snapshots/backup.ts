@@ -5,7 +5,7 @@ import type { BackupRequest, BackupResult } from "../../repository/store.js";
 import { refuseWithout } from "../arguments.js";
 import { fullId } from "../choose-snapshot.js";
 import type { Context } from "../context.js";
-import { documentsOnDisk, givenDocuments, storeContent } from "../given-documents.js";
+import { documentsOnDisk, givenDocuments } from "../given-documents.js";
 import { LastSeen } from "../last-seen.js";
 import { operation } from "../operation.js";
 import { atLeast, backupResult, documentEdits, fileFilters, label, option, words } from "../schemas.js";
@@ -87,11 +87,8 @@ async function backUpFiles(args: Arguments & { from: string[] }, context: Contex
     const problem = `The label ${quote(implied.label)} holds ${JSON.stringify(implied.dir)}, and these files would replace it.`;
     throw invalidArguments(`${problem} Give a label.`);
   }
-  const content = await documentsOnDisk(args, context, { source });
-  const { documents, attributes, unread } = content;
-  const backup = () =>
-    backUp({ documents, attributes, unread }, { ...args, label: source?.label ?? args.label }, context);
-  return storeContent(content, backup, { dryRun: args.dry_run });
+  const { report, ...content } = await documentsOnDisk(args, context, { source, tidy: !args.dry_run });
+  return { ...(await backUp(content, { ...args, label: source?.label ?? args.label }, context)), ...report };
 }
 
 async function backUp(content: Content, args: Arguments, context: Context): Promise<BackupResult> {
