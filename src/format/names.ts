@@ -1,5 +1,7 @@
 import { randomHex } from "../crypto/hash.js";
 
+/** What the names of both formats start with. */
+export const COMMON_PREFIX = "cmem";
 export const LABEL_PATTERN = "[a-z0-9_-]+";
 export const SNAPSHOT_ID_PATTERN = "\\d{8}T\\d{12}Z-[0-9a-f]{6}";
 

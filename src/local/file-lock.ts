@@ -1,9 +1,10 @@
 // The flock(2) that other programs take. Node has no call for it.
+
 import { spawnSync } from "node:child_process";
 import { closeSync, constants, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
-import { sleep } from "./process.js";
 
 const PATIENCE_MS = 5000;
 const RETRY_MS = 50;

@@ -1,9 +1,7 @@
+import { COMMON_PREFIX } from "../format/names.js";
 import { parseV1Name, v1Prefix } from "../format/v1/names.js";
 import { parseV2Name, v2Prefix } from "../format/v2/names.js";
 import type { ListedFile, Vault } from "../vault/port.js";
-
-/** What the names of both formats start with. */
-export const COMMON_PREFIX = "cmem";
 
 /** The label that a file belongs to, if it is ours. */
 export function labelOf(name: string): string | undefined {

@@ -1,7 +1,8 @@
 import { type ColonyMemoryError, hasCode, isBadData } from "../errors.js";
+import { COMMON_PREFIX } from "../format/names.js";
 import { LabelStore } from "./label.js";
 import { isReserved } from "./label-name.js";
-import { COMMON_PREFIX, filesOf, labelOf } from "./listing.js";
+import { filesOf, labelOf } from "./listing.js";
 import { cachedLabels } from "./local/pack-cache.js";
 import { VaultNotes } from "./local/vault-notes.js";
 import type { Repository } from "./store.js";

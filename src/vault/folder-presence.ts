@@ -1,11 +1,10 @@
 import { existsSync, opendirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { sha256Hex } from "../crypto/hash.js";
 import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
+import { COMMON_PREFIX } from "../format/names.js";
 import { bestEffort, writePrivateFile } from "../local/private-file.js";
+import { notesFolder } from "./port.js";
 
-/** What the names of both formats start with. */
-const OURS = "cmem";
 /** The second is what release 0.2.0 noted of a vault that it had written to. */
 const NOTES = ["held-files", "honours-conditions"] as const;
 
@@ -21,7 +20,7 @@ export class FolderPresence {
     vaultId: string,
     dataDir: string,
   ) {
-    this.#notes = join(dataDir, "vaults", sha256Hex(vaultId).slice(0, 32));
+    this.#notes = notesFolder(dataDir, vaultId);
   }
 
   /** Throws if the folder has held our files, and holds none. */
@@ -58,7 +57,7 @@ export class FolderPresence {
       const entries = opendirSync(this.folder);
       try {
         for (let entry = entries.readSync(); entry; entry = entries.readSync()) {
-          if (entry.name.startsWith(OURS)) return true;
+          if (entry.name.startsWith(COMMON_PREFIX)) return true;
         }
         return false;
       } finally {

@@ -1,3 +1,6 @@
+import { join } from "node:path";
+import { sha256Hex } from "../crypto/hash.js";
+
 export interface StoredFile {
   content: string;
   /** Opaque; null if the server gave none. */
@@ -45,6 +48,11 @@ export interface Vault {
   close?(): Promise<void>;
 }
 
+/** Where this machine keeps what it knows of a vault. */
+export function notesFolder(dataDir: string, vaultId: string): string {
+  return join(dataDir, "vaults", sha256Hex(vaultId).slice(0, 32));
+}
+
 /** The condition that a file is still as it was read. */
 export function unchangedSince(file: StoredFile | null): Condition | undefined {
   if (!file) return { ifAbsent: true };
@@ -62,4 +70,14 @@ export function sizeOf(files: readonly { size: number }[]): number {
 
 export function unmeteredUsage(files: ListedFile[]): Usage {
   return { quota_bytes: null, used_bytes: sizeOf(files), available_bytes: null, file_count: files.length };
+}
+
+export async function removeInOrder(vault: Vault, files: readonly { name: string }[]): Promise<void> {
+  for (const file of files) await vault.remove(file.name);
+}
+
+/** Like Promise.all, but nothing is still running when it throws. */
+export async function allFinished(work: Promise<unknown>[]): Promise<void> {
+  const failed = (await Promise.allSettled(work)).find((outcome) => outcome.status === "rejected");
+  if (failed) throw failed.reason;
 }

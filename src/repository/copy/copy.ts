@@ -1,7 +1,8 @@
 import { ColonyMemoryError, hasCode, invalidArguments, quote } from "../../errors.js";
+import { COMMON_PREFIX } from "../../format/names.js";
 import type { Vault } from "../../vault/port.js";
 import { isReserved, storedLabel } from "../label-name.js";
-import { COMMON_PREFIX, labelOf } from "../listing.js";
+import { labelOf } from "../listing.js";
 import { VaultNotes } from "../local/vault-notes.js";
 import { isUnreadable } from "../open.js";
 import { type Repository, snapshotNotFound } from "../store.js";

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { sha256Hex } from "../../crypto/hash.js";
 import { ColonyMemoryError, fileError, quote, systemCode } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
 import type { Root } from "../../format/v2/root.js";
 import { bestEffort, writePrivateFile } from "../../local/private-file.js";
+import { notesFolder } from "../../vault/port.js";
 import type { Repository } from "../store.js";
 
 export interface SeenRoot {
@@ -21,7 +21,7 @@ export class VaultNotes {
   readonly #folder: string;
 
   constructor(private readonly repository: Repository) {
-    this.#folder = join(repository.dataDir, "vaults", sha256Hex(repository.vault.id).slice(0, 32));
+    this.#folder = notesFolder(repository.dataDir, repository.vault.id);
   }
 
   get conditionsProven(): boolean {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { asColonyMemoryError, ColonyMemoryError, hasCode, isBadData } from "../../errors.js";
 import { encodeKinds, encodeTimes } from "../../format/attributes.js";
 import { sortedNames } from "../../format/documents.js";
@@ -5,9 +6,8 @@ import { newSnapshotId, timestamp } from "../../format/names.js";
 import { originOf } from "../../format/origin.js";
 import { manifestName } from "../../format/v1/names.js";
 import { decodeSnapshot, type EncodedSnapshot, encodeSnapshot } from "../../format/v1/snapshot.js";
-import { backoffMilliseconds, sleep } from "../../local/process.js";
-import { allFinished, removeInOrder } from "../../vault/batch.js";
-import { roomLeft, sizeOf, type Usage } from "../../vault/port.js";
+import { backoffMilliseconds } from "../../local/process.js";
+import { allFinished, removeInOrder, roomLeft, sizeOf, type Usage } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
 import { type BackupRequest, type BackupResult, tooManyWriters, type Version } from "../store.js";
 import { guardPinsToRelease, shrinkMessage, warnOfReleasedPins, withPin } from "../wipe-guard.js";

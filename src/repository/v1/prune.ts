@@ -1,6 +1,6 @@
 import { asColonyMemoryError, ColonyMemoryError, hasCode, isBadData, quote } from "../../errors.js";
-import { allFinished, removeInOrder } from "../../vault/batch.js";
 import type { ListedFile } from "../../vault/port.js";
+import { allFinished, removeInOrder } from "../../vault/port.js";
 import { byCalendar, expired, type Retention } from "../retention.js";
 import type { V1View } from "./view.js";
 

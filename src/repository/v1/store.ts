@@ -1,8 +1,7 @@
 import { hasCode } from "../../errors.js";
 import { userPin } from "../../format/pins.js";
 import { parseV1Name } from "../../format/v1/names.js";
-import { removeInOrder } from "../../vault/batch.js";
-import { type ListedFile, sizeOf, type Usage } from "../../vault/port.js";
+import { type ListedFile, removeInOrder, sizeOf, type Usage } from "../../vault/port.js";
 import { FEW_SNAPSHOTS, type Retention } from "../retention.js";
 import {
   type BackupRequest,

@@ -1,11 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { asColonyMemoryError, ColonyMemoryError, hasCode, quote } from "../../errors.js";
 import { encodeFiles } from "../../format/v2/files.js";
 import { allInFormat2, rootName } from "../../format/v2/names.js";
 import type { Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
-import { backoffMilliseconds, sleep } from "../../local/process.js";
-import { allFinished } from "../../vault/batch.js";
+import { backoffMilliseconds } from "../../local/process.js";
 import type { ListedFile } from "../../vault/port.js";
+import { allFinished } from "../../vault/port.js";
 import { commitAt } from "../local/vault-notes.js";
 import { ConditionsIgnored, tooManyWriters } from "../store.js";
 import { warnOfReleasedPins } from "../wipe-guard.js";

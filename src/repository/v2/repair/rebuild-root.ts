@@ -10,8 +10,7 @@ import { newAsideName, newEpoch, parsePackName, rootName } from "../../../format
 import { emptyRoot, type Root, rootSubject } from "../../../format/v2/root.js";
 import { packsOf } from "../../../format/v2/section.js";
 import { MAX_FILE_BYTES } from "../../../limits.js";
-import { allFinished } from "../../../vault/batch.js";
-import { type ListedFile, type StoredFile, unchangedSince } from "../../../vault/port.js";
+import { allFinished, type ListedFile, type StoredFile, unchangedSince } from "../../../vault/port.js";
 import { tooManyWriters } from "../../store.js";
 import { Appender } from "../appender.js";
 import { removeFiles } from "../garbage/collect.js";
