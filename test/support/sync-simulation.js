@@ -1,0 +1,234 @@
+// Machines that edit, rename, delete, go offline, prune, purge and are killed, against one metered vault.
+// Every line is written once, so each can be followed to the end.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+import { join } from "node:path";
+import { ColonyMemoryError } from "../../src/errors.ts";
+import { Context } from "../../src/operations/context.ts";
+import { storeFor } from "../../src/operations/stores.ts";
+import { filesUnder, noise, temporaryFolder } from "./agent.js";
+import { intercepted, logged, MemoryVault, outage } from "./memory-vault.js";
+import { Replica } from "./synced.js";
+
+const WRITES_AN_HOUR = 60;
+const FILE_WRITES = ["writeFileSync", "renameSync", "rmSync", "rmdirSync", "mkdirSync"];
+const STAGED = ".colony-memory-tmp";
+const EXPECTED_FAILURES = ["VAULT_UNAVAILABLE", "RATE_LIMITED", "QuotaExceeded"];
+
+const KINDS = {
+  md: { split: (text) => text.split("\n").filter(Boolean), join: (lines) => `${lines.join("\n")}\n` },
+  txt: { split: (text) => text.split(/\r?\n/).filter(Boolean), join: (lines) => lines.join("\r\n\r\n") },
+  jsonl: {
+    split: (text) => text.split("\n").filter(Boolean).map(JSON.parse),
+    join: (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join(""),
+  },
+  json: { split: (text) => JSON.parse(text).lines, join: (lines) => JSON.stringify({ lines }, null, 2) },
+};
+const kindOf = (name) => KINDS[name.split(".").at(-1)];
+const filesOf = (machine) => Object.entries(machine.files).filter(([name]) => !name.endsWith(STAGED));
+const idOf = (line) => line.split(" ")[0];
+const idsIn = (files) => files.flatMap(([name, text]) => kindOf(name).split(text).map(idOf));
+/** A file keeps the start of its name through every rename. */
+const familyOf = (name) => /f\d+/.exec(name)[0];
+
+export class Simulation {
+  vault = new MemoryVault(120_000);
+  /** By line: its file's family. */
+  written = new Map();
+  deleted = new Set();
+  /** Deleted lines that may come back: an edit outlives its file's deletion, and a kill can hide what had arrived. */
+  mayReturn = new Set();
+  purged = [];
+  counts = { syncs: 0, merges: 0, kills: 0, refusals: 0 };
+  #writes = 0;
+  #serial = 0;
+  #random;
+
+  constructor(seed, options = {}) {
+    this.#random = seed * 2654435761;
+    this.options = options;
+    this.machines = Array.from({ length: 3 + (seed % 3) }, () => new Replica(this.#metered(), options));
+  }
+
+  below(limit) {
+    this.#random = (Math.imul(this.#random, 1664525) + 1013904223) >>> 0;
+    return Math.floor((this.#random / 2 ** 32) * limit);
+  }
+
+  pick(items) {
+    return items[this.below(items.length)];
+  }
+
+  async run(steps) {
+    for (let count = 0; count < 8; count++) this.create(this.machines[0]);
+    for (const machine of this.machines) await machine.sync();
+    const weights = { edit: 36, create: 2, rename: 3, remove: 1, sync: 22, kill: 14, busy: 5, travel: 5, prune: 2, purge: 2 };
+    const actions = Object.entries(weights).flatMap(([action, weight]) => Array(weight).fill(action));
+    for (let step = 1; step <= steps; step++) {
+      await this[this.pick(actions)](this.pick(this.machines));
+      if (step % 220 === 0) this.#writes = 0;
+    }
+    await this.#check();
+    return this.counts;
+  }
+
+  #line(family) {
+    const id = `L${++this.#serial}`;
+    this.written.set(id, family);
+    return `${id} key-${id}-end ${noise(60, id)}`;
+  }
+
+  create(machine) {
+    const family = `f${++this.#serial}`;
+    const name = `${family}.${this.pick(Object.keys(KINDS))}`;
+    machine.write({ [name]: kindOf(name).join(Array.from({ length: 8 }, () => this.#line(family))) });
+  }
+
+  edit(machine) {
+    const [name, text] = this.pick(filesOf(machine));
+    const lines = kindOf(name).split(text);
+    const at = this.pick([lines.length, this.below(lines.length)]);
+    const added = Array.from({ length: this.below(3) }, () => this.#line(familyOf(name)));
+    for (const line of lines.splice(at, lines.length > 6 ? this.below(2) : 0, ...added)) {
+      this.deleted.add(idOf(line));
+      if (machine.wasKilled) this.mayReturn.add(idOf(line));
+    }
+    machine.write({ [name]: kindOf(name).join(lines) });
+  }
+
+  rename(machine) {
+    const [name, text] = this.pick(filesOf(machine));
+    const newName = `${this.pick(["", "old/"])}${familyOf(name)}-${++this.#serial}.${name.split(".").at(-1)}`;
+    machine.write({ [name]: null, [newName]: text });
+  }
+
+  remove(machine) {
+    if (filesOf(machine).length < 7) return;
+    const file = this.pick(filesOf(machine));
+    for (const id of idsIn([file])) this.deleted.add(id);
+    this.mayReturn.add(familyOf(file[0]));
+    machine.write({ [file[0]]: null });
+  }
+
+  travel(machine) {
+    machine.isOffline = !machine.isOffline && this.below(2) === 0;
+  }
+
+  prune(machine) {
+    return machine.ask("prune", { keep: 1 + this.below(4) });
+  }
+
+  async purge(machine) {
+    const { result: documents } = await machine.ask("restore");
+    const text = `key-${this.pick(idsIn(Object.entries(documents)))}-end`;
+    if ((await machine.ask("purge", { text })).status === "ok") this.purged.push(text);
+  }
+
+  /** Whatever a sync takes off the disk, killed or not, can be had from a snapshot. */
+  async sync(machine, attempt = (vault) => machine.trySync({}, vault)) {
+    const before = idsIn(filesOf(machine));
+    const earlier = this.vault.clone();
+    const away = intercepted(machine.vault, () => Promise.reject(outage()));
+    const answer = await attempt(machine.isOffline ? away : machine.vault);
+    this.counts.syncs++;
+    if (answer?.error) {
+      assert.ok(EXPECTED_FAILURES.includes(answer.error.code), JSON.stringify(answer.error));
+      if (!machine.isOffline) this.counts.refusals++;
+    } else if (answer) {
+      machine.wasKilled = false;
+      this.counts.merges += answer.result.merged.length;
+    }
+    const after = new Set(idsIn(filesOf(machine)));
+    const gone = before.filter((id) => !after.has(id) && !machine.deletedMeanwhile?.has(id));
+    if (gone.length === 0) return;
+    // A full vault is thinned by the same commit.
+    const stored = `${await this.#history(this.vault)}${await this.#history(earlier)}`;
+    for (const id of gone) assert.ok(stored.includes(`${id} `), `${id} is in no snapshot`);
+  }
+
+  /** The agent edits while a request is under way. */
+  async busy(machine) {
+    let countdown = this.below(3);
+    const editing = (vault) =>
+      intercepted(vault, async (_, perform) => {
+        if (countdown-- !== 0) return perform();
+        await new Promise(setImmediate);
+        const known = new Set(this.deleted);
+        this.edit(machine);
+        machine.deletedMeanwhile = new Set([...this.deleted].filter((id) => !known.has(id)));
+        return perform();
+      });
+    await this.sync(machine, (vault) => machine.trySync({}, editing(vault)));
+  }
+
+  /** From some request or file write on, nothing that the process does has any effect. */
+  kill(machine) {
+    return this.sync(machine, async (vault) => {
+      let countdown = this.below(45);
+      const dies = () => {
+        if (countdown-- <= 0) throw new Error("Killed.");
+      };
+      const real = Object.fromEntries(FILE_WRITES.map((name) => [name, fs[name]]));
+      for (const name of FILE_WRITES) fs[name] = (...args) => dies() ?? real[name](...args);
+      syncBuiltinESMExports();
+      const mortal = intercepted(vault, async (_, perform) => {
+        dies();
+        return perform().finally(dies);
+      });
+      const answer = await machine.trySync({}, mortal);
+      Object.assign(fs, real);
+      syncBuiltinESMExports();
+      if (countdown >= 0) return answer;
+      this.counts.kills++;
+      machine.wasKilled = true;
+      disown(machine);
+    });
+  }
+
+  #metered() {
+    return intercepted(this.vault, ({ method }, perform) => {
+      const isWrite = method === "put" || method === "remove";
+      if (isWrite && ++this.#writes > WRITES_AN_HOUR) throw new ColonyMemoryError("RATE_LIMITED", "The hour is spent.");
+      return perform();
+    });
+  }
+
+  async #history(vault) {
+    const context = new Context({ vault: "local", ...this.options, home: temporaryFolder() }, { vault });
+    const texts = new Set();
+    for await (const { documents } of (await storeFor(context, "default", "read")).walk()) {
+      for (const text of documents.values()) texts.add(text);
+    }
+    return [...texts].join("\n");
+  }
+
+  async #check() {
+    for (const machine of [...this.machines, ...this.machines]) {
+      this.#writes = 0;
+      await machine.sync({ accept_loss: true });
+    }
+    const { files } = this.machines[0];
+    for (const machine of this.machines) {
+      const spy = logged(this.vault);
+      await machine.sync({}, spy.vault);
+      assert.deepEqual([machine.files, spy.writes()], [files, []]);
+    }
+    const present = idsIn(Object.entries(files));
+    for (const [id, family] of this.written) {
+      const count = present.filter((other) => other === id).length;
+      if (!this.deleted.has(id)) assert.equal(count, 1, `${id} of ${family} is there ${count} times`);
+      else if (!this.mayReturn.has(id) && !this.mayReturn.has(family)) assert.equal(count, 0, `${id} of ${family} came back`);
+    }
+    const everything = [await this.#history(this.vault), ...this.machines.map((machine) => machine.kept())].join();
+    for (const text of this.purged) assert.ok(!everything.includes(text), `${text} came back`);
+  }
+}
+
+/** Locks and staged files bear this process's id, which unlike a killed one's is still alive. */
+function disown({ dir, options }) {
+  for (const path of filesUnder(options.home).filter((path) => /\.lock$|[/\\]locks[/\\]/.test(path))) fs.rmSync(path);
+  for (const path of filesUnder(dir).filter((path) => path.endsWith(STAGED))) {
+    fs.renameSync(path, join(path, "..", `.${process.pid}-dead-${noise(8, path).replace(/\W/g, "")}${STAGED}`));
+  }
+}
