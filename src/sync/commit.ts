@@ -21,22 +21,15 @@ export interface Committed {
 export async function vaultedAt(head: Head, store: LabelStore, state: State, folder: Folder): Promise<Vaulted> {
   const theirs = head.snapshot ? filesOf(head.snapshot) : NO_FILES;
   const { position } = state;
-  const isThere = !position?.newest || position.newest === head.position?.newest;
+  const hasMoved = position !== null && position.sha256 !== head.position?.sha256;
   const onlyHere = without(folder.memory, namesIn(theirs));
   const seenPurges = head.purges.filter(({ id }) => state.purges.includes(id));
   return {
     theirs,
-    descends: head.snapshot !== null && (!position || (await store.follows(position))),
-    hasBase: isThere || (await isStored(store, position.newest)),
+    descends: head.snapshot !== null && (!hasMoved || (await store.follows(position))),
+    hasBase: !hasMoved || (await store.has(position.newest)),
     barred: purgedCopies(seenPurges, onlyHere.documents),
   };
-}
-
-export function isStored(store: LabelStore, id: string): Promise<boolean> {
-  return store.read(id, { verify: false }).then(
-    () => true,
-    (error: unknown) => (hasCode(error, "SnapshotNotFound") ? false : Promise.reject(error)),
-  );
 }
 
 export interface Commit {
@@ -78,7 +71,7 @@ async function store(snapshots: NewSnapshot[], plan: Plan, commit: Commit): Prom
     origin,
     earlier,
     mark: [state.writer, state.waiting.at(-1)?.token ?? ""],
-    expectLatest: commit.head.snapshot?.info.snapshot_id ?? null,
+    expectAt: commit.head.position,
     pinNewest: overrules ? pinReason(overruled) : undefined,
     retention: "automatic",
   });

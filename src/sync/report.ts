@@ -99,7 +99,7 @@ export async function warnOfShrinking(plan: Plan, { stored }: Committed, store: 
     warn("SHRINK", id ? `${reason} If that was not meant, ${undo} undoes it.` : reason);
   };
   const received = lossBetween(plan.present, plan.incoming);
-  if (received) tell(received, await shrinkerOf(plan, store));
+  if (received) tell(received, await shrinkerOf(received, plan, store));
   const sent = stored.length > 0 ? stored : plan.snapshots.map((snapshot) => ({ ...snapshot, id: undefined }));
   let before = plan.theirs;
   for (const { files, id } of sent.filter(({ keeps }) => !keeps)) {
@@ -114,8 +114,8 @@ function lossBetween({ documents: before }: Files, { documents: after }: Files):
 }
 
 /** Of the snapshots that changed those files since this folder last synced, the one that took most away. */
-async function shrinkerOf({ writes, state }: Plan, store: LabelStore): Promise<string | undefined> {
-  const names = new Set(writes);
+async function shrinkerOf(loss: Loss, { writes, state }: Plan, store: LabelStore): Promise<string | undefined> {
+  const names = new Set(loss.names.length > 0 ? loss.names : writes);
   // The sync itself is done, and must not fail for want of this advice.
   const listed = (await store.list({ limit: MAX_SEARCHED }).catch(() => [])).filter(({ side }) => !side);
   const suspects = listed.flatMap(({ snapshot_id: id, byte_size: size, changes }, index) => {

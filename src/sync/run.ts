@@ -10,7 +10,7 @@ import { backoffMilliseconds } from "../local/process.js";
 import type { LabelStore } from "../repository/label.js";
 import { openStore } from "../repository/open.js";
 import { type Head, type Repository, tooManyWriters } from "../repository/store.js";
-import { type Committed, commitPlan, isStored, vaultedAt } from "./commit.js";
+import { type Committed, commitPlan, vaultedAt } from "./commit.js";
 import { differing, filesOf, overlaid } from "./files.js";
 import { type Folder, readFolder } from "./folder.js";
 import { ourSide } from "./holds.js";
@@ -68,9 +68,12 @@ export class SyncRun {
     this.#circumstances = { at: now().toISOString(), origin: options.origin, message: options.message };
   }
 
-  async run(): Promise<SyncResult> {
+  /** If the folder has changed, a commit is likely, and it will show whether the cached root is still the vault's. */
+  async run({ hasChanged }: { hasChanged: boolean }): Promise<SyncResult> {
     const { warn } = this.repository;
-    const asked = this.#store.head();
+    const forWrite = hasChanged && !this.options.dryRun;
+    const cached = forWrite && this.status !== undefined && !this.status.lastRun.error;
+    const asked = this.#store.head({ cached, forWrite });
     // It is awaited only after the folder is read.
     asked.catch(() => undefined);
     const folder = await this.#read();
@@ -79,7 +82,7 @@ export class SyncRun {
     const { ours, heldHere } = ourSide(remembered, folder, this.options.acceptLoss === true);
     const state = withVersion({ ...remembered, heldHere }, ours, this.#circumstances);
 
-    const agreement = await this.#agree(state, folder, asked);
+    const agreement = await this.#agree(state, folder, asked, cached);
     const { plan, head, committed } = agreement;
     const refused = this.options.dryRun ? [] : await this.#write(agreement, folder);
     const unwritten = refused.map(({ name }) => name);
@@ -105,7 +108,7 @@ export class SyncRun {
     await asked;
     const { vault, warn } = this.repository;
     const position = this.status?.agreed?.vault === vault.id ? this.status.agreed.position : undefined;
-    const isThere = position && (await isStored(this.#store, position.newest));
+    const isThere = position && (await this.#store.has(position.newest));
     const problem = "This folder's sync state is damaged, or was for another secret.";
     const outcome = isThere ? "It is made anew from the vault." : "This sync keeps the lines of both sides.";
     if (!isThere || this.status?.waiting) warn("SYNC_STATE_LOST", `${problem} ${outcome}`);
@@ -115,20 +118,21 @@ export class SyncRun {
   }
 
   /** Plans and commits, again whenever another writer gets in first. If it fails, the folder's state waits here. */
-  async #agree(given: State, folder: Folder, asked: Promise<Head>): Promise<Agreement> {
+  async #agree(given: State, folder: Folder, asked: Promise<Head>, cached: boolean): Promise<Agreement> {
     const { acceptLoss = false, dryRun } = this.options;
     const [store, circumstances, { warn }] = [this.#store, this.#circumstances, this.repository];
     let state = given;
     try {
       for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-        const head = await (attempt === 0 ? asked : store.head());
+        const head = await (attempt === 0 ? asked : store.head({ forWrite: true }));
         state = caughtUp(state, head);
         const plan = planSync(state, folder, await vaultedAt(head, store, state, folder), acceptLoss);
         if (dryRun) return { plan, head, committed: { position: head.position, stored: [] } };
+        if (attempt === 0 && cached && plan.snapshots.length === 0) continue;
         const { waiting } = plan.state;
         state = {
           ...plan.state,
-          waiting: waiting.map((version) => ({ ...version, sent: version === waiting.at(-1) })),
+          waiting: waiting.map((version) => ({ ...version, sent: version.sent || version === waiting.at(-1) })),
         };
         if (plan.snapshots.length > 0) await this.#file.save(state, { erase: hasNewPurges(state, head) });
         try {

@@ -3,7 +3,7 @@ import { sha256Hex } from "../crypto/hash.js";
 import { asColonyMemoryError, type Warn, type Warning } from "../errors.js";
 import { isUnchanged } from "../files/fingerprint.js";
 import { openStore } from "../repository/open.js";
-import type { Position, Repository } from "../repository/store.js";
+import type { Repository } from "../repository/store.js";
 import type { SyncResult } from "./report.js";
 import type { Findings, SyncOptions } from "./run.js";
 import { inTurn, type SyncSource, sourceKey } from "./source.js";
@@ -33,7 +33,9 @@ export async function syncFolder(
     };
     let findings: Findings = {};
     try {
-      const position = untouchedSince(status, vault.id, terms);
+      const { agreed: before, fingerprint } = status ?? {};
+      const hasChanged = !fingerprint || !isUnchanged(fingerprint);
+      const position = !hasChanged && before?.vault === vault.id && before.terms === terms && before.position;
       if (position && (await openStore(repository, source.label).isAt(position))) {
         note({ equalAt: now().toISOString() }, { warnings: status?.lastRun.warnings ?? [] });
         return { snapshot_id: position.newest || null, pushed: [], pulled: [], merged: [], held: [], conflicts: [] };
@@ -41,7 +43,7 @@ export async function syncFolder(
       const { SyncRun } = await import("./run.js");
       const run = new SyncRun({ ...repository, warn }, source, options, status);
       findings = run.findings;
-      const result = await run.run();
+      const result = await run.run({ hasChanged });
       const { equalTo, ...found } = findings;
       const equal = equalTo !== undefined && { equalAt: now().toISOString() };
       const agreed = equalTo ? { vault: vault.id, terms, position: equalTo } : undefined;
@@ -53,13 +55,6 @@ export async function syncFolder(
     }
   };
   return options.dryRun ? sync() : inTurn(dataDir, key, sync);
-}
-
-/** Where the label stood when the folder equalled it, if nothing has changed on this side since. */
-function untouchedSince(status: Status | undefined, vaultId: string, terms: string): Position | undefined {
-  const { agreed, fingerprint } = status ?? {};
-  const applies = agreed?.vault === vaultId && agreed.terms === terms;
-  return applies && fingerprint && isUnchanged(fingerprint) ? agreed.position : undefined;
 }
 
 /** Other patterns take other files, and other keys may not open or trust the label. */

@@ -22,10 +22,10 @@ export function withVersion(state: State, files: Files, circumstances: Circumsta
 
 /**
  * Thins as history is thinned, and spares a version whose text was wiped as the guard would. Past the bounds those go
- * too, evenly. The newest stays, and so does the last that was sent, whose token may be in the vault.
+ * too, evenly. The newest stays, and so do the last that were sent, whose tokens may be in the vault.
  */
 export function thinned({ base = NO_FILES, waiting }: State): Version[] {
-  const needed = new Set([waiting.at(-1), waiting.findLast(({ sent }) => sent)]);
+  const needed = new Set([waiting.at(-1), ...waiting.filter(({ sent }) => sent).slice(-2)]);
   const candidates = waiting.toReversed().map((version) => ({
     version,
     createdAt: version.at,

@@ -33,7 +33,7 @@ const idsIn = (files) => files.flatMap(([name, text]) => kindOf(name).split(text
 const familyOf = (name) => /f\d+/.exec(name)[0];
 
 export class Simulation {
-  vault = new MemoryVault(120_000);
+  vault = new MemoryVault(45_000);
   /** By line: its file's family. */
   written = new Map();
   deleted = new Set();
@@ -41,7 +41,7 @@ export class Simulation {
   mayReturn = new Set();
   purged = [];
   counts = { syncs: 0, merges: 0, kills: 0, refusals: 0 };
-  #writes = 0;
+  #writes = 30;
   #serial = 0;
   #random;
 
@@ -63,11 +63,23 @@ export class Simulation {
   async run(steps) {
     for (let count = 0; count < 8; count++) this.create(this.machines[0]);
     for (const machine of this.machines) await machine.sync();
-    const weights = { edit: 36, create: 2, rename: 3, remove: 1, sync: 22, kill: 14, busy: 5, travel: 5, prune: 2, purge: 2 };
+    const weights = {
+      edit: 36,
+      create: 2,
+      rename: 3,
+      remove: 1,
+      sync: 22,
+      kill: 14,
+      busy: 5,
+      travel: 5,
+      prune: 2,
+      purge: 2,
+    };
     const actions = Object.entries(weights).flatMap(([action, weight]) => Array(weight).fill(action));
     for (let step = 1; step <= steps; step++) {
       await this[this.pick(actions)](this.pick(this.machines));
-      if (step % 220 === 0) this.#writes = 0;
+      // The agent's other files take their share of each hour's writes.
+      if (step % 100 === 0) this.#writes = 20 + this.below(40);
     }
     await this.#check();
     return this.counts;
@@ -218,7 +230,8 @@ export class Simulation {
     for (const [id, family] of this.written) {
       const count = present.filter((other) => other === id).length;
       if (!this.deleted.has(id)) assert.equal(count, 1, `${id} of ${family} is there ${count} times`);
-      else if (!this.mayReturn.has(id) && !this.mayReturn.has(family)) assert.equal(count, 0, `${id} of ${family} came back`);
+      else if (!this.mayReturn.has(id) && !this.mayReturn.has(family))
+        assert.equal(count, 0, `${id} of ${family} came back`);
     }
     const everything = [await this.#history(this.vault), ...this.machines.map((machine) => machine.kept())].join();
     for (const text of this.purged) assert.ok(!everything.includes(text), `${text} came back`);
