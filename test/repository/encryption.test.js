@@ -281,3 +281,15 @@ test("rekey changes the secret and the recipients, keeps history and local facts
   assert.equal((await renewed.command(["rekey", "--drop-recipient", otherRecipient])).code, 0);
   assert.equal(await opensWith(otherSecret), 0);
 });
+
+test("with a secret set, nothing is written to a label in format 1", async () => {
+  const store = new MemoryVault();
+  const made = [];
+  for (const a of "12") made.push(await machine().backup(store, { a }, { format: 1 }));
+  const before = new Map(store.files);
+  const keyed = machine({ secret: await generateSecret() });
+  for (const request of [{ action: "pin" }, { action: "delete_snapshot", snapshot_id: made[1].snapshot_id }]) {
+    await keyed.fails(store, request, "INVALID_CONFIG", /migrate/);
+  }
+  assert.deepEqual(store.files, before);
+});

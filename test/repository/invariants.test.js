@@ -245,3 +245,14 @@ test("8: a wipe, and the pin that it leaves, do not jam a large memory that goes
   }
   assert.equal((await me.ids(vault)).length, 14);
 });
+
+test("8: nor does one that leaves little to spare, and compresses unevenly", async () => {
+  const vault = new MemoryVault(2_500_000);
+  const me = machine();
+  const files = Array.from({ length: 41 }, (_, index) => [`f${index}`, noise(25_000, index)]);
+  for (let round = 0; round < 45; round++) {
+    files[(round * 7) % 41][1] = noise(25_000, `r${round}`);
+    await me.backup(vault, { ...Object.fromEntries(files), log: "quiet\n".repeat(70_000) }, { prune_keep: 14 });
+  }
+  assert.equal((await me.ids(vault)).length, 14);
+});

@@ -49,9 +49,18 @@ export async function findStrays(session: Session, history: History, { aside = f
   const listed = [...foreign, ...pending, ...roots.flatMap(({ sections }) => packsOf(sections))];
   const names = new Set([...listed.map(({ name }) => name), ...renamed, ...(aside ? root.aside : [])]);
   const { found, whole } = await readPacks(session, [...names], reading.listing);
-  const { saved, unproven } = reassemble([...found, ...roots.map(tailOf)], session.repository.progress);
-  const records = (await history.recordsOf(root.sections)).filter(({ seq }) => history.live.has(seq));
-  const present = new Set(records.map(({ description }) => description.meta.snapshot_id));
+  // Stray changes may build on the root's own records. Those that are no longer live were removed on purpose.
+  const own = await Promise.all(
+    root.sections.map(async (section) => ({
+      records: await history.records(section),
+      epoch: root.epoch,
+      generation: 0,
+    })),
+  );
+  const present = new Set(own.flatMap(({ records }) => records.map(({ description }) => description.meta.snapshot_id)));
+  const sameEpoch = [...names].some((name) => parsePackName(name)?.epoch === root.epoch);
+  const candidates = [...(sameEpoch ? own : []), ...found, ...roots.map(tailOf)];
+  const { saved, unproven } = reassemble(candidates, session.repository.progress);
   return {
     absent: withoutPruned(saved, roots).filter((snapshot) => !present.has(idOf(snapshot))),
     unproven: foreign.length + roots.length > 0 || aside ? unproven.filter((id) => !present.has(id)) : [],
