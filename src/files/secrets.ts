@@ -6,7 +6,7 @@ const SECRET_NAME = anyOf([
   /.*\.(env|pem|key|p12|pfx|jks|keystore)/,
   /id_(rsa|dsa|ecdsa|ed25519)/,
   /\.(ssh|aws|gnupg|netrc|npmrc|pypirc|pgpass|git-credentials)/,
-  /credentials|mcp-tokens|secrets\.ya?ml|token\.pickle/,
+  /credentials|recovery-sheet\.txt|mcp-tokens|secrets\.ya?ml|token\.pickle/,
   /(auth|auth-profiles|tokens|secrets|client_secret.*|webhook_subscriptions|bws_cache)\.json/,
   /(.*[._-])?(token|oauth|creds|credentials)\.json/,
 ]);

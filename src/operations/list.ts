@@ -39,6 +39,7 @@ export const GROUPS = {
     memory_import: () => import("./facts/import.js"),
   },
   Administration: {
+    init: () => import("./admin/init.js"),
     install: () => import("./admin/install.js"),
     doctor: () => import("./admin/doctor.js"),
     identity: () => import("./admin/identity.js"),

@@ -9,7 +9,7 @@ import { executableIn, packageRoot, pluginFiles } from "../shipped.js";
 import { entriesOf, folderSetBy, inHome, only } from "./folders.js";
 import { oldPluginSteps } from "./hermes-old-plugin.js";
 import { bundledSkillFiles } from "./hermes-skills.js";
-import { type Home, objectAt, type Runtime } from "./runtime.js";
+import { type Home, objectAt, type Placement, type Runtime } from "./runtime.js";
 
 const PLUGIN = "colony_memory";
 /** The dot files among the skills are Hermes's own books, but for the skills that it has set aside. */
@@ -42,10 +42,8 @@ export const hermes: Runtime = {
   folderOf: (home) => home,
   layout: ({ dir }) => layoutIn(dir),
   memoryFolder: (home) => join(home, "memories"),
-  skill(home) {
-    const installed = JSON.stringify({ command: [process.execPath, executableIn(packageRoot())] });
-    return { folder: join(home, "plugins", PLUGIN), files: pluginFiles("hermes").set("installed.json", installed) };
-  },
+  skill: plugin,
+  hookPlugin: plugin,
   obstacles: oldPluginSteps,
   hookSettings: (home, launcher) => [
     {
@@ -67,6 +65,11 @@ export const hermes: Runtime = {
   },
   variablesGo: (home) => `in ${join(home, ".env")}`,
 };
+
+function plugin(home: string): Placement {
+  const installed = JSON.stringify({ command: [process.execPath, executableIn(packageRoot())] });
+  return { folder: join(home, "plugins", PLUGIN), files: pluginFiles("hermes").set("installed.json", installed) };
+}
 
 function givenHome(): string {
   const onWindows = (): string => join(folderSetBy("LOCALAPPDATA") ?? inHome("AppData", "Local"), "hermes");

@@ -41,7 +41,7 @@ export interface Runtime {
   skill(home: string): Placement;
   /** What must be moved out of the way of that. Throws if it would be written over. */
   obstacles?(home: string, folder: string): string[];
-  /** A plugin that only the hooks need. */
+  /** The plugin that calls the hooks, for a runtime that runs no command by itself. */
   hookPlugin?(home: string): Placement;
   /** What makes it call `launcher hook EVENT NAME`. */
   hookSettings(home: string, launcher: string[]): SettingsEdit[];

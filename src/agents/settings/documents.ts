@@ -14,8 +14,14 @@ export interface SettingsDocument {
   text(): string;
 }
 
+/** The library does not escape a single quote within single quotes. */
+const NEW_TEXT = { string: { quote: "double" } } as const;
+
 export function json5Document(text: string): SettingsDocument {
-  const root = JsonParser.parse(text.trim() ? text : "{}\n", JsonObjectNode);
+  const { start, end } = JsonParser.parse(text.trim() ? text : "{}", JsonObjectNode).location;
+  // An edit may drop what surrounds the object, so that is kept apart.
+  const [head, tail] = [text.slice(0, start.index), text.slice(end.index)];
+  const root = JsonParser.parse(text.slice(start.index, end.index).trim() || "{}", JsonObjectNode);
   const wasEmpty = root.properties.length === 0 && !text.includes("/");
   const objectAt = (keys: string[]): JsonObjectNode => keys.reduce((node, key) => node.get(key, JsonObjectNode), root);
   const listAt = (keys: string[]): JsonArrayNode => objectAt(keys.slice(0, -1)).get(keys.at(-1) ?? "", JsonArrayNode);
@@ -25,7 +31,7 @@ export function json5Document(text: string): SettingsDocument {
     append: (keys, item) => listAt(keys).push(item),
     remove: (keys, last) => (typeof last === "number" ? listAt(keys).delete(last) : objectAt(keys).delete(last)),
     // New members follow the layout of the old ones, and with none would share a line.
-    text: () => (wasEmpty ? `${JSON.stringify(root.toJSON(), null, 2)}\n` : root.toString()),
+    text: () => (wasEmpty ? `${JSON.stringify(root.toJSON(), null, 2)}\n` : head + root.toString(NEW_TEXT) + tail),
   };
 }
 

@@ -2,6 +2,7 @@ import type { Changes } from "../../format/documents.js";
 import { shortId } from "../../format/names.js";
 import type { Origin } from "../../format/origin.js";
 import type { Terminal } from "../../operations/operation.js";
+import { counted, size } from "../../text/amounts.js";
 import { inertLine, inertText } from "../../text/inert.js";
 import { paint, shortened, table } from "./layout.js";
 import { renderAny } from "./render-any.js";
@@ -39,15 +40,6 @@ function originLine({ machine, runtime, session }: Origin = {}): string {
 function firstFew(lines: string[]): string[] {
   const more = lines.length - MAX_LISTED_NAMES;
   return more > 1 ? [...lines.slice(0, MAX_LISTED_NAMES), `  and ${more} more`] : lines;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-function size(bytes: number): string {
-  if (bytes < 1024) return `${bytes} B`;
-  return bytes < 1024 ** 2 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
 }
 
 function localTime(iso: string): string {

@@ -22,7 +22,9 @@ export default operation({
   async run({ all }, context) {
     // A wrong setting is left for each call to report, where the model sees it.
     const facts = bestEffort(() => context.settings.facts.mode) !== "off";
-    await serve(await offered({ all, facts }), context.options);
+    const { options } = context;
+    // Only `init` saves sources, so nobody who relies on whole answers gets short ones.
+    await serve(await offered({ all, facts }), { ...options, brief: options.brief ?? options.sources !== undefined });
   },
   output: () => ({ stdout: "" }),
 });

@@ -8,8 +8,9 @@ import { Agent, ROOT, temporaryFolder } from "../../support/agent.js";
 export const run = (command, args, options) => promisify(execFile)(command, args, { maxBuffer: 1 << 28, ...options });
 
 /** A throw-away Python environment with these packages. Returns its bin folder. */
-export async function pythonWith(...packages) {
-  const folder = temporaryFolder();
+export const pythonWith = (...packages) => pythonIn(temporaryFolder(), ...packages);
+
+export async function pythonIn(folder, ...packages) {
   await run("python3", ["-m", "venv", folder]);
   await run(join(folder, "bin/pip"), ["install", "--quiet", "--disable-pip-version-check", ...packages]);
   return join(folder, "bin");
@@ -48,8 +49,9 @@ export async function packed() {
 }
 
 /** A throw-away conda-forge environment with these packages. Returns its bin folder. */
-export async function condaWith(...packages) {
-  const folder = join(temporaryFolder(), "conda");
+export const condaWith = (...packages) => condaIn(join(temporaryFolder(), "conda"), ...packages);
+
+export async function condaIn(folder, ...packages) {
   await run("micromamba", [
     "create",
     "--yes",

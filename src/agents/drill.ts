@@ -1,0 +1,38 @@
+// A restore from the vault itself, into memory, compared with the folder.
+import type { Source } from "../config/sources.js";
+import { ColonyMemoryError, quote } from "../errors.js";
+import { openStore } from "../repository/open.js";
+import type { Repository } from "../repository/store.js";
+import { readFolder } from "../sync/folder.js";
+import { quoteSome } from "../text/quote-some.js";
+import { folderOf } from "./sources.js";
+
+const ATTEMPTS = 3;
+
+/** For a source that was just synced. The agent or another machine may have written since, so `sync` is tried again. */
+export async function drill(
+  repository: Repository,
+  source: Source,
+  ownPaths: string[],
+  sync: () => Promise<unknown>,
+): Promise<void> {
+  let lacking = await differences(repository, source, ownPaths);
+  for (let attempt = 1; attempt < ATTEMPTS && lacking.length > 0; attempt++) {
+    await sync();
+    const still = new Set(await differences(repository, source, ownPaths));
+    lacking = lacking.filter((name) => still.has(name));
+  }
+  if (lacking.length === 0) return;
+  const problem = `A restore of ${quote(source.label)} would not bring back ${quoteSome(lacking)} as on this disk.`;
+  throw new ColonyMemoryError(
+    "INTEGRITY_FAILED",
+    `${problem} Run \`colony-memory verify\`, then \`colony-memory sync\`.`,
+  );
+}
+
+async function differences(repository: Repository, source: Source, ownPaths: string[]): Promise<string[]> {
+  const { memory } = await readFolder(folderOf(source), { cacheDir: repository.cacheDir, ownPaths });
+  const store = openStore(repository, source.label);
+  const stored = (await store.latest()) && (await store.read(undefined, { verify: true, uncached: true })).documents;
+  return [...memory.documents].filter(([name, document]) => stored?.get(name) !== document).map(([name]) => name);
+}

@@ -1,0 +1,71 @@
+// If this machine died now, what of a source would be lost?
+import type { Source } from "../../config/sources.js";
+import { type ErrorBody, quote } from "../../errors.js";
+import { openStore } from "../../repository/open.js";
+import type { Repository } from "../../repository/store.js";
+import { hasChanged, type Status, statusOf } from "../../sync/status.js";
+import { unsavedNames } from "../../sync/unsaved.js";
+import { quoteSome } from "../../text/quote-some.js";
+import { folderOf } from "../sources.js";
+import { Attention, daysSince } from "./checks.js";
+
+const MEND = "Run `colony-memory sync`.";
+
+/** What lasts until somebody mends it. It takes no request to tell. */
+export function troubleOf(dataDir: string, source: Source): Pick<ErrorBody, "code" | "message"> | undefined {
+  const { lastRun, held = [] } = statusOf(dataDir, source) ?? {};
+  const label = quote(source.label);
+  if (lastRun?.error) return { code: lastRun.error.code, message: `${label} is not saved. ${lastRun.error.message}` };
+  if (held.length === 0) return undefined;
+  const back = `\`colony-memory restore --missing --label ${source.label}\` brings them back`;
+  const through = "`colony-memory sync --accept-loss` lets them through";
+  return {
+    code: "SHRINK",
+    message: `In ${label}, the deletions of ${quoteSome(held)} are held. ${back}, and ${through}.`,
+  };
+}
+
+export interface Examination {
+  dataDir: string;
+  /** Undefined while the vault does not answer. */
+  repository: Repository | undefined;
+  maxAgeDays: number;
+}
+
+export async function examineSource(source: Source, { dataDir, repository, maxAgeDays }: Examination): Promise<string> {
+  const status = statusOf(dataDir, source);
+  if (!status) throw new Attention(`${source.dir} has never been synced, so all of it would be lost. ${MEND}`);
+  const unsaved = await unsavedIn(source, dataDir, repository);
+  const state = describe(status, unsaved);
+  const trouble = troubleOf(dataDir, source);
+  if (trouble)
+    throw new Attention(`${trouble.message} ${state}${status.lastRun.error ? ` ${MEND}` : ""}`, trouble.code);
+  const position = status.agreed?.vault === repository?.vault.id ? status.agreed?.position : undefined;
+  if (repository && position && !(await openStore(repository, source.label).follows(position))) {
+    throw new Attention(`The vault lacks what it had at ${status.equalAt}. ${MEND}`, "HISTORY_MISSING");
+  }
+  if (unsaved && daysSince(status.lastRun.at, new Date()) > maxAgeDays) {
+    throw new Attention(`${state} Nothing has saved it for too long. ${MEND}`);
+  }
+  return unsaved ? `${state} \`colony-memory sync\` saves it now.` : state;
+}
+
+/** In words. Undefined if nothing is. */
+async function unsavedIn(source: Source, dataDir: string, repository?: Repository): Promise<string | undefined> {
+  if (!hasChanged(dataDir, source)) return undefined;
+  const names = repository && (await unsavedNames(repository, folderOf(source)).catch(() => undefined));
+  if (!names) return "whatever has changed since";
+  return names.length > 0 ? quoteSome(names) : undefined;
+}
+
+function describe({ equalAt, lastRun, waiting, leftOut }: Status, unsaved: string | undefined): string {
+  return [
+    equalAt ? `It last equalled the vault at ${equalAt}.` : "It has never equalled the vault.",
+    unsaved ? `Unsaved: ${unsaved}.` : "Nothing is unsaved.",
+    waiting > 0 && `Versions that wait on this machine: ${waiting}.`,
+    leftOut.length > 0 && `Left out: ${quoteSome(leftOut)}.`,
+    `The last run, at ${lastRun.at}, ${lastRun.error ? "failed" : "succeeded"}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

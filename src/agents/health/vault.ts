@@ -1,0 +1,44 @@
+// The vault's room, and each label in it.
+import type { Settings } from "../../config/settings.js";
+import { changesBetween } from "../../format/documents.js";
+import type { LabelStore } from "../../repository/label.js";
+import { isReserved } from "../../repository/label-name.js";
+import { findLoss } from "../../repository/wipe-guard.js";
+import type { Usage } from "../../vault/port.js";
+import { Attention } from "./checks.js";
+
+const NEARLY_FULL = 0.9;
+
+export function examineQuota({ quota_bytes: quota, used_bytes: used }: Usage): string {
+  if (!quota) return `${used} bytes are used, and the vault states no quota.`;
+  const state = `${used} of ${quota} bytes are used (${Math.round((100 * used) / quota)}%).`;
+  if (used < quota * NEARLY_FULL) return state;
+  throw new Attention(`${state} Run \`colony-memory prune\`, or \`colony-memory copy\` to a larger vault.`);
+}
+
+export async function examineLabel(store: LabelStore, settings: Settings): Promise<string> {
+  const { label, format, encrypted, snapshots } = await store.summary();
+  if (snapshots > 0) await store.read(undefined, { verify: true, uncached: true });
+  const migrate = `Run \`colony-memory migrate --label ${label}\`.`;
+  if (settings.secret && !encrypted) throw new Attention(`It is not encrypted, so backups to it fail. ${migrate}`);
+  if (format === 1 && settings.format !== 1) {
+    const unless = "If the Python library still reads it, set COLONY_MEMORY_FORMAT=1.";
+    throw new Attention(`It is still in format 1, which stores every snapshot whole. ${migrate} ${unless}`);
+  }
+  if (snapshots > 1 && !isReserved(label)) await checkNoShrink(store);
+  const state = `${snapshots} snapshots in format ${format}${encrypted ? ", encrypted" : ""}`;
+  return snapshots > 0 ? `${state}; the newest restores.` : `${state}.`;
+}
+
+/** Until the next change, or until the user takes the wipe guard's pin off. */
+async function checkNoShrink(store: LabelStore): Promise<void> {
+  const [newest, previous] = await store.list({ limit: 2 });
+  if (!newest || !previous?.pinned || previous.side) return;
+  const documentsOf = async (id: string) => (await store.read(id, { verify: true })).documents;
+  const [before, after] = [await documentsOf(previous.snapshot_id), await documentsOf(newest.snapshot_id)];
+  const loss = findLoss(before, after, changesBetween(before, after));
+  if (!loss) return;
+  const undo = `colony-memory revert ${newest.snapshot_id} --label ${store.label}`;
+  const accept = `colony-memory pin ${previous.snapshot_id} --no-pinned --label ${store.label}`;
+  throw new Attention(`${loss.reason} \`${undo}\` undoes that. If it was meant, run \`${accept}\`.`, "SHRINK");
+}

@@ -1,0 +1,76 @@
+// Syncs that nobody watches. What they have to say is left for the next hook to show.
+import { troubleOf } from "../../agents/health/source.js";
+import type { Job } from "../../agents/hooks/jobs.js";
+import { Mailbox } from "../../agents/hooks/mailbox.js";
+import { noteWrites } from "../../agents/hooks/pace.js";
+import { type Options, stateFolders } from "../../config/settings.js";
+import type { Source } from "../../config/sources.js";
+import type { Answer, ErrorBody, Warning } from "../../errors.js";
+import { sourceKey } from "../../sync/source.js";
+import { statusOf, writeStatus } from "../../sync/status.js";
+import type { Context } from "../context.js";
+import memorySync from "../facts/sync.js";
+import { envelope } from "../run.js";
+import sync from "../snapshots/sync.js";
+
+/** Each of these tells of something new, although its code came before. */
+const EVENTS = ["SHRINK", "MERGE_CONFLICT", "SKIPPED_FILE"];
+
+/** With a context, and so a limit on the network's time, of its own. */
+export function apart<T>(options: Options, work: (context: Context) => Promise<T>, acceptRollback = false) {
+  return envelope(options, { caller: "command", acceptRollback }, work);
+}
+
+export async function syncSource(options: Options, { source, session }: Job, acceptRollback = false) {
+  const { dir, label, runtime } = source;
+  const alone = { ...options, runtime, session, sources: [source] };
+  const reply = await apart(alone, (context) => sync.run({ dir, label }, context), acceptRollback);
+  if (reply.status === "error") noteFailure(stateFolders(options).dataDir, source, reply.error);
+  return reply;
+}
+
+export function syncFacts(options: Options): Promise<Answer<{ pushed: number }>> {
+  return apart(options, async (context) => {
+    const { facts, secret } = context.settings;
+    return facts.mode !== "off" && secret ? memorySync.run({}, context) : { pushed: 0 };
+  });
+}
+
+/** Returns the failure of the facts' sync, if any. That of a source is in its status. */
+export async function syncUnattended(options: Options, jobs: Job[]): Promise<ErrorBody | undefined> {
+  const { dataDir } = stateFolders(options);
+  const mailbox = new Mailbox(dataDir);
+  const before = troublesOf(options)[0];
+  let writes = 0;
+  for (const job of jobs) {
+    const told = statusOf(dataDir, job.source)?.lastRun.warnings ?? [];
+    const reply = await syncSource(options, job);
+    if (reply.status === "ok" && reply.result.pushed.length + reply.result.merged.length > 0) writes++;
+    for (const warning of reply.warnings ?? []) if (isNews(warning, told)) mailbox.addNotice(warning.message);
+  }
+  const facts = await syncFacts(options);
+  if (facts.status === "ok" && facts.result.pushed > 0) writes++;
+  if (countsWrites(options)) noteWrites(dataDir, writes, Date.now());
+  const after = troublesOf(options)[0];
+  if (after?.code !== before?.code) mailbox.setAlarm(after?.message);
+  return facts.status === "error" ? facts.error : undefined;
+}
+
+export function troublesOf(options: Options): Warning[] {
+  const { dataDir } = stateFolders(options);
+  return (options.sources ?? []).flatMap((source) => troubleOf(dataDir, source) ?? []);
+}
+
+/** Sync notes its own, but not one that came before it could start, such as a secret that is gone. */
+function noteFailure(dataDir: string, source: Source, error: ErrorBody): void {
+  const status = statusOf(dataDir, source) ?? { held: [], leftOut: [], waiting: 0, lastRun: undefined };
+  if (status.lastRun?.error?.code === error.code) return;
+  const lastRun = { at: new Date().toISOString(), error, warnings: [] };
+  writeStatus(dataDir, sourceKey(source), { ...status, lastRun });
+}
+
+const countsWrites = ({ vault }: Options): boolean => (vault || "colony") === "colony";
+
+function isNews({ code, message }: Warning, told: Warning[]): boolean {
+  return !told.some((old) => old.code === code && (old.message === message || !EVENTS.includes(code)));
+}

@@ -1,0 +1,34 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { sourcesFor } from "../../agents/hooks/jobs.js";
+import { Mailbox } from "../../agents/hooks/mailbox.js";
+import { millisecondsToWait } from "../../agents/hooks/pace.js";
+import { type Options, stateFolders } from "../../config/settings.js";
+import { apart, syncUnattended, troublesOf } from "./runs.js";
+
+/** A person is waiting for the agent to start. */
+const PULL_MS = 4000;
+
+/** False if the sync is still to be done. It is safe to exit in the middle of one. */
+export async function pull(options: Options, runtime: string): Promise<boolean> {
+  const { dataDir } = stateFolders(options);
+  const mailbox = new Mailbox(dataDir);
+  const jobs = sourcesFor(options, runtime).map((source) => ({ source }));
+  const mayWrite = millisecondsToWait(dataDir, Date.now()) === 0;
+  const outcome = mayWrite
+    ? await Promise.race([syncUnattended(options, jobs), sleep(PULL_MS, "late" as const)])
+    : undefined;
+  const late = `The vault took over ${PULL_MS / 1000} s, so this session may lack what other machines have saved.`;
+  const ofFacts = outcome === "late" ? late : outcome && `The facts are not saved. ${outcome.message}`;
+  mailbox.setAlarm(troublesOf(options)[0]?.message ?? ofFacts);
+  return mayWrite && outcome !== "late";
+}
+
+/** The facts that the agent should start with, in the project that it was started in. */
+export async function contextFor(options: Options, folder: string | undefined): Promise<string | undefined> {
+  const reply = await apart(options, async (context) =>
+    context.settings.facts.mode === "off" ? undefined : Promise.resolve({ keys: [], text: folder }),
+  );
+  if (reply.status === "ok") return reply.result?.keys.length ? reply.result.text : undefined;
+  new Mailbox(stateFolders(options).dataDir).addNotice(reply.error.message);
+  return undefined;
+}

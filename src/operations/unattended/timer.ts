@@ -1,0 +1,64 @@
+import { drill } from "../../agents/drill.js";
+import { daysSince } from "../../agents/health/checks.js";
+import { Mailbox } from "../../agents/hooks/mailbox.js";
+import { readNote, writeNote } from "../../agents/notes.js";
+import { sendHeartbeat } from "../../agents/timer/heartbeat.js";
+import { type Options, stateFolders } from "../../config/settings.js";
+import type { Source } from "../../config/sources.js";
+import type { Answer, ErrorBody, Warning } from "../../errors.js";
+import { ownPathsOf } from "../../files/own-paths.js";
+import { repositoryOf } from "../stores.js";
+import { apart, syncSource, syncUnattended, troublesOf } from "./runs.js";
+
+const DRILL_DAYS = 7;
+
+const errorOf = (reply: Answer): ErrorBody | undefined => (reply.status === "error" ? reply.error : undefined);
+
+/** The hourly run. Returns what went wrong. */
+export async function runTimer(options: Options): Promise<Warning[]> {
+  const { dataDir } = stateFolders(options);
+  const sources = options.sources ?? [];
+  const uncurated = await curate(options);
+  const unsynced = await syncUnattended(
+    options,
+    sources.map((source) => ({ source })),
+  );
+  const troubles = troublesOf(options);
+  const last = readNote(dataDir, "drill");
+  const isDue = !last || last.error || Math.abs(daysSince(last.at, new Date())) >= DRILL_DAYS;
+  const unrestored = isDue && troubles.length === 0 ? await drillAll(options, sources) : undefined;
+  const problems = [...troubles, unsynced, uncurated, unrestored].flatMap((problem) => problem ?? []);
+  const unheard = await beat(options, problems.length === 0);
+
+  // A source's trouble has its own record, which the next good sync clears.
+  const error = troubles.length > 0 ? undefined : (unsynced ?? uncurated ?? unheard);
+  writeNote(dataDir, "timer", { at: new Date().toISOString(), error });
+  if (unrestored) new Mailbox(dataDir).addNotice(unrestored.message);
+  return unheard ? [...problems, unheard] : problems;
+}
+
+/** Returns the first failure. */
+export async function drillAll(options: Options, sources: Source[]): Promise<ErrorBody | undefined> {
+  let error: ErrorBody | undefined;
+  for (const source of sources) {
+    const reply = await apart(options, async (context) =>
+      drill(await repositoryOf(context), source, ownPathsOf(options), () => syncSource(options, { source })),
+    );
+    error ??= errorOf(reply);
+  }
+  writeNote(stateFolders(options).dataDir, "drill", { at: new Date().toISOString(), error });
+  return error;
+}
+
+async function curate(options: Options): Promise<ErrorBody | undefined> {
+  return errorOf(await apart(options, async (context) => context.settings.facts.mode === "off"));
+}
+
+async function beat(options: Options, ok: boolean): Promise<ErrorBody | undefined> {
+  // Only what it needs, so that it can still report that another setting is wrong.
+  const { heartbeat: url, timeout, httpsProxy, noProxy, home } = options;
+  const reply = await apart({ heartbeat: url, timeout, httpsProxy, noProxy, home }, async ({ settings }) => {
+    if (settings.heartbeat) await sendHeartbeat(settings.heartbeat, ok, settings.network);
+  });
+  return errorOf(reply);
+}

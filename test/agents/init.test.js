@@ -1,0 +1,163 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { chmodSync, cpSync, lstatSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { generateSecret } from "../../src/crypto/age.ts";
+import { finished, ROOT, temporaryFolder } from "../support/agent.js";
+import { API_KEY, ColonyServer, refusal } from "../support/colony-server.js";
+import { contentOf, folderOf } from "../support/folders.js";
+import { Home } from "../support/home.js";
+
+const newVault = () => join(temporaryFolder(), "vault");
+const SETTINGS = {
+  ".claude/settings.json": '{\n  "env": { "TOKEN": "sk-private" }\n}\n',
+  ".codex/config.toml": 'token = "sk-private"\n',
+  ".hermes/config.yaml": "# mine\nkey: sk-private\n",
+  ".openclaw/openclaw.json": "{\n  // mine\n  key: 'sk-private'\n}\n",
+};
+const MEMORY = {
+  ".claude/CLAUDE.md": "Be brief.\n",
+  ".codex/memories_v2/memory_summary.md": "Likes tea.\n",
+  ".hermes/memories/MEMORY.md": "One\n§\nTwo",
+  ".hermes/skills/tidy/tidy.py": "print(1)\n",
+  ".hermes/profiles/work/SOUL.md": "Formal.\n",
+  ".openclaw/workspace/memory/2026-01-01.md": "记忆\n",
+  ".openclaw/workspace-ops/MEMORY.md": "On call.\n",
+  "my notes/a.md": "A note.\n",
+};
+const runtimeFiles = (user) =>
+  Object.entries(contentOf(user.home)).filter(([name]) => !/^\.(local|cache)\//.test(name));
+
+test("one command protects every runtime, and brings all back for another user who has none installed", async () => {
+  const vault = newVault();
+  const ann = new Home({ ...SETTINGS, ...MEMORY, ".claude/history.jsonl": "sk-private" }, {}, `Ann's "$HOME" 100%`);
+  ann.write({ [`${ann.projectMemory("code/app")}/MEMORY.md`]: "Uses pnpm.\n" });
+  await ann.run("memory-write", "--key", "units", "--value", "Metric.", "--tier", "durable");
+  const first = await ann.init("--vault", vault, "--add", ann.path("my notes"), "--label", "notes");
+  const labels = ["claude-code", "codex", "hermes", "hermes-work", "notes", "openclaw", "openclaw-ops"];
+  assert.deepEqual([first.protected, first.sources.map(({ label }) => label).sort()], [true, labels]);
+  assert.ok(first.taken.find(({ label }) => label === "claude-code").left_out.includes("history.jsonl"));
+  assert.match(first.next.join(), /same disk.*\/hooks/s);
+  assert.ok(!ann.has(".codex/memories"));
+  assert.equal(await ann.findings(), "");
+  assert.equal(await ann.hook("Stop"), undefined);
+  await ann.settled();
+
+  const ours = contentOf(ann.path(".config/colony-memory"));
+  const secret = ours["secret.key"].trim();
+  const holders = Object.entries(contentOf(ann.home)).filter(([, text]) => text.includes(secret));
+  assert.deepEqual(holders.map(([name]) => ann.path(name)).sort(), [first.recovery_sheet, first.secret_file]);
+  for (const name of Object.keys(ours))
+    assert.equal(statSync(ann.path(`.config/colony-memory/${name}`)).mode & 0o777, 0o600);
+
+  const before = [runtimeFiles(ann), contentOf(vault)];
+  assert.deepEqual((await ann.init()).sources, first.sources);
+  assert.deepEqual([runtimeFiles(ann), contentOf(vault)], before);
+
+  const stick = folderOf({ "recovery-sheet.txt": ours["recovery-sheet.txt"] });
+  const bob = new Home({}, {}, "bob");
+  const second = await bob.init("--vault", vault, "--secret-file", join(stick, "recovery-sheet.txt"));
+  rmSync(stick, { recursive: true });
+  assert.deepEqual(second.sources.map(({ label }) => label).sort(), labels);
+  for (const [name, text] of Object.entries(MEMORY)) assert.equal(bob.read(name), text);
+  assert.equal(bob.read(`${bob.projectMemory("code/app")}/MEMORY.md`), "Uses pnpm.\n");
+  assert.doesNotMatch(JSON.stringify(contentOf(bob.home)), /sk-private/);
+  assert.equal((await bob.run("memory-recall", "--key", "units")).value, "Metric.");
+  assert.equal(await bob.findings(), "");
+
+  await ann.run("init", "--undo");
+  for (const [name, text] of Object.entries({ ...SETTINGS, ...MEMORY })) assert.equal(ann.read(name), text);
+  assert.deepEqual(
+    contentOf(ann.path(".config")),
+    Object.fromEntries(Object.entries(ours).map(([name, text]) => [`colony-memory/${name}`, text])),
+  );
+  assert.match(await ann.findings(), /^hooks hermes: .*gone.*colony-memory init/);
+});
+
+test("what cannot go on changes nothing, and names the next step", async (t) => {
+  const colony = await ColonyServer.start();
+  t.after(() => colony.stop());
+  const vault = newVault();
+  await new Home(MEMORY).init("--vault", vault, "--no-timer", "--no-hooks");
+  const stored = contentOf(vault);
+  const wrong = join(folderOf({ key: await generateSecret() }), "key");
+  const user = new Home(
+    { ...SETTINGS, ...MEMORY },
+    { COLONY_MEMORY_API_KEY: API_KEY, COLONY_MEMORY_API_BASE: colony.base },
+  );
+  colony.intercept = () => "drop";
+  const cases = [
+    [["--vault", vault], /INVALID_ARGS.*--yes/],
+    [["--yes", "--vault", vault], /MISSING_SECRET.*--secret-file/],
+    [["--yes", "--vault", vault, "--secret-file", wrong], /DECRYPTION_FAILED.*--secret-file/],
+    [["--yes", "--timeout", "1"], /VAULT_UNAVAILABLE.*Try again/],
+    [["--yes", "--vault", "local", "--add", "absent"], /INVALID_ARGS.*absent/],
+    [["--yes", "--vault", "local", "--add", user.home], /INVALID_ARGS.*own secret/],
+    [["--yes", "--vault", "local", "--add", ".claude"], /INVALID_ARGS.*claude-code/],
+    [["--yes", "--vault", "local", "--heartbeat", "ping/token"], /INVALID_CONFIG.*http/],
+  ];
+  for (const [words, problem] of cases) {
+    const { code, stdout, stderr } = await user.command(["init", ...words]);
+    assert.deepEqual([code, stdout], [1, ""]);
+    assert.match(stderr, problem);
+  }
+  assert.equal((await user.run("init", "--dry-run", "--vault", newVault())).sources.length, 6);
+  assert.deepEqual([contentOf(user.home), contentOf(vault)], [{ ...SETTINGS, ...MEMORY }, stored]);
+
+  colony.intercept = ({ method }) => (method === "PUT" ? refusal(403, "KARMA_TOO_LOW") : undefined);
+  assert.match((await user.command(["init", "--yes"])).stderr, /KARMA_TOO_LOW/);
+  for (const [name, text] of Object.entries(SETTINGS)) assert.equal(user.read(name), text);
+  assert.ok(!user.has(".config/colony-memory/config.json"));
+});
+
+test("a settings file that does not parse is left alone, and one behind a link stays behind it", async () => {
+  const user = new Home({
+    ".claude/settings.json": '{"key": "sk-private",',
+    "dotfiles/hooks.json": "{}",
+    ".codex/AGENTS.md": "Hi",
+  });
+  symlinkSync(user.path("dotfiles/hooks.json"), user.path(".codex/hooks.json"));
+  chmodSync(user.path("dotfiles/hooks.json"), 0o640);
+  const { code, stdout, stderr } = await user.command(["init", "--yes", "--vault", newVault()]);
+  assert.equal(code, 1);
+  assert.match(stderr, /Claude Code has no hooks.*settings\.json/);
+  assert.doesNotMatch(stdout + stderr, /sk-private/);
+  assert.match(JSON.parse(stdout).next.at(-1), /run `colony-memory init` again/);
+  assert.equal(user.read(".claude/settings.json"), '{"key": "sk-private",');
+  assert.ok(lstatSync(user.path(".codex/hooks.json")).isSymbolicLink());
+  assert.equal(statSync(user.path(".codex/hooks.json")).mode & 0o777, 0o640);
+  assert.match(user.hookLine("Stop", "dotfiles/hooks.json"), /hook turn-end codex$/);
+});
+
+test("a kill before any rename leaves each runtime's settings whole, and the next run finishes", async () => {
+  const files = { ".claude/CLAUDE.md": "Be brief.\n", ".claude/settings.json": SETTINGS[".claude/settings.json"] };
+  const killer = join(ROOT, "test/support/kill-at-rename.cjs");
+  for (const target of ["secret.key", "recovery-sheet.txt", "config.json", "bin/colony-memory", "settings.json"]) {
+    const [user, vault] = [new Home(files), newVault()];
+    const usual = user.env;
+    user.env = { ...usual, NODE_OPTIONS: `--require ${JSON.stringify(killer)}`, KILL_AT: target };
+    assert.equal((await user.command(["init", "--yes", "--vault", vault])).code, null, target);
+    assert.equal(user.read(".claude/settings.json"), files[".claude/settings.json"]);
+    user.env = usual;
+    assert.equal((await user.init("--vault", vault)).protected, true);
+    assert.match(user.hookLine("Stop"), /turn-end/);
+  }
+});
+
+test("run from npx's cache, it leaves hooks that outlive the cache", async () => {
+  const user = new Home({ ".claude/CLAUDE.md": "Be brief.\n" }, { COLONY_MEMORY_MODE: "off" });
+  const cached = user.path(".npm/_npx/0123/node_modules/colony-memory");
+  for (const name of ["bin", "dist/bundle", "skill.json", "SKILL.md"])
+    cpSync(join(ROOT, name), join(cached, name), { recursive: true });
+  const words = [join(cached, "bin/colony-memory.js"), "init", "--yes", "--vault", newVault()];
+  assert.equal((await finished(spawn(process.execPath, words, { env: user.env }))).code, 0);
+  const line = user.hookLine("Stop");
+  rmSync(user.path(".npm"), { recursive: true });
+  user.write({ ".claude/CLAUDE.md": "Be very brief.\n" });
+  await user.hook("Stop");
+  await user.settled();
+  assert.deepEqual(await user.restore(), { "CLAUDE.md": "Be very brief.\n" });
+  await user.init();
+  assert.equal(user.hookLine("Stop"), line);
+});
