@@ -88,10 +88,10 @@ export async function refusals({ command }) {
   for (const [name, make] of Object.entries(REFUSED)) {
     const result = await attempt(capped(command), ...(await make()));
     const outcome = shown(outcomeOf(result), ["INPUT_TOO_LARGE", "INTEGRITY_FAILED"]);
-    rows.push([name, outcome, against(result.ms / 1000, 2), result.peak.toFixed(0)]);
+    rows.push([name, outcome, against(result.ms / 1000, 2), milliseconds(result.cpu), result.peak.toFixed(0)]);
   }
   console.log(CAP);
-  printTable(["Refused", "Code", "Seconds", "Peak memory, MB"], rows);
+  printTable(["Refused", "Code", "Seconds", "Processor time", "Peak memory, MB"], rows);
 }
 
 /** As many of the notebook's files, copied again and again, as the limits allow, with room for a few edits. */

@@ -4,13 +4,15 @@ import { parseArgs } from "node:util";
 import { EXECUTABLE } from "../test/support/agent.js";
 import { python, remoteRestore } from "./beside-python.js";
 import { firstBackup, restore, smallEdit } from "./beside-restic.js";
-import { save } from "./each-turn.js";
+import { hook, save, sync } from "./each-turn.js";
 import { atTheLimit, refusals } from "./limits.js";
 import { history, space } from "./long-history.js";
 import { machineLine, readVersions } from "./support.js";
 
 const PARTS = {
+  hook,
   save,
+  sync,
   edit: smallEdit,
   first: firstBackup,
   restore,
