@@ -13,6 +13,9 @@ test("every chunk of the bundle loads", () => {
   const program = `
     const load = require("./bin/load.js");
     console.log(process.argv.slice(1).filter((name) => load("./" + name)).length);`;
-  const { stdout, stderr } = spawnSync(process.execPath, ["-e", program, ...names], { cwd: ROOT, env: new Agent().env });
+  const { stdout, stderr } = spawnSync(process.execPath, ["-e", program, ...names], {
+    cwd: ROOT,
+    env: new Agent().env,
+  });
   assert.equal(String(stdout), `${chunks.length - executables.length}\n`, String(stderr).slice(-600));
 });
