@@ -41,3 +41,9 @@ test("a process loads only what its action needs", async (t) => {
   const diff = await partsLoaded(agent, undefined, ["diff", "--from", folder, "--names", "*"]);
   assert.deepEqual(diff, ["http", "store", "commandLine", "folders", "globs", "diff"]);
 });
+
+test("a hook with nothing to do loads no operation and no schema", async () => {
+  const schemas = /ZodMiniType/;
+  assert.match(await loadedCode(localAgent(), [], { action: "status" }), schemas);
+  assert.doesNotMatch(await loadedCode(localAgent(), ["hook", "save"]), schemas);
+});
