@@ -22,11 +22,13 @@ for (const [syntax, what, text] of [
     `{\n  "env": { "KEY": "é\\u00e9" },\n  "hooks": {\n    "Stop": [\n      ${OWN_HOOK}\n    ]\n  }\n}\n`,
   ],
   ["json", "tabs, CRLF and a mark", '\ufeff{\r\n\t"id": 12345678901234567890,\r\n\t"ratio": 1.50\r\n}\r\n'],
+  ["json5", "a comment after the last member", "{\n  a: 1 // why\n}\n"],
+  ["json5", "only a comment", "{\n  // none\n}\n"],
   ["json", "one line", '{"model":"opus"}'],
   [
     "json5",
     "comments",
-    "// mine\n{\n  size: 0x10, // why\n  plugins: {\n    entries: {\n      a: { on: 'yes' },\n    },\n  },\n} // end\n",
+    "// mine\n{\n  size: 0x10, // why\n  plugins: {\n    entries: {\n      a: { default: 'a \"b\"' }, // c\n    },\n  },\n} // end\n",
   ],
   ["yaml", "Python's scalars", "# mine\nmode: 0755\nfast: no\nratio: 1.10\nempty:\nlist:\n- a\n- 'b' # why\n"],
   ["yaml", "other plugins", "plugins:\n  enabled:\n    - other\nbase: &base\n  a: 1\ncopy:\n  <<: *base\n"],
@@ -40,9 +42,7 @@ for (const [syntax, what, text] of [
     if (text.includes("\r\n")) assert.doesNotMatch(edited, /[^\r]\n/);
     writeFileSync(edit.path, edited);
     assert.equal(withEntries(edit), undefined);
-    // The closing brace of an object that had a trailing comma may move.
-    const flush = (whole) => (syntax === "json5" ? whole.replace(/^ +}/gm, "}") : whole);
-    assert.equal(flush(withoutEntries(edit)), flush(text));
+    assert.equal(withoutEntries(edit), text);
   });
 }
 

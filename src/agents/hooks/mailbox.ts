@@ -1,10 +1,10 @@
 // How a hook, which must return at once, and the process that saves in the background leave word for each other.
 // It is loaded at the end of every turn, so it imports next to nothing.
-import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileError } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
-import { bestEffort } from "../../local/private-file.js";
+import { bestEffort, createPrivateFile, makePrivateFolder, writePrivateFile } from "../../local/private-file.js";
 import { isRunning } from "../../local/process.js";
 
 export interface Turn {
@@ -48,7 +48,8 @@ export class Mailbox {
   }
 
   noteSaver(pid: number): void {
-    bestEffort(() => writeFileSync(this.#path("saver"), String(pid), { mode: 0o600 }));
+    // Not if the folder has been deleted meanwhile.
+    if (existsSync(this.#folder)) bestEffort(() => writePrivateFile(this.#path("saver"), String(pid)));
   }
 
   clearSaver(): void {
@@ -85,7 +86,8 @@ export class Mailbox {
 
   #append(name: string, line: string): void {
     try {
-      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      makePrivateFolder(this.#folder);
+      bestEffort(() => createPrivateFile(this.#path(name), ""));
       appendFileSync(this.#path(name), `${line}\n`, { mode: 0o600 });
     } catch (error) {
       throw fileError("write in", this.#folder, error);

@@ -6,7 +6,8 @@ import { parse as parseToml } from "smol-toml";
 import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
 import type { JsonObject } from "../../format/json.js";
 import { bestEffort } from "../../local/private-file.js";
-import { json5Document, jsonDocument, type SettingsDocument, type Value, yamlDocument } from "./documents.js";
+import { JsonDocument, type SettingsDocument, type Value } from "./json.js";
+import { yamlDocument } from "./yaml.js";
 
 interface Member {
   key: string[];
@@ -30,7 +31,11 @@ export interface SettingsEdit {
   outlastsHooks?: boolean;
 }
 
-const DOCUMENTS = { json: jsonDocument, json5: json5Document, yaml: yamlDocument };
+const DOCUMENTS = {
+  json: (text: string): SettingsDocument => new JsonDocument(text, "json"),
+  json5: (text: string): SettingsDocument => new JsonDocument(text, "json5"),
+  yaml: yamlDocument,
+};
 const BOM = "\ufeff";
 
 export function listed(list: string[], name: string): Entry {
