@@ -1,5 +1,12 @@
 // JSON and JSON5, edited by splicing the text, so that every other byte stays.
-import { type AnyNode, type ArrayNode, type DocumentNode, evaluate, type ObjectNode, parse } from "@humanwhocodes/momoa";
+import {
+  type AnyNode,
+  type ArrayNode,
+  type DocumentNode,
+  evaluate,
+  type ObjectNode,
+  parse,
+} from "@humanwhocodes/momoa";
 import { isObject, type JsonObject } from "../../format/json.js";
 
 export type Value = string | number | boolean | Value[] | { [key: string]: Value };
@@ -66,7 +73,9 @@ export class JsonDocument implements SettingsDocument {
     const outer = this.#indentAt(container);
     const isOneLine = last && container.loc.start.line === container.loc.end.line;
     const indent = last ? this.#indentAt(last) : outer + this.#step;
-    const part = isOneLine ? ` ${prefix}${JSON.stringify(value)}` : this.#lineEnd + indent + prefix + this.#written(value, indent);
+    const part = isOneLine
+      ? ` ${prefix}${JSON.stringify(value)}`
+      : this.#lineEnd + indent + prefix + this.#written(value, indent);
     const hasTrailingComma = last && this.#commaBeside(last, 1) !== undefined;
     const at = this.#spaceBefore(closing);
     const beforeClosing = !last && at === closing ? this.#lineEnd + outer : "";

@@ -6,21 +6,19 @@ import { examineKeys, examineSettings } from "../../agents/health/machine.js";
 import { examineOthers, examineSetUp } from "../../agents/health/set-up.js";
 import { examineSource } from "../../agents/health/source.js";
 import { examineLabel, examineQuota } from "../../agents/health/vault.js";
-import type { Options } from "../../config/options.js";
 import { invalidArguments, quote } from "../../errors.js";
 import { factsFolder, hasDataKey } from "../../facts/data-key.js";
 import { openFacts } from "../../facts/open.js";
 import { MemoryFolder } from "../../files/memory-folder.js";
-import type { Documents } from "../../format/documents.js";
 import { bestEffort } from "../../local/private-file.js";
 import type { LabelStore } from "../../repository/label.js";
 import { isReserved, storedLabel } from "../../repository/label-name.js";
 import { everyStore } from "../../repository/open.js";
 import type { Usage } from "../../vault/port.js";
 import { Context } from "../context.js";
-import { documentsOnDisk } from "../given-documents.js";
 import { operation } from "../operation.js";
 import { option } from "../schemas.js";
+import { memoryIn } from "../snapshots/auto-backup.js";
 import { repositoryOf } from "../stores.js";
 
 export default operation({
@@ -113,17 +111,14 @@ async function examineLabels(checks: Checks, stores: LabelStore[], context: Cont
     if (isSynced) return "Each source tells its own.";
     // With a folder, its label. Otherwise the one backed up last: others may be archives.
     const store = await newestOf(stores, wanted ?? (settings.memoryDir && settings.label));
-    if (!store) throw new Attention(`There is no readable backup${wanted ? ` of ${quote(wanted)}` : ""}. Run backup.`);
-    const onDisk = settings.memoryDir ? await memoryOnDisk(options) : undefined;
-    return examineAge(store, onDisk, maxAgeDays);
+    if (!store)
+      throw new Attention(
+        `There is no readable backup${wanted ? ` of ${quote(wanted)}` : ""}. Run \`colony-memory backup\`.`,
+      );
+    // What is left out is no finding, so those warnings go to a context of their own.
+    const onDisk = settings.memoryDir ? await memoryIn(new MemoryFolder(options), new Context(options)) : undefined;
+    return examineAge(store, onDisk?.documents, maxAgeDays);
   });
-}
-
-/** What is left out is no finding, so its warnings go to a context of their own. */
-async function memoryOnDisk(options: Options): Promise<Documents> {
-  const { sources, path } = new MemoryFolder(options);
-  const how = { source: undefined, boundary: path, mayBeEmpty: true };
-  return (await documentsOnDisk(sources, new Context(options), how)).documents;
 }
 
 async function newestOf(stores: LabelStore[], preferred: string | undefined): Promise<LabelStore | undefined> {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
+import { noted } from "../../agents/health/backups.js";
 import type { Options } from "../../config/settings.js";
 import type { Warn } from "../../errors.js";
 import { blankOf, MemoryFolder, restoreOwed } from "../../files/memory-folder.js";
@@ -28,54 +29,59 @@ export default operation({
   result: z.nullable(backupResult()),
   examples: [{}],
 
-  async run(_, context) {
-    const { options, settings, warn } = context;
-    const folder = new MemoryFolder(options);
-    const { path, sources } = folder;
-    if (existsSync(folder.marker)) throw restoreOwed(path, folder.marker);
-    const room = settings.vault.kind === "colony" ? OTHER_TYPES_ON_COLONY : undefined;
-    const source = await sourceAt(context, [path]);
-    const content = folder.exists()
-      ? await documentsOnDisk(sources, context, {
-          source,
-          boundary: path,
-          mayBeEmpty: true,
-          tidy: true,
-          surplus: (files) => folder.surplus(files, room),
-        })
-      : undefined;
-    if (!content?.documents.size) {
-      const excluded = content?.report.excluded ?? [];
-      const leftOut = excluded.length > 0 ? ` Left out: ${quoteSome(excluded)}.` : "";
-      warn("NOTHING_TO_BACK_UP", `${JSON.stringify(path)} holds no memory, so nothing was stored.${leftOut}`);
-      return null;
-    }
-
-    const store = await storeFor(context, undefined, "write");
-    if (await wouldBuryMemory(content.documents, store, path, context)) {
-      const problem = `${JSON.stringify(path)} holds only a runtime's templates, and the vault holds a memory.`;
-      warn("NOTHING_TO_BACK_UP", `${problem} Nothing was stored. Run \`colony-memory auto-restore\`.`);
-      return null;
-    }
-    const { documents, attributes, unread } = content;
-    const request: BackupRequest = {
-      documents,
-      attributes,
-      unread,
-      origin: settings.origin,
-      keep: keepSetting(options, warn),
-      retention: "automatic",
-      format: settings.format,
-      skipUnchanged: true,
-    };
-    const result = await backUpOverUnseen(store, request, path, context);
-    const dropped = result.changes.removed.filter((name) => existsSync(join(path, name)));
-    if (dropped.length > 0) {
-      warn("SKIPPED_FILE", `The snapshot before this one held ${quoteSome(dropped)}, which this one leaves out.`);
-    }
-    return { ...result, ...content.report };
-  },
+  run: (_, context) => noted(context.settings, context.settings.label, () => autoBackup(context)),
 });
+
+async function autoBackup(context: Context) {
+  const { options, settings, warn } = context;
+  const folder = new MemoryFolder(options);
+  const { path } = folder;
+  if (existsSync(folder.marker)) throw restoreOwed(path, folder.marker);
+  const content = await memoryIn(folder, context, { tidy: true });
+  if (!content?.documents.size) {
+    const excluded = content?.report.excluded ?? [];
+    const leftOut = excluded.length > 0 ? ` Left out: ${quoteSome(excluded)}.` : "";
+    warn("NOTHING_TO_BACK_UP", `${JSON.stringify(path)} holds no memory, so nothing was stored.${leftOut}`);
+    return null;
+  }
+
+  const store = await storeFor(context, undefined, "write");
+  if (await wouldBuryMemory(content.documents, store, path, context)) {
+    const problem = `${JSON.stringify(path)} holds only a runtime's templates, and the vault holds a memory.`;
+    warn("NOTHING_TO_BACK_UP", `${problem} Nothing was stored. Run \`colony-memory auto-restore\`.`);
+    return null;
+  }
+  const { documents, attributes, unread } = content;
+  const request: BackupRequest = {
+    documents,
+    attributes,
+    unread,
+    origin: settings.origin,
+    keep: keepSetting(options, warn),
+    retention: "automatic",
+    format: settings.format,
+    skipUnchanged: true,
+  };
+  const result = await backUpOverUnseen(store, request, path, context);
+  const dropped = result.changes.removed.filter((name) => existsSync(join(path, name)));
+  if (dropped.length > 0) {
+    warn("SKIPPED_FILE", `The snapshot before this one held ${quoteSome(dropped)}, which this one leaves out.`);
+  }
+  return { ...result, ...content.report };
+}
+
+/** What an automatic backup takes. Undefined if there is no such folder. */
+export async function memoryIn(folder: MemoryFolder, context: Context, { tidy = false } = {}) {
+  if (!folder.exists()) return undefined;
+  const room = context.settings.vault.kind === "colony" ? OTHER_TYPES_ON_COLONY : undefined;
+  return documentsOnDisk(folder.sources, context, {
+    source: await sourceAt(context, [folder.path]),
+    boundary: folder.path,
+    mayBeEmpty: true,
+    tidy,
+    surplus: (files) => folder.surplus(files, room),
+  });
+}
 
 /** A new machine's templates must not become the newest snapshot. */
 async function wouldBuryMemory(

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { noted } from "../../agents/health/backups.js";
 import { invalidArguments, quote } from "../../errors.js";
 import { findCollision } from "../../files/names.js";
 import type { BackupRequest, BackupResult } from "../../repository/store.js";
@@ -91,7 +92,13 @@ async function backUpFiles(args: Arguments & { from: string[] }, context: Contex
   return { ...(await backUp(content, { ...args, label: source?.label ?? args.label }, context)), ...report };
 }
 
-async function backUp(content: Content, args: Arguments, context: Context): Promise<BackupResult> {
+function backUp(content: Content, args: Arguments, context: Context): Promise<BackupResult> {
+  const { settings } = context;
+  const store = (): Promise<BackupResult> => storeContent(content, args, context);
+  return args.dry_run ? store() : noted(settings, args.label || settings.label, store);
+}
+
+async function storeContent(content: Content, args: Arguments, context: Context): Promise<BackupResult> {
   const store = await storeFor(context, args.label, "write");
   context.progress("Storing the snapshot");
   const result = await store.backup({

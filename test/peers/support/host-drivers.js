@@ -40,7 +40,8 @@ async function codexTurn(home) {
       const line = (await lines.next()).value;
       if (process.env.SHOW) console.log(line.slice(0, 900));
       const message = JSON.parse(line);
-      if (message.method === "hook/completed") warnings.push(...message.params.run.entries.filter(({ kind }) => kind === "warning"));
+      if (message.method === "hook/completed")
+        warnings.push(...message.params.run.entries.filter(({ kind }) => kind === "warning"));
       if (isWanted(message)) return message;
     }
   };
@@ -80,7 +81,9 @@ wire_api = "responses"
   // Codex itself writes memory only from chats that have been idle for hours, so the turn writes the file.
   remember: (_, text) => ({
     name: "exec_command",
-    input: { cmd: `mkdir -p ~/.codex/memories_v2 && printf 'v1\\n%s\\n' '${text}' > ~/.codex/memories_v2/memory_summary.md` },
+    input: {
+      cmd: `mkdir -p ~/.codex/memories_v2 && printf 'v1\\n%s\\n' '${text}' > ~/.codex/memories_v2/memory_summary.md`,
+    },
   }),
   turn: codexTurn,
 };

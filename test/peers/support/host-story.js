@@ -20,8 +20,10 @@ function user(name) {
   const home = new Home(driver.settings(model.base), { PATH, ...driver.variables?.(model.base) }, name);
   mkdirSync(home.path("project"));
   const vault = { COLONY_MEMORY_API_KEY: API_KEY, COLONY_MEMORY_API_BASE: colony.base };
-  home.start = (words = []) => spawn(process.execPath, [executable, ...words], { env: { ...home.env, ...vault }, cwd: home.home });
-  home.host = ([program, ...words]) => spawn(program, words, { env: home.env, cwd: home.path("project"), timeout: 300_000 });
+  home.start = (words = []) =>
+    spawn(process.execPath, [executable, ...words], { env: { ...home.env, ...vault }, cwd: home.home });
+  home.host = ([program, ...words]) =>
+    spawn(program, words, { env: home.env, cwd: home.path("project"), timeout: 300_000 });
   return home;
 }
 
@@ -34,7 +36,7 @@ async function turn(home) {
 
 const ann = user("ann");
 const { recovery_sheet } = await ann.init("--no-timer");
-await ann.run("memory-write", "--key", "style", "--value", FACT, "--type", "preference", "--tier", "durable");
+await ann.run("memory-write", "--key", "style", "--value", FACT, "--kind", "preference", "--tier", "durable");
 model.toolCall = driver.remember(ann, MEMORY);
 await turn(ann);
 assert.equal(model.toolCall, undefined, "The host offered no such tool.");
