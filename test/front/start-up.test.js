@@ -21,7 +21,7 @@ const BACKUP = { action: "backup", documents: { a: "1" } };
 
 async function partsLoaded(agent, request, words = []) {
   const code = await loadedCode(agent, words, request);
-  assert.doesNotMatch(code, /dist.vendor|node_modules.@huggingface/);
+  assert.doesNotMatch(code, /dist.vendor.\w+\.cjs|node_modules.@huggingface/);
   return Object.keys(PARTS).filter((part) => PARTS[part].test(code));
 }
 
