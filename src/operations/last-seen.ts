@@ -7,6 +7,12 @@ import { parseObject } from "../format/json.js";
 import { bestEffort, writePrivateFile } from "../local/private-file.js";
 import type { Context } from "./context.js";
 
+interface Note {
+  snapshotId: string | undefined;
+  /** The snapshots that automatic backups of the folder have pinned. */
+  pins: string[];
+}
+
 /**
  * The last snapshot of a label that a folder was backed up as, or restored from. Losing the note costs one needless
  * warning and pin, so a failure to keep it stops nothing.
@@ -21,8 +27,7 @@ export class LastSeen {
     return new LastSeen(join(context.settings.dataDir, "seen", `${key}.json`));
   }
 
-  /** `pins` are the snapshots that automatic backups of the folder have pinned. */
-  read(): { snapshotId: string | undefined; pins: string[] } {
+  read(): Note {
     const { snapshot_id: id, pins } = parseObject(bestEffort(() => readFileSync(this.path, "utf8")) ?? "") ?? {};
     return {
       snapshotId: typeof id === "string" ? id : undefined,
@@ -30,11 +35,10 @@ export class LastSeen {
     };
   }
 
-  note(snapshotId: string, pins?: string[]): void {
+  note(change: Partial<Note>): void {
     const before = this.read();
-    if (snapshotId === before.snapshotId && !pins) return;
-    bestEffort(() =>
-      writePrivateFile(this.path, JSON.stringify({ snapshot_id: snapshotId, pins: pins ?? before.pins })),
-    );
+    const { snapshotId, pins } = { ...before, ...change };
+    if (snapshotId === before.snapshotId && pins === before.pins) return;
+    bestEffort(() => writePrivateFile(this.path, JSON.stringify({ snapshot_id: snapshotId, pins })));
   }
 }

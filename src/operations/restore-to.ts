@@ -24,6 +24,6 @@ export async function restoreTo(
     progress,
   });
   if (isWhole && !options.dryRun && outcome.conflicts.length === 0)
-    (await LastSeen.of(context, label, to)).note(snapshot_id);
+    (await LastSeen.of(context, label, to)).note({ snapshotId: snapshot_id });
   return { ...outcome, snapshot_id };
 }

@@ -1,12 +1,18 @@
 // An automatic backup has nobody to ask before it replaces what another machine stored.
 import { asColonyMemoryError, hasCode, isBadData, quote } from "../errors.js";
 import type { Documents } from "../format/documents.js";
-import type { BackupRequest, BackupResult, Info, SnapshotStore } from "../repository/store.js";
+import type { BackupRequest, BackupResult, Info, Snapshot, SnapshotStore } from "../repository/store.js";
 import { quoteSome } from "../text/quote-some.js";
 import type { Context } from "./context.js";
 import { LastSeen } from "./last-seen.js";
 
 const PIN_REASON = "An automatic backup replaced it unseen, and it may be another machine's only copy.";
+
+/** A snapshot that the folder has not seen, and the names that it holds more of. */
+interface Unseen {
+  info: Info;
+  lost: string[];
+}
 
 /** Backs up a folder. Snapshots that it has not seen, and that hold what it lacks, are pinned and warned of. */
 export async function backUpOverUnseen(
@@ -16,60 +22,65 @@ export async function backUpOverUnseen(
   context: Context,
 ): Promise<BackupResult> {
   const seen = await LastSeen.of(context, store.label, folder);
-  const onTopOf = (expectLatest: string | null): Promise<BackupResult | undefined> =>
-    store.backup({ ...request, expectLatest }).catch((error: unknown) => {
-      if (hasCode(error, "CONFLICT")) return undefined;
-      throw error;
-    });
-  const usual = await onTopOf(seen.read().snapshotId ?? null);
-  if (usual) {
-    seen.note(usual.snapshot_id);
-    return usual;
-  }
-
-  const history = await store.list();
-  const [newest] = history;
-  const { snapshotId, pins } = seen.read();
-  const known = [snapshotId, (await LastSeen.of(context, store.label)).read().snapshotId];
-  const theirs = newest && !known.includes(newest.snapshot_id) ? await documentsOf(store, newest) : new Map();
-  const lost = theirs ? await namesLost(theirs, request) : (newest?.doc_names ?? []);
-  const older = onlyCopies(history, snapshotId, request.documents);
-  for (const info of older) await store.pin(info.snapshot_id, true, PIN_REASON);
-  if (older.length > 0)
-    warnOfPins(
-      older,
-      older.flatMap(({ doc_names }) => doc_names.filter((name) => !request.documents.has(name))),
-      context,
-    );
-
-  const harmless = lost.length === 0 ? await onTopOf(newest?.snapshot_id ?? null) : undefined;
-  if (harmless) {
-    seen.note(harmless.snapshot_id);
-    return harmless;
-  }
-  const result = await store.backup({ ...request, pinNewest: PIN_REASON, keepPin: true });
-  if (!newest || lost.length === 0) {
-    context.warn("UNSEEN_SNAPSHOT", "Another writer stored a snapshot during this backup. It is pinned.");
-    seen.note(result.snapshot_id);
-    return result;
-  }
-  warnOfPins([newest], lost, context);
-  const earlier = history.filter(({ snapshot_id, pinned }) => pinned && pins.includes(snapshot_id));
-  const kept = await withoutSuperseded(store, earlier, { info: newest, documents: theirs }, context);
-  seen.note(
-    result.snapshot_id,
-    [...kept, ...(newest.pinned ? [] : [newest])].map((info) => info.snapshot_id),
-  );
+  const result =
+    (await onTopOf(seen.read().snapshotId, store, request)) ?? (await afterOthers(store, request, seen, context));
+  seen.note({ snapshotId: result.snapshot_id });
   return result;
 }
 
-function warnOfPins(pinned: Info[], lost: string[], { warn }: Context): void {
-  const named = pinned.map(
-    ({ snapshot_id, origin }) => snapshot_id + (origin?.machine ? ` from ${quote(origin.machine)}` : ""),
-  );
-  const problem = `This backup writes over ${named.join(", ")}, which this folder has not seen. It lacks some or all of ${quoteSome([...new Set(lost)])}.`;
+/** Undefined if another snapshot is the newest. */
+async function onTopOf(
+  id: string | undefined,
+  store: SnapshotStore,
+  request: BackupRequest,
+): Promise<BackupResult | undefined> {
+  try {
+    return await store.backup({ ...request, expectLatest: id ?? null });
+  } catch (error) {
+    if (hasCode(error, "CONFLICT")) return undefined;
+    throw error;
+  }
+}
+
+async function afterOthers(
+  store: SnapshotStore,
+  request: BackupRequest,
+  seen: LastSeen,
+  context: Context,
+): Promise<BackupResult> {
+  const history = await store.list();
+  const { snapshotId, pins } = seen.read();
+  for (const unseen of onlyCopies(history, snapshotId, request.documents)) {
+    await store.pin(unseen.info.snapshot_id, true, PIN_REASON);
+    warnOf(unseen, context);
+  }
+  const [newest] = history;
+  const ownIds = [snapshotId, (await LastSeen.of(context, store.label)).read().snapshotId];
+  const theirs = newest && !ownIds.includes(newest.snapshot_id) ? await documentsOf(store, newest) : new Map();
+  const lost = theirs ? await namesLost(theirs, request) : (newest?.doc_names ?? []);
+  const harmless = lost.length === 0 && (await onTopOf(newest?.snapshot_id, store, request));
+  if (harmless) return harmless;
+
+  const result = await store.backup({ ...request, pinNewest: PIN_REASON, keepPin: true });
+  if (newest && lost.length > 0) {
+    warnOf({ info: newest, lost }, context);
+    const earlier = history.filter(({ snapshot_id, pinned }) => pinned && pins.includes(snapshot_id));
+    const kept = theirs
+      ? await withoutSuperseded(store, earlier, { info: newest, documents: theirs }, context)
+      : earlier;
+    // A pin that was there before is not ours to release.
+    seen.note({ pins: (newest.pinned ? kept : [newest, ...kept]).map((info) => info.snapshot_id) });
+  } else {
+    context.warn("UNSEEN_SNAPSHOT", "Another writer stored a snapshot during this backup. It is pinned.");
+  }
+  return result;
+}
+
+function warnOf({ info: { snapshot_id, origin }, lost }: Unseen, { warn }: Context): void {
+  const from = origin?.machine ? ` from ${quote(origin.machine)}` : "";
+  const problem = `This backup writes over ${snapshot_id}${from}, which this folder has not seen, and lacks some or all of ${quoteSome(lost)}.`;
   const advice =
-    "What it replaced is pinned: restore with that snapshot_id brings it back. To merge two machines, use sync.";
+    "That snapshot is pinned, and restore with its snapshot_id brings it back. To merge two machines, use sync.";
   warn("UNSEEN_SNAPSHOT", `${problem} ${advice}`);
 }
 
@@ -95,16 +106,17 @@ async function namesLost(before: Documents, after: Pick<BackupRequest, "document
 }
 
 /** Between the last one seen and the newest: those with a file that nothing later has. Not every writer pins. */
-function onlyCopies(newestFirst: Info[], seenId: string | undefined, ours: Documents): Info[] {
+function onlyCopies(newestFirst: Info[], seenId: string | undefined, ours: Documents): Unseen[] {
   const end = newestFirst.findIndex((info) => info.snapshot_id === seenId);
-  const names = new Set([...ours.keys(), ...(newestFirst[0]?.doc_names ?? [])]);
-  const machines = new Set([newestFirst[0]?.origin?.machine]);
-  return newestFirst.slice(1, Math.max(end, 0)).filter(({ doc_names, origin, pinned }) => {
+  const names = new Set(ours.keys());
+  const machines = new Set<string | undefined>();
+  return newestFirst.slice(0, Math.max(end, 0)).flatMap((info, index) => {
+    const machine = info.origin?.machine;
     // What a machine's own later snapshot lacks, it has deleted.
-    const isOnlyCopy = !(origin?.machine && machines.has(origin.machine)) && doc_names.some((name) => !names.has(name));
-    for (const name of doc_names) names.add(name);
-    machines.add(origin?.machine);
-    return isOnlyCopy && !pinned;
+    const lost = machine && machines.has(machine) ? [] : info.doc_names.filter((name) => !names.has(name));
+    for (const name of info.doc_names) names.add(name);
+    machines.add(machine);
+    return index > 0 && lost.length > 0 && !info.pinned ? [{ info, lost }] : [];
   });
 }
 
@@ -112,17 +124,20 @@ function onlyCopies(newestFirst: Info[], seenId: string | undefined, ours: Docum
 async function withoutSuperseded(
   store: SnapshotStore,
   earlier: Info[],
-  { info: { origin }, documents }: { info: Info; documents: Documents | undefined },
+  pinned: Snapshot,
   { settings, warn }: Context,
 ): Promise<Info[]> {
+  const machine = pinned.info.origin?.machine;
+  const isSuperseded = async (info: Info): Promise<boolean> => {
+    // Machines that share our name cannot be told apart, so there only the content decides.
+    if (machine && machine !== settings.origin.machine && machine === info.origin?.machine) return true;
+    const old = info === earlier[0] ? await documentsOf(store, info) : undefined;
+    return old !== undefined && (await namesLost(old, pinned)).length === 0;
+  };
   const kept = new Set(earlier);
-  // Machines that share our name cannot be told apart.
-  const machine = origin?.machine === settings.origin.machine ? undefined : origin?.machine;
   try {
-    for (const info of documents ? earlier : []) {
-      const sameMachine = machine !== undefined && info.origin?.machine === machine;
-      const old = sameMachine || info !== earlier[0] ? undefined : await documentsOf(store, info);
-      if (!sameMachine && !(old && documents && (await namesLost(old, { documents })).length === 0)) continue;
+    for (const info of earlier) {
+      if (!(await isSuperseded(info))) continue;
       await store.pin(info.snapshot_id, false);
       kept.delete(info);
     }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readlinkSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import fs, { existsSync, readdirSync, readlinkSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { applyWrites } from "../../src/files/apply-writes.ts";
@@ -117,4 +118,20 @@ test("many files are written as a few are", async () => {
   const folder = join(temporaryFolder(), "new");
   await applyWrites(planWrites(folder, writesOf({ documents: new Map(Object.entries(files)) })));
   assert.deepEqual(contentOf(folder), files);
+});
+
+test("a disk that fills changes no file, and keeps nothing staged", async (t) => {
+  const folder = folderOf({ "a.md": "old" });
+  const plan = planWrites(
+    folder,
+    ["a.md", "b.md"].map((name) => ({ name, document: "new" })),
+    { overwrite: true },
+  );
+  const full = () => {
+    throw Object.assign(new Error("full"), { code: "ENOSPC" });
+  };
+  t.mock.method(fs, "writeFileSync").mock.mockImplementationOnce(full, 1);
+  syncBuiltinESMExports();
+  await assert.rejects(applyWrites(plan), /b.md" \(ENOSPC\).*No file was changed/);
+  assert.deepEqual(contentOf(folder), { "a.md": "old" });
 });

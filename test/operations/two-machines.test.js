@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, truncateSync } from "node:fs";
+import { readdirSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { temporaryFolder, warningCodes } from "../support/agent.js";
@@ -120,4 +120,16 @@ test("a source's folder goes by its label and its layout", async () => {
   await ask("backup", { documents: { "config.yaml": "planted" }, merge: true });
   assert.deepEqual(warningCodes(await ask("restore", { to: dir, overwrite: true })), ["SKIPPED_FILE"]);
   assert.equal(contentOf(dir)["config.yaml"], "key: 1");
+});
+
+test("the note of what was seen is read as first written, and its loss costs only a pin", async () => {
+  const vault = new MemoryVault();
+  const { turn, home } = hooked(vault);
+  await turn({ "a.md": "1" });
+  const note = join(home, "seen", ...readdirSync(join(home, "seen")));
+  const { snapshot_id } = await machine().backup(vault, { "a.md": "2" });
+  writeFileSync(note, `{"snapshot_id":"${snapshot_id}","pins":[]}`);
+  assert.deepEqual(warningCodes(await turn({ "a.md": "3" })), []);
+  writeFileSync(note, "");
+  assert.deepEqual(warningCodes(await turn({ "a.md": "4" })), ["UNSEEN_SNAPSHOT"]);
 });

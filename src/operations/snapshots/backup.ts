@@ -113,7 +113,8 @@ async function storeContent(content: Content, args: Arguments, context: Context)
     dryRun: args.dry_run,
   });
   // A merge may hold what another machine wrote.
-  if (!args.dry_run && !args.merge) (await LastSeen.of(context, store.label, args.from?.[0])).note(result.snapshot_id);
+  if (!args.dry_run && !args.merge)
+    (await LastSeen.of(context, store.label, args.from?.[0])).note({ snapshotId: result.snapshot_id });
   return result;
 }
 
