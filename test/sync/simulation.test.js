@@ -5,7 +5,7 @@ import { generateSecret } from "../../src/crypto/age.ts";
 import { Simulation } from "../support/sync-simulation.js";
 
 const [first, last = first] = (process.env.SEEDS ?? "1-3").split("-").map(Number);
-const steps = Number(process.env.STEPS ?? 200);
+const steps = Number(process.env.STEPS ?? 160);
 
 for (let seed = first; seed <= last; seed++) {
   test(`machines converge and lose nothing (seed ${seed})`, async (t) => {

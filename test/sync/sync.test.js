@@ -136,6 +136,24 @@ test("a commit whose reply was lost is not merged a second time", async () => {
   assert.equal((await settled(a, b))["a.md"], "1\n2\nfinal\n");
 });
 
+test("after a kill among the writes, what had arrived is not taken for our own", async (t) => {
+  const { a, b } = await pair(NOTES);
+  await a.append("a.md", "draft\n").append("b.md", "A\n").sync();
+  const { renameSync } = fs;
+  t.mock.method(fs, "renameSync", (from, to) => {
+    if (to.endsWith("b.md")) throw new Error("Killed.");
+    renameSync(from, to);
+  });
+  syncBuiltinESMExports();
+  await b.trySync();
+  t.mock.restoreAll();
+  syncBuiltinESMExports();
+  assert.deepEqual(b.files, { ...NOTES, "a.md": "1\n2\ndraft\n" });
+  await a.write({ "a.md": "1\n2\nfinal\n" }).sync();
+  b.append("a.md", "B\n");
+  assert.deepEqual(await settled(b, a), { ...NOTES, "a.md": "1\n2\nfinal\nB\n", "b.md": "b\nA\n" });
+});
+
 test("a writer that gets in first is merged too", async () => {
   const { a, b, vault } = await pair(NOTES);
   const raced = interrupted(vault, isPut, () => b.append("a.md", "B\n").sync());

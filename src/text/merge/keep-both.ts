@@ -46,8 +46,7 @@ export function keepBoth(versions: Three<Items>, style: Style): Items {
     at = region.to;
   }
   pieces.push({ items: base.slice(at) });
-  const counts = mapThree(versions, countsOf);
-  return withoutStaleMoves(withoutTwins(pieces, counts, style), counts, collided);
+  return withoutStaleMoves(withoutTwins(pieces, style), mapThree(versions, countsOf), collided);
 }
 
 /** Changes that only touch keep the base's order, as rows of a table must. */
@@ -120,12 +119,10 @@ function unpairedFence(lines: Items): number {
 }
 
 /** Drops the second of two equal items that each side added: anywhere for records, in one place for prose. */
-function withoutTwins(pieces: Piece[], { ours, theirs }: Three<Counts>, style: Style): Items {
-  // A line that repeats parts no places, as the two diffs may have matched different ones.
-  const isLandmark = (line: string): boolean => ours.get(line) === 1 && theirs.get(line) === 1 && saysSomething(line);
+function withoutTwins(pieces: Piece[], style: Style): Items {
   const unpaired = { ours: new Map<string, number>(), theirs: new Map<string, number>() };
   return pieces.flatMap(({ items, side, old }) => {
-    if (old && style === "prose" && items.some(isLandmark)) {
+    if (old && style === "prose" && items.some((line) => !LAYOUT.test(line))) {
       unpaired.ours.clear();
       unpaired.theirs.clear();
     }
