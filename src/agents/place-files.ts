@@ -33,7 +33,6 @@ export function placeFiles(folder: string, files: Map<string, string>): { writte
   if (JSON.stringify(receipt) !== hashes) changed.push([RECEIPT, hashes]);
   replaceFiles(
     changed.map(([name, content]) => ({ path: join(folder, name), bytes: Buffer.from(content), existing: undefined })),
-    () => undefined,
   );
   return { written, unchanged };
 }

@@ -72,7 +72,7 @@ function rewrite(path: string, text: string): void {
     }
     // A rename would get past a file that was made read-only on purpose.
     accessSync(path, constants.W_OK);
-    replaceFiles([{ path: realpathSync(path), bytes: Buffer.from(text), existing }], () => undefined);
+    replaceFiles([{ path: realpathSync(path), bytes: Buffer.from(text), existing }]);
   } catch (error) {
     throw fileError("write", path, error);
   }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { settingPath } from "../config/paths.js";
 import { invalidSetting, type Options, stateFolders } from "../config/settings.js";
 import { sha256Hex } from "../crypto/hash.js";
-import { ColonyMemoryError, fileError } from "../errors.js";
+import { ColonyMemoryError, fileError, hasCode } from "../errors.js";
 import type { Documents } from "../format/documents.js";
 import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES } from "../limits.js";
 import type { Layout } from "./layout.js";
@@ -11,7 +11,7 @@ import { isUnread } from "./left-out.js";
 import { ownPathsOf } from "./own-paths.js";
 import { readFiles } from "./read-files.js";
 import type { Sources } from "./read-sources.js";
-import { type FoundFile, scanFolder } from "./scan.js";
+import { type FoundFile, type Scan, scanFolder } from "./scan.js";
 import { totalSize } from "./sizes.js";
 import { isFirstRun, isTemplate } from "./templates.js";
 import { TEXT_EXTENSIONS } from "./text-extensions.js";
@@ -32,15 +32,15 @@ export class MemoryFolder {
   readonly path: string;
   readonly marker: string;
   readonly sources: Sources;
-  readonly #typesAreGiven: boolean;
+  readonly typesAreGiven: boolean;
 
   constructor(private readonly options: Options) {
     if (!options.memoryDir) throw invalidSetting("memoryDir", "must be set for automatic backup and restore");
     this.path = settingPath("memoryDir", options.memoryDir);
     this.marker = owedRestoreMarker(stateFolders(options).dataDir, this.path);
     const types = options.autoExtensions?.split(/[\s,]+/).filter(Boolean) ?? [];
-    this.#typesAreGiven = types.length > 0;
-    const extensions = this.#typesAreGiven && !types.includes("*") ? types : undefined;
+    this.typesAreGiven = types.length > 0;
+    const extensions = this.typesAreGiven && !types.includes("*") ? types : undefined;
     this.sources = { from: [this.path], extensions, exclude: ["*.bak.*"] };
   }
 
@@ -66,14 +66,8 @@ export class MemoryFolder {
 
   async #smallFiles(takes: Layout["takes"] | undefined): Promise<{ documents: Documents; isAll: boolean }> {
     if (!this.exists()) return { documents: new Map(), isAll: true };
-    const { exclude, extensions } = this.sources;
-    const scan = scanFolder(this.path, {
-      exclude,
-      extensions,
-      takes,
-      boundary: this.path,
-      ownPaths: ownPathsOf(this.options),
-    });
+    const scan = this.#scan(takes);
+    if (!scan) return { documents: new Map(), isAll: false };
     const depth = ({ name }: FoundFile): number => name.split("/").length;
     const small = scan.files.filter(({ size }) => size <= MAX_TEMPLATE_BYTES);
     const files = small.sort((left, right) => depth(left) - depth(right)).slice(0, MAX_TEMPLATES);
@@ -83,17 +77,27 @@ export class MemoryFolder {
     return { documents, isAll: files.length === scan.files.length && unread.length === 0 };
   }
 
+  /** Undefined if there are too many files. */
+  #scan(takes: Layout["takes"] | undefined): Scan | undefined {
+    const { exclude, extensions } = this.sources;
+    const ownPaths = ownPathsOf(this.options);
+    try {
+      return scanFolder(this.path, { exclude, extensions, takes, boundary: this.path, ownPaths });
+    } catch (error) {
+      if (hasCode(error, "INPUT_TOO_LARGE")) return undefined;
+      throw error;
+    }
+  }
+
   /**
    * Unless the user chose the file types, a stray download must not stop the backup of the notes. So the other types
    * get at most `room` bytes and what the limits leave, smallest first. These are the files that are left over.
    */
   surplus(files: readonly FoundFile[], room = MAX_DOCUMENTS_BYTES): FoundFile[] {
-    const total = totalSize(files);
-    if (this.#typesAreGiven || (total <= room && files.length <= MAX_DOCUMENTS)) return [];
-    const isOther = ({ name, wanted }: FoundFile): boolean =>
-      !wanted && !TEXT_EXTENSIONS.some((ending) => name.toLowerCase().endsWith(ending));
+    if (this.typesAreGiven) return [];
+    const isOther = ({ name, wanted }: FoundFile): boolean => !wanted && !isNote(name);
     const others = files.filter(isOther).sort((left, right) => left.size - right.size);
-    let bytesLeft = Math.min(room, MAX_DOCUMENTS_BYTES - (total - totalSize(others)));
+    let bytesLeft = Math.min(room, MAX_DOCUMENTS_BYTES - (totalSize(files) - totalSize(others)));
     const placesLeft = MAX_DOCUMENTS - (files.length - others.length);
     return others.filter(({ size }, index) => {
       // As base64, which a binary file becomes.
@@ -106,10 +110,16 @@ export class MemoryFolder {
 /** Undefined if these documents are a memory. */
 export function blankOf(documents: Documents): Blank | undefined {
   if (documents.size > MAX_TEMPLATES) return undefined;
-  if ([...documents].every(([name, text]) => isDisposable(name, text))) return { documents, certain: true };
-  return isFirstRun([...documents.keys()].filter((name) => !name.startsWith(".")))
-    ? { documents, certain: false }
-    : undefined;
+  const written = [...documents].filter(([name, text]) => !isDisposable(name, text)).map(([name]) => name);
+  if (written.length === 0) return { documents, certain: true };
+  // Such as the .gitignore of a new repository.
+  const onlySettings = written.every((name) => /^\.[^/]*$/.test(name) && !isNote(name));
+  const visible = [...documents.keys()].filter((name) => !name.startsWith("."));
+  return onlySettings || isFirstRun(visible) ? { documents, certain: false } : undefined;
+}
+
+function isNote(name: string): boolean {
+  return TEXT_EXTENSIONS.some((ending) => name.toLowerCase().endsWith(ending));
 }
 
 export function isDisposable(name: string, document: string): boolean {

@@ -12,7 +12,7 @@ export interface Replacement {
 }
 
 /** For a few files that belong together: each is staged before the first is renamed, so one that fails changes none. */
-export function replaceFiles(replacements: Replacement[], progress: (step: string) => void): void {
+export function replaceFiles(replacements: Replacement[]): void {
   const files = replacements.map((file) => ({
     ...file,
     staged: stagedName(file.path),
@@ -20,8 +20,7 @@ export function replaceFiles(replacements: Replacement[], progress: (step: strin
   let current = "";
   let replaced = 0;
   try {
-    for (const [index, file] of files.entries()) {
-      progress(`Writing file ${index + 1} of ${files.length}`);
+    for (const file of files) {
       current = file.path;
       const { staged, bytes, existing } = file;
       mkdirSync(dirname(staged), { recursive: true });

@@ -14,8 +14,9 @@ export function checkLimits(files: readonly Sized[]): void {
 
 export function tooManyFiles(files: readonly Sized[]): ColonyMemoryError {
   const counted = largestParts(files.map(({ name }) => ({ name, size: 1 })));
-  const parts = counted.map(({ name, size }) => `${quote(name)} (${size})`).join(", ");
-  const problem = `There are more files than the limit of ${MAX_DOCUMENTS}. Most are in ${parts}.`;
+  const parts = counted.filter(({ size }) => size > 1).map(({ name, size }) => `${quote(name)} (${size})`);
+  const where = parts.length > 0 ? ` Most are in ${parts.join(", ")}.` : "";
+  const problem = `There are more files than the limit of ${MAX_DOCUMENTS}.${where}`;
   return new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Leave some out with exclude, or use several labels.`);
 }
 

@@ -81,7 +81,7 @@ test("what lies in the way is named, and costs no other file", async () => {
 test("when one file cannot be written, none is replaced and nothing is left behind", () => {
   const to = folderOf({ "a.md": "old" });
   const files = ["a.md", "a.md/impossible"].map((name) => ({ path: join(to, name), bytes: Buffer.from("new") }));
-  assert.throws(() => replaceFiles(files, () => {}), /0 of 2 files were written/);
+  assert.throws(() => replaceFiles(files), /0 of 2 files were written/);
   assert.deepEqual(contentOf(to), { "a.md": "old" });
 });
 

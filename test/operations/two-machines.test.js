@@ -105,7 +105,7 @@ test("a new workspace of an unknown release gives way too, and is kept aside", a
 
 test("a large stray file is named, and does not stop the backup of the notes", async () => {
   const { turn, folder } = hooked(new MemoryVault());
-  truncateSync(join(folderOf({ "film.mp4": "" }, folder), "film.mp4"), 100 * 1024 * 1024);
+  truncateSync(join(folderOf({ "film.mp4": "" }, folder), "film.mp4"), 50 * 1024 * 1024);
   const { result } = await turn({ "a.md": "a", "run.sh": "r" });
   assert.deepEqual([result.doc_names, result.skipped], [["a.md", "run.sh"], [{ name: "film.mp4", reason: "no room" }]]);
 });
@@ -132,4 +132,16 @@ test("the note of what was seen is read as first written, and its loss costs onl
   assert.deepEqual(warningCodes(await turn({ "a.md": "3" })), []);
   writeFileSync(note, "");
   assert.deepEqual(warningCodes(await turn({ "a.md": "4" })), ["UNSEEN_SNAPSHOT"]);
+});
+
+test("a folder with only a hidden settings file is still new", async () => {
+  const vault = new MemoryVault();
+  await hooked(vault).turn({ "a.md": "a" });
+  const outcome = async (files) => {
+    const { ask, folder } = hooked(vault);
+    folderOf(files, folder);
+    return (await ask("auto_restore")).result.outcome;
+  };
+  assert.equal(await outcome({ ".gitignore": "*.log" }), "restored");
+  assert.equal(await outcome({ "memory.jsonl": "{}" }), "folder has memory");
 });

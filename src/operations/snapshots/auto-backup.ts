@@ -3,8 +3,9 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { noted } from "../../agents/health/backups.js";
 import type { Options } from "../../config/settings.js";
-import type { Warn } from "../../errors.js";
+import { hasCode, type Warn } from "../../errors.js";
 import { blankOf, MemoryFolder, restoreOwed } from "../../files/memory-folder.js";
+import { TEXT_EXTENSIONS } from "../../files/text-extensions.js";
 import type { Documents } from "../../format/documents.js";
 import { MB } from "../../limits.js";
 import type { BackupRequest, SnapshotStore } from "../../repository/store.js";
@@ -74,13 +75,19 @@ async function autoBackup(context: Context) {
 export async function memoryIn(folder: MemoryFolder, context: Context, { tidy = false } = {}) {
   if (!folder.exists()) return undefined;
   const room = context.settings.vault.kind === "colony" ? OTHER_TYPES_ON_COLONY : undefined;
-  return documentsOnDisk(folder.sources, context, {
-    source: await sourceAt(context, [folder.path]),
-    boundary: folder.path,
-    mayBeEmpty: true,
-    tidy,
-    surplus: (files) => folder.surplus(files, room),
-  });
+  const options = { source: await sourceAt(context, [folder.path]), boundary: folder.path, mayBeEmpty: true, tidy };
+  try {
+    return await documentsOnDisk(folder.sources, context, {
+      ...options,
+      surplus: (files) => folder.surplus(files, room),
+    });
+  } catch (error) {
+    if (folder.typesAreGiven || !hasCode(error, "INPUT_TOO_LARGE")) throw error;
+    // Too many files even to choose among, as in a workspace with large checkouts.
+    const notes = await documentsOnDisk({ ...folder.sources, extensions: TEXT_EXTENSIONS }, context, options);
+    context.warn("SKIPPED_FILE", `Only ${TEXT_EXTENSIONS.join(" ")} files are taken. ${error.message}`);
+    return notes;
+  }
 }
 
 /** A new machine's templates must not become the newest snapshot. */
