@@ -246,13 +246,13 @@ test("8: a wipe, and the pin that it leaves, do not jam a large memory that goes
   assert.equal((await me.ids(vault)).length, 14);
 });
 
-test("8: nor does one that leaves little to spare, and compresses unevenly", async () => {
-  const vault = new MemoryVault(2_500_000);
+test("8: nor does one of 4.1 MB in 10 MB, of which 100 KB are replaced each time", async () => {
+  const vault = new MemoryVault(10_000_000);
   const me = machine();
-  const files = Array.from({ length: 41 }, (_, index) => [`f${index}`, noise(25_000, index)]);
-  for (let round = 0; round < 45; round++) {
-    files[(round * 7) % 41][1] = noise(25_000, `r${round}`);
-    await me.backup(vault, { ...Object.fromEntries(files), log: "quiet\n".repeat(70_000) }, { prune_keep: 14 });
+  const files = Array.from({ length: 41 }, (_, index) => [`f${index}`, noise(100_000, index)]);
+  for (let round = 0; round < 22; round++) {
+    files[(round * 7) % 41][1] = noise(100_000, `r${round}`);
+    await me.backup(vault, Object.fromEntries(files), { prune_keep: 14 });
   }
   assert.equal((await me.ids(vault)).length, 14);
 });

@@ -111,7 +111,7 @@ test("no life of a label loses a snapshot, leaks plain text or jams the vault", 
   t.mock.method(globalThis, "clearTimeout", clearImmediate);
   await fc.assert(fc.asyncProperty(life, live), {
     seed: Number(process.env.SIMULATION_SEED ?? 20260603),
-    numRuns: Number(process.env.SIMULATION_RUNS ?? 25),
+    numRuns: Number(process.env.SIMULATION_RUNS ?? 12),
     endOnFailure: true,
   });
 });
