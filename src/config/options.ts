@@ -23,6 +23,7 @@ export interface Options extends ChainOptions, S3Options {
   timeout?: string | number;
   mode?: string;
   model?: string;
+  modelHub?: string;
   maxFactBytes?: string | number;
   maxFactsPerHour?: string | number;
   autoPruneKeep?: string | number;

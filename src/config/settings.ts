@@ -29,7 +29,10 @@ export interface NetworkSettings {
 
 export interface FactSettings {
   mode: "off" | "light" | "full";
+  /** If it is not, `mode` is `light`, and consent to the model makes that `full`. */
+  modeIsSet: boolean;
   modelDir: string | undefined;
+  modelHub: string;
   maxValueBytes: number;
   maxPerHour: number;
 }
@@ -93,6 +96,8 @@ export function resolveSettings(given: Options): Settings {
     chain: { algodUrl, algodToken, indexerUrl, indexerToken, kmdUrl, kmdToken, chainIdentity },
     facts: {
       mode: (["light", "full"] as const).find((mode) => mode === (options.mode || "light").toLowerCase()) ?? "off",
+      modeIsSet: Boolean(options.mode),
+      modelHub: (options.modelHub || "https://huggingface.co").replace(/\/+$/, ""),
       modelDir: options.model ? settingPath("model", options.model) : undefined,
       maxValueBytes: wholeNumber("maxFactBytes", options.maxFactBytes ?? 65_536),
       maxPerHour: wholeNumber("maxFactsPerHour", options.maxFactsPerHour ?? 10_000),

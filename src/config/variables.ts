@@ -55,9 +55,11 @@ export const VARIABLES: Record<OptionName, { names: string[]; meaning: string; m
   timeout: { names: ["COLONY_MEMORY_TIMEOUT"], meaning: "Seconds for a whole action's network work. Default: 25." },
   mode: {
     names: ["COLONY_MEMORY_MODE", "AGENT_FORGE_MEMORY_MODE"],
-    meaning: "Facts: `off`, `light` (default) or `full`. Anything else means `off`.",
+    meaning:
+      "Facts: `off`, `light` or `full`. Anything else means `off`. Default: `light`, and `full` once the model is downloaded.",
   },
   model: { names: ["COLONY_MEMORY_MODEL"], meaning: "A local folder that holds the embedding model." },
+  modelHub: { names: ["HF_ENDPOINT"], meaning: "A mirror of Hugging Face to download the model from." },
   maxFactBytes: { names: ["COLONY_MEMORY_MAX_FACT_BYTES"], meaning: "The largest value of a fact. Default: 65536." },
   maxFactsPerHour: {
     names: ["COLONY_MEMORY_MAX_FACTS_PER_HOUR"],

@@ -1,5 +1,7 @@
 import { ColonyMemoryError } from "../errors.js";
-import type { Address } from "./fact.js";
+import { type Address, isLocal } from "./fact.js";
+import { type Forgetting, isApplied, markOf, noteApplied, unappliedForgettings } from "./forgotten.js";
+import { zeroFreeSpace } from "./free-space.js";
 import { clearPending, notePending, readMeta } from "./schema.js";
 import { addressId } from "./sealer.js";
 import type { FactStore, Row } from "./store.js";
@@ -7,19 +9,61 @@ import { raiseTombstone } from "./tombstones.js";
 
 const SCRUB = "scrub";
 
-/** Takes a fact and its history out of the tables. Call it while writing, and `scrub` afterwards. */
-export function forget(store: FactStore, address: Address, row: Row): void {
+/** Takes a fact and its history out of the tables. Call it while writing, record the answer, and `scrub` afterwards. */
+export function forget(store: FactStore, address: Address, row: Row): Forgetting {
+  const forgetting = {
+    id: addressId(address),
+    stamp: Math.max(store.now(), row.stamp),
+    // Of a private or ephemeral fact not even the forgetting leaves this machine: elsewhere its key may name another.
+    shared: !row.private && row.tier !== "ephemeral",
+    marks: marksOf(store, row),
+  };
   erase(store, row);
-  // Of a private or ephemeral fact not even the forgetting leaves this machine: elsewhere its key may name another.
-  if (!row.private && row.tier !== "ephemeral")
-    raiseTombstone(store, addressId(address), Math.max(store.now(), row.stamp));
+  if (forgetting.shared) raiseTombstone(store, forgetting.id, forgetting.stamp);
+  return forgetting;
+}
+
+export function marksOf(store: FactStore, row: Row): number[] {
+  const versions = [row.fact, ...store.history(row.slot).map(({ fact }) => fact)];
+  return [...new Set(versions.flatMap((fact) => (fact ? markOf(store, fact.value) : [])))];
 }
 
 /** The same without a tombstone, for a copy of what the chain has ended. */
 export function erase(store: FactStore, row: Row): void {
-  drop(store, row);
-  store.index.purge([row.id]);
+  store.remove(row);
   noteErasure(store);
+}
+
+/** Carries out what was forgotten elsewhere or earlier, and answers whether any of it was here. Call it while writing. */
+export function bury(
+  store: FactStore,
+  { id, stamp, shared }: Omit<Forgetting, "marks">,
+  reaches: (row: Row) => boolean,
+): boolean {
+  const slot = store.sealer.hash("slot", id);
+  if (shared) raiseTombstone(store, id, stamp);
+  const row = store.at(slot);
+  const erasesRow = row && row.stamp <= stamp && reaches(row);
+  if (erasesRow) store.remove(row);
+  const sql = "DELETE FROM ledger WHERE slot = ? AND stamp <= ? AND NOT (private AND ?)";
+  if (store.database.run(sql, slot, stamp, Number(shared)) === 0 && !erasesRow) return false;
+  noteErasure(store);
+  return true;
+}
+
+/** For a database that was put back from a copy, or a forget that was killed. */
+export function finishForgetting(store: FactStore): void {
+  if (isApplied(store)) return;
+  store.index.writing(() => {
+    for (const forgetting of unappliedForgettings(store)) {
+      bury(store, forgetting, (row) => isLocal(row.tier));
+      const sql = "DELETE FROM candidates WHERE slot = ? AND updated_at <= ?";
+      store.database.run(sql, store.sealer.hash("slot", forgetting.id), forgetting.stamp);
+    }
+    notePending(store.database, SCRUB);
+    noteApplied(store);
+  });
+  scrub(store);
 }
 
 export function noteErasure(store: FactStore): void {
@@ -31,15 +75,12 @@ export function erasureCount(store: FactStore): number {
   return store.database.value<number>("SELECT count(*) FROM journal WHERE event = 'forget'") ?? 0;
 }
 
-/**
- * Rewrites the file if anything was erased since the last time. `secure_delete` zeroes a row where it stands,
- * but not the copies that SQLite left in a page's free space when it moved rows between pages.
- */
+/** Clears the file of traces, if anything was erased since the last time. */
 export function scrub({ database }: FactStore): void {
   const note = readMeta(database, SCRUB);
   if (note === undefined) return;
   try {
-    database.exec("VACUUM");
+    zeroFreeSpace(database);
   } catch (error) {
     if (!(error instanceof ColonyMemoryError)) throw error;
     throw error.retold(`The fact is forgotten, but the file may hold traces until this is run again. ${error.message}`);
@@ -48,14 +89,12 @@ export function scrub({ database }: FactStore): void {
 }
 
 export function sweepExpired(store: FactStore): void {
+  const { database } = store;
   const now = store.now();
-  if (!store.database.value("SELECT 1 FROM facts WHERE expires_at <= ?", now)) return;
-  store.database.writing(() => {
-    for (const row of store.select("WHERE expires_at <= ?", now)) drop(store, row);
+  const any = "SELECT 1 FROM facts WHERE expires_at <= ?1 UNION ALL SELECT 1 FROM candidates WHERE expires_at <= ?1";
+  if (!database.value(any, now)) return;
+  store.index.writing(() => {
+    for (const row of store.select("WHERE expires_at <= ?", now)) store.remove(row);
+    database.run("DELETE FROM candidates WHERE expires_at <= ?", now);
   });
-}
-
-function drop(store: FactStore, row: Row): void {
-  store.remove(row);
-  store.database.run("DELETE FROM ledger WHERE slot = ?", row.slot);
 }

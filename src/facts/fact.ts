@@ -1,5 +1,3 @@
-// The action table imports this file, so it must import nothing.
-
 export const LOCAL_TIERS = ["ephemeral", "durable"] as const;
 /** Lowest first. A fact of a chain tier is stored here too, as the copy that recall searches. */
 export const TIERS = [...LOCAL_TIERS, "mutable", "permanent"] as const;
@@ -19,6 +17,12 @@ export interface Address {
   scope: string;
 }
 
+/** A passage of a file. */
+export interface Anchor {
+  path: string;
+  text: string;
+}
+
 /** As it is sealed in the database. Times are milliseconds since 1970. */
 export interface Fact extends Address {
   value: string;
@@ -34,6 +38,11 @@ export interface Fact extends Address {
   stamp: number;
   /** Its place in the request that wrote it, which keeps a source's order on another machine. */
   place: number;
+  /** How many syncs had begun when it was written. Absent if it was not written on this machine. */
+  round?: number;
+  /** Stays on this machine, like its path. */
+  anchor?: Anchor;
+  candidate?: true;
   /** What only its tier knows, such as an asset or transaction id. Shown with the fact. */
   extra?: Record<string, string | number>;
 }

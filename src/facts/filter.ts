@@ -1,5 +1,6 @@
 import type { Kind, Tier } from "./fact.js";
 import type { FactStore } from "./store.js";
+import { IS_NO_TWIN } from "./twins.js";
 
 export interface Filter {
   tier?: Tier;
@@ -9,8 +10,12 @@ export interface Filter {
   scope?: string;
 }
 
-/** A condition on `facts f` that also keeps expired facts out. */
-export function conditionOf(store: FactStore, filter: Filter): { sql: string; parameters: (string | number)[] } {
+/** A condition on `facts f` that also keeps expired facts out, and those merged into another. */
+export function conditionOf(
+  store: FactStore,
+  filter: Filter,
+  { twins = false } = {},
+): { sql: string; parameters: (string | number)[] } {
   const parts: [string, string | number | undefined][] = [
     ["(f.expires_at IS NULL OR f.expires_at > ?)", store.now()],
     ["f.tier = ?", filter.tier],
@@ -22,7 +27,9 @@ export function conditionOf(store: FactStore, filter: Filter): { sql: string; pa
     ]),
   ];
   return {
-    sql: parts.flatMap(([sql, parameter]) => (parameter === undefined ? [] : sql)).join(" AND "),
+    sql: [...parts.flatMap(([sql, parameter]) => (parameter === undefined ? [] : sql)), twins ? "1" : IS_NO_TWIN].join(
+      " AND ",
+    ),
     parameters: parts.flatMap(([, parameter]) => parameter ?? []),
   };
 }

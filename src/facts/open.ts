@@ -4,8 +4,8 @@ import { ColonyMemoryError, type Warn } from "../errors.js";
 import { TERMS_VERSION } from "../text/terms.js";
 import { factsFolder, hasDataKey, loadDataKey, newDataKey, storeDataKey } from "./data-key.js";
 import { Database } from "./database.js";
-import { sweepExpired } from "./erase.js";
-import { readMeta, SCHEMA_VERSION, schemaVersion, upgradeSchema, writeMeta } from "./schema.js";
+import { finishForgetting, sweepExpired } from "./erase.js";
+import { isSchemaCurrent, readMeta, schemaVersion, TERMS, upgradeSchema } from "./schema.js";
 import { Sealer } from "./sealer.js";
 import { FactStore } from "./store.js";
 
@@ -23,17 +23,24 @@ export function checkEnabled(settings: Settings): void {
 }
 
 /** Opens a store, making it on first use. Each `name` is a folder with its own key. There is nothing to close. */
-export async function openFacts({ settings, warn, now }: Host, name = "default"): Promise<FactStore> {
+export async function openFacts(host: Host, name = "default"): Promise<FactStore> {
+  const store = await openUnswept(host, name);
+  sweepExpired(store);
+  return store;
+}
+
+/** The same, with what has expired still in it. */
+export async function openUnswept({ settings, warn, now }: Host, name = "default"): Promise<FactStore> {
   checkEnabled(settings);
   const folder = join(factsFolder(settings.dataDir), name);
   const database = Database.open(join(folder, "facts.db"));
-  const version = schemaVersion(database);
-  if (version === 0) await create(database, folder, { settings, warn, now });
-  else if (version < SCHEMA_VERSION) upgradeSchema(database);
+  if (schemaVersion(database) === 0) await create(database, folder, { settings, warn, now });
+  else if (!isSchemaCurrent(database)) upgradeSchema(database);
   const key = await loadDataKey(folder, settings, (candidate) => belongs(database, candidate));
   const store = new FactStore(database, new Sealer(key), { settings: settings.facts, warn, now });
-  if (readMeta(database, "terms") !== String(TERMS_VERSION)) reindex(store);
-  sweepExpired(store);
+  const isOutdated = (): boolean => readMeta(database, TERMS) !== String(TERMS_VERSION);
+  if (isOutdated()) store.reindex(isOutdated);
+  finishForgetting(store);
   return store;
 }
 
@@ -54,13 +61,4 @@ function belongs(database: Database, key: Buffer): boolean {
   const check = new Sealer(key).hash("check", "");
   if (!readMeta(database, "key")) database.run("INSERT OR IGNORE INTO meta VALUES ('key', ?)", check);
   return readMeta(database, "key") === check;
-}
-
-function reindex(store: FactStore): void {
-  store.database.writing(() => {
-    if (readMeta(store.database, "terms") === String(TERMS_VERSION)) return;
-    store.database.run("DELETE FROM postings");
-    for (const { id, fact } of store.select("")) if (fact) store.index.add(id, fact);
-    writeMeta(store.database, "terms", String(TERMS_VERSION));
-  });
 }

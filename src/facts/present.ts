@@ -1,4 +1,4 @@
-import type { Fact, Kind, Superseded, Tier } from "./fact.js";
+import type { Anchor, Fact, Kind, Superseded, Tier } from "./fact.js";
 
 /** A fact as callers see it. What it does not have is left out, since results go into prompts. */
 export interface Shown {
@@ -12,11 +12,14 @@ export interface Shown {
   private?: boolean;
   updated_at: string;
   expires_at?: string;
+  anchor?: Anchor;
+  candidate?: boolean;
+  stale?: boolean;
 }
 
 export const isoTime = (time: number): string => new Date(time).toISOString();
 
-export function show(fact: Fact): Shown {
+export function show(fact: Fact, stale = false): Shown {
   const { key, value, tier, kind, tags, scope, source, expiresAt } = fact;
   return {
     key,
@@ -29,6 +32,9 @@ export function show(fact: Fact): Shown {
     ...(fact.private && { private: true }),
     updated_at: isoTime(fact.updatedAt),
     ...(expiresAt !== undefined && { expires_at: isoTime(expiresAt) }),
+    ...(fact.anchor && { anchor: fact.anchor }),
+    ...(fact.candidate && { candidate: true }),
+    ...(stale && { stale }),
     ...fact.extra,
   };
 }

@@ -1,11 +1,19 @@
 import { ColonyMemoryError, quote } from "../errors.js";
+import { allCandidates, candidateAt } from "./candidates.js";
 import { type Address, type Fact, GLOBAL_SCOPE } from "./fact.js";
 import { conditionOf, type Filter } from "./filter.js";
 import type { FactStore, Row } from "./store.js";
+import { keptFor } from "./twins.js";
+
+interface Page {
+  facts: Fact[];
+  /** Continues the list. */
+  next: string | null;
+}
 
 /** The row at exactly this address, unless it has expired or fails the filter. */
 export function findRow(store: FactStore, address: Address, filter: Omit<Filter, "scope"> = {}): Row | undefined {
-  const { sql, parameters } = conditionOf(store, filter);
+  const { sql, parameters } = conditionOf(store, filter, { twins: true });
   return store.select(`WHERE slot = ? AND ${sql}`, store.slotOf(address), ...parameters)[0];
 }
 
@@ -16,11 +24,11 @@ export function requireRow(store: FactStore, address: Address, filter: Omit<Filt
   throw new ColonyMemoryError("MEMORY_NOT_FOUND", `There is no fact ${quote(address.key)}${whyNot(store, address)}`);
 }
 
-/** The scope's own fact, else the global one. */
+/** The scope's own fact, else the global one. A key that was merged away leads to the fact that it joined. */
 export function resolveRow(store: FactStore, key: string, { scope = GLOBAL_SCOPE, ...filter }: Filter): Row {
   const global = { key, scope: GLOBAL_SCOPE };
   const fallsBack = !findRow(store, { key, scope }) && findRow(store, global);
-  return requireRow(store, fallsBack ? global : { key, scope }, filter);
+  return keptFor(store, requireRow(store, fallsBack ? global : { key, scope }, filter));
 }
 
 export function factOf(row: Row, key: string): Fact {
@@ -29,13 +37,8 @@ export function factOf(row: Row, key: string): Fact {
   throw new ColonyMemoryError("INTEGRITY_FAILED", problem);
 }
 
-/** Last written first. `next` continues the list. */
-export function listFacts(
-  store: FactStore,
-  filter: Filter,
-  limit: number,
-  cursor: string | undefined,
-): { facts: Fact[]; next: string | null } {
+/** Last written first. */
+export function listFacts(store: FactStore, filter: Filter, limit: number, cursor: string | undefined): Page {
   const { sql, parameters } = conditionOf(store, filter);
   const clause = `WHERE (updated_at, id) < (?, ?) AND ${sql} ORDER BY updated_at DESC, id DESC LIMIT ?`;
   return store.database.reading(() => {
@@ -45,6 +48,16 @@ export function listFacts(
       last && store.database.value<string>("SELECT updated_at || '_' || id FROM facts WHERE id = ?", last.id);
     return { facts: store.readable(rows.slice(0, limit)), next: next ?? null };
   });
+}
+
+/** The same for candidates. */
+export function listCandidates(store: FactStore, filter: Filter, limit: number, cursor: string | undefined): Page {
+  const [before = 0, passed = 0] = positionOf(cursor);
+  const older = allCandidates(store, filter).filter(({ updatedAt }) => updatedAt <= before);
+  const end = passed + limit;
+  const time = older[end]?.updatedAt;
+  const next = time === undefined ? null : `${time}_${end - older.findIndex(({ updatedAt }) => updatedAt === time)}`;
+  return { facts: older.slice(passed, end), next };
 }
 
 function positionOf(cursor: string | undefined): number[] {
@@ -58,6 +71,7 @@ function whyNot(store: FactStore, { key, scope }: Address): string {
   const rows = store.select(`WHERE name = ? AND ${sql} LIMIT 5`, store.sealer.hash("name", key), ...parameters);
   const scopes = rows.flatMap((row) => row.fact?.scope ?? []);
   if (findRow(store, { key, scope })) return " of that tier, kind and tags. Ask without them.";
+  if (candidateAt(store, { key, scope })) return ", only a candidate. memory_list with candidates shows it.";
   if (scopes.length === 0) return ". memory_list shows what there is.";
   const named = (name: string): string => (name === GLOBAL_SCOPE ? "without a scope" : `in scope ${quote(name)}`);
   return ` ${named(scope)}. There is one ${scopes.map(named).join(", and one ")}.`;

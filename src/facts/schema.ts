@@ -1,13 +1,19 @@
 import { ColonyMemoryError } from "../errors.js";
 import type { Database } from "./database.js";
 
+/** The tables that the index of passages has too. */
+export const META = "TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID";
+export const POSTINGS =
+  "TABLE postings (term INTEGER NOT NULL, id INTEGER NOT NULL, PRIMARY KEY (term, id)) WITHOUT ROWID";
+export const VECTORS = "TABLE vectors (id INTEGER PRIMARY KEY, sealed BLOB NOT NULL)";
+
 /**
  * Step n takes a database from version n to n + 1. Add steps; never change one.
  * `slot` (scope and key), `name` (key), `scope`, `source` and `term` are keyed hashes. `sealed` holds the whole fact,
  * and the readable columns repeat only what a query filters on.
  */
 const STEPS = [
-  `CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+  `CREATE ${META};
    CREATE TABLE facts (
      id INTEGER PRIMARY KEY, slot TEXT NOT NULL UNIQUE, name TEXT NOT NULL, scope TEXT NOT NULL, source TEXT,
      tier TEXT NOT NULL, kind TEXT NOT NULL, private INTEGER NOT NULL, stamp INTEGER NOT NULL,
@@ -20,18 +26,37 @@ const STEPS = [
      entry INTEGER PRIMARY KEY, slot TEXT NOT NULL, private INTEGER NOT NULL, stamp INTEGER NOT NULL,
      superseded_at INTEGER NOT NULL, sealed BLOB NOT NULL);
    CREATE INDEX ledger_by_slot ON ledger (slot);
-   CREATE TABLE postings (term INTEGER NOT NULL, id INTEGER NOT NULL, PRIMARY KEY (term, id)) WITHOUT ROWID;
-   CREATE TABLE vectors (id INTEGER PRIMARY KEY, sealed BLOB NOT NULL);
    CREATE TABLE tombstones (slot TEXT PRIMARY KEY, stamp INTEGER NOT NULL, sealed BLOB NOT NULL) WITHOUT ROWID;
    CREATE TABLE journal (at INTEGER NOT NULL, event TEXT NOT NULL);
    CREATE TABLE budget (minute INTEGER PRIMARY KEY, writes INTEGER NOT NULL);`,
 ];
 
+/**
+ * Made wherever they are missing. Release 0.2.0 passes over the new ones, and so can still use the database.
+ * `claim` is a keyed hash of what a candidate says.
+ */
+const ADDITIONS = {
+  postings: POSTINGS,
+  vectors: VECTORS,
+  candidates: `TABLE candidates (
+    slot TEXT PRIMARY KEY, claim TEXT NOT NULL, updated_at INTEGER NOT NULL, expires_at INTEGER NOT NULL,
+    sealed BLOB NOT NULL)`,
+  candidates_by_claim: "INDEX candidates_by_claim ON candidates (claim)",
+  candidates_by_expiry: "INDEX candidates_by_expiry ON candidates (expires_at)",
+  twins: "TABLE twins (slot TEXT PRIMARY KEY, stamp INTEGER NOT NULL, kept TEXT NOT NULL) WITHOUT ROWID",
+  twins_by_kept: "INDEX twins_by_kept ON twins (kept)",
+  facts_by_kind: "INDEX facts_by_kind ON facts (kind, scope, updated_at) WHERE kind != 'fact'",
+};
+
+/** In `meta`: the rules under which the index was made, and how many syncs have begun. */
+export const TERMS = "terms";
+export const SYNC_ROUND = "sync round";
+
 /** Sealed rows of `meta`: how far the chain was read, and what it holds for one slot. */
 export const CHAIN_HEAD = "chain head";
 export const CHAIN_KEY = "chain key ";
 
-export const SCHEMA_VERSION = STEPS.length;
+const SCHEMA_VERSION = STEPS.length;
 
 /** 0 for a new file. */
 export function schemaVersion(database: Database): number {
@@ -44,8 +69,21 @@ export function schemaVersion(database: Database): number {
 export function upgradeSchema(database: Database): void {
   database.writing(() => {
     for (const step of STEPS.slice(schemaVersion(database))) database.exec(step);
+    for (const [name, definition] of missingAdditions(database)) {
+      database.exec(`CREATE ${definition}`);
+      if (name === "postings") writeMeta(database, TERMS, "");
+    }
     database.exec(`PRAGMA user_version = ${SCHEMA_VERSION}`);
   });
+}
+
+export function isSchemaCurrent(database: Database): boolean {
+  return schemaVersion(database) === SCHEMA_VERSION && missingAdditions(database).length === 0;
+}
+
+function missingAdditions(database: Database): [name: string, definition: string][] {
+  const present = database.value<string>("SELECT group_concat(name) FROM sqlite_schema")?.split(",") ?? [];
+  return Object.entries(ADDITIONS).filter(([name]) => !present.includes(name));
 }
 
 export function readMeta(database: Database, name: string): string | undefined {

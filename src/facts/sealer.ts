@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHash, createHmac, hkdfSync, randomBytes } from "node:crypto";
-import type { Address } from "./fact.js";
+import type { Address, Fact } from "./fact.js";
 
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
@@ -40,12 +40,17 @@ export class Sealer {
     }
   }
 
-  hash(purpose: "slot" | "name" | "scope" | "source" | "check", text: string): string {
+  openJson<Value>(sealed: Buffer, binding: string): Value | null {
+    const plain = this.open(sealed, binding);
+    return plain && JSON.parse(plain.toString());
+  }
+
+  hash(purpose: "slot" | "name" | "scope" | "source" | "claim" | "check", text: string): string {
     return this.#mac(purpose, text).toString("base64url", 0, 16);
   }
 
   /** 48 bits, which SQLite stores in six bytes. */
-  number(purpose: "term" | "family" | "tag", text: string): number {
+  number(purpose: "term" | "family" | "tag" | "mark", text: string): number {
     return this.#mac(purpose, text).readIntBE(0, 6);
   }
 
@@ -62,6 +67,11 @@ export function addressId({ scope, key }: Address): string {
 /** The same on every machine, so that syncing makes no duplicate either. Short enough for an asset's name. */
 export function derivedKey(value: string): string {
   return `fact-${digest(value, 20)}`;
+}
+
+/** The key, if someone chose it: a derived one says nothing about the fact. */
+export function chosenKey({ key, value }: Pick<Fact, "key" | "value">): string | undefined {
+  return key.startsWith("fact-") && key === derivedKey(value) ? undefined : key;
 }
 
 function digest(text: string, digits: number): string {

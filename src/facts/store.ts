@@ -1,10 +1,14 @@
 import type { FactSettings } from "../config/settings.js";
 import type { Warn } from "../errors.js";
+import { bestEffort } from "../local/private-file.js";
+import { TERMS_VERSION } from "../text/terms.js";
 import type { Database } from "./database.js";
 import type { Address, Fact, Superseded, Tier } from "./fact.js";
+import { zeroFreeSpace } from "./free-space.js";
 import { nextId } from "./ids.js";
-import { addressId, type Sealer } from "./sealer.js";
-import { WordIndex } from "./word-index.js";
+import { TERMS, writeMeta } from "./schema.js";
+import { addressId, chosenKey, type Sealer } from "./sealer.js";
+import { type Entry, WordIndex } from "./word-index.js";
 
 /** What is known of a stored fact even when it is damaged. */
 export interface Row {
@@ -24,6 +28,12 @@ export interface Surroundings {
 }
 
 type Columns = [id: number, slot: string, tier: Tier, isPrivate: number, stamp: number, sealed: Buffer];
+
+const REINDEXED_AT_ONCE = 10_000;
+
+export function entryOf(fact: Fact): Entry {
+  return { value: fact.value, about: [chosenKey(fact) ?? "", ...fact.tags].join("\n"), tags: fact.tags };
+}
 
 /** The rows of one store, kept in step with their ledger, index and vectors. Callers choose the transaction. */
 export class FactStore {
@@ -63,10 +73,6 @@ export class FactStore {
     return this.database.value<number>("SELECT count(*) FROM facts") ?? 0;
   }
 
-  sourceCount(): number {
-    return this.database.value<number>("SELECT count(DISTINCT source) FROM facts WHERE source IS NOT NULL") ?? 0;
-  }
-
   /** The facts of these rows, with a warning if one is damaged. */
   readable(rows: Pick<Row, "fact">[]): Fact[] {
     const facts = rows.flatMap((row) => row.fact ?? []);
@@ -75,9 +81,8 @@ export class FactStore {
   }
 
   /** Stores `fact` in place of `old`, the row now at its address. Another value goes to the ledger. */
-  put(fact: Fact, old: Row | undefined): void {
+  put(fact: Fact, old: Row | undefined, slot = this.slotOf(fact)): void {
     const { database, sealer } = this;
-    const slot = old?.slot ?? this.slotOf(fact);
     const source = fact.source === undefined ? null : sealer.hash("source", fact.source);
     const id = old?.fact && old.fact.source === fact.source ? old.id : nextId(database, source);
     const sameValue = old?.fact?.value === fact.value;
@@ -101,12 +106,31 @@ export class FactStore {
       fact.expiresAt ?? null,
       this.#seal(fact, slot),
     );
-    this.index.add(id, fact);
+    this.index.add(id, entryOf(fact));
   }
 
-  /** Removes a row, its index entries and its vector, but not its ledger. */
+  /** Removes a row with all that belongs to it. */
   remove(row: Row): void {
     this.#vacate(row, { keepVector: false });
+    this.database.run("DELETE FROM ledger WHERE slot = ?", row.slot);
+    this.database.run("DELETE FROM twins WHERE slot = ?1 OR kept = ?1", row.slot);
+  }
+
+  /** Makes the index anew in one transaction, unless another process was first and it is no longer `needed`. */
+  reindex(needed: () => boolean = () => true): void {
+    const indexed = this.index.writing(() => {
+      if (!needed()) return 0;
+      this.database.run("DELETE FROM postings");
+      writeMeta(this.database, TERMS, String(TERMS_VERSION));
+      for (let after = 0; ; ) {
+        const rows = this.select("WHERE id > ? ORDER BY id LIMIT ?", after, REINDEXED_AT_ONCE);
+        if (rows.length === 0) return after;
+        for (const { id, fact } of rows) if (fact) this.index.add(id, entryOf(fact));
+        after = rows.at(-1)?.id ?? after;
+      }
+    });
+    // So that the next forget need not.
+    if (indexed > 0) bestEffort(() => zeroFreeSpace(this.database));
   }
 
   /** Earlier values, newest first. */
@@ -126,8 +150,7 @@ export class FactStore {
   }
 
   #vacate(row: Row, { keepVector }: { keepVector: boolean }): void {
-    if (row.fact) this.index.remove(row.id, row.fact);
-    else this.index.purge([row.id]);
+    this.index.remove(row.id, row.fact && entryOf(row.fact));
     if (!keepVector) this.database.run("DELETE FROM vectors WHERE id = ?", row.id);
     this.database.run("DELETE FROM facts WHERE id = ?", row.id);
   }
@@ -137,7 +160,6 @@ export class FactStore {
   }
 
   #unseal(sealed: Buffer, slot: string): Fact | null {
-    const plain = this.sealer.open(sealed, `fact ${slot}`);
-    return plain && JSON.parse(plain.toString());
+    return this.sealer.openJson(sealed, `fact ${slot}`);
   }
 }

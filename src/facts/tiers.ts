@@ -1,12 +1,15 @@
 import type { Settings } from "../config/settings.js";
-import { ColonyMemoryError, hasCode, quote } from "../errors.js";
-import { forget, scrub } from "./erase.js";
+import { ColonyMemoryError, hasCode, invalidArguments, quote } from "../errors.js";
+import { candidateAt, removeCandidate } from "./candidates.js";
+import { forget, noteErasure, scrub } from "./erase.js";
 import { type Address, GLOBAL_SCOPE, isChain, isLocal, TIERS, type Tier } from "./fact.js";
 import type { Filter } from "./filter.js";
+import { recordForgettings } from "./forgotten.js";
 import { factOf, findRow, requireRow } from "./read.js";
 import { CHAIN_HEAD, CHAIN_KEY, readMeta } from "./schema.js";
 import type { FactStore } from "./store.js";
-import { type Draft, type Written, writeFact, writeFacts } from "./write.js";
+import { withTwins } from "./twins.js";
+import { confirm, type Draft, type Written, writeFact, writeFacts } from "./write.js";
 
 // Decides what needs the chain. Whatever does not, loads none of its code and opens no connection.
 
@@ -29,6 +32,8 @@ export interface Promoted {
 
 export async function saveFacts(store: FactStore, settings: Settings, drafts: Draft[]): Promise<Written[]> {
   if (drafts.some(({ tier }) => isChain(tier))) {
+    if (drafts.some(({ candidate }) => candidate))
+      throw invalidArguments("Write candidates apart from facts for the chain.");
     return (await import("./algorand/write.js")).writeThroughChain(store, settings, drafts);
   }
   const written = writeFacts(store, drafts);
@@ -69,15 +74,27 @@ export async function forgetFact(
   // An earlier call may have been killed between forgetting and scrubbing.
   scrub(store);
   const found = findRow(store, address, { tier });
+  const guessed = !found && (tier ?? "ephemeral") === "ephemeral" && candidateAt(store, address);
+  if (guessed) {
+    store.database.writing(() => {
+      removeCandidate(store, address);
+      noteErasure(store);
+    });
+    scrub(store);
+    return { key, tier: guessed.tier, erased: true };
+  }
   if (scope === GLOBAL_SCOPE && !(found && isLocal(found.tier)) && mayBeOnChain(store, settings, tier)) {
     const { forgetOnChain } = await import("./algorand/forget.js");
     const removed = await forgetOnChain(store, settings, key, isChain(tier) ? tier : undefined);
     if (removed) return { key, erased: false, ...removed };
   }
-  const row = store.database.writing(() => {
+  const row = store.index.writing(() => {
     const local = requireRow(store, address, { tier });
     if (isChain(local.tier)) throw changedMeanwhile(key);
-    forget(store, address, local);
+    removeCandidate(store, address);
+    const rows = withTwins(store, local).filter((one) => one.slot !== local.slot && isLocal(one.tier));
+    const twins = rows.flatMap((twin) => (twin.fact ? forget(store, twin.fact, twin) : []));
+    recordForgettings(store, [forget(store, address, local), ...twins]);
     return local;
   });
   scrub(store);
@@ -87,11 +104,19 @@ export async function forgetFact(
   return { key, tier: row.tier, erased: !remains };
 }
 
-/** The lower copy goes only once the higher one is confirmed. */
+/** What `forgetFact` would forget, as far as this machine knows. */
+export function wouldForget(store: FactStore, address: Address, tier?: Tier): Forgotten {
+  const guess = findRow(store, address) ? undefined : candidateAt(store, address);
+  return { key: address.key, tier: (guess ?? requireRow(store, address, { tier })).tier, erased: false };
+}
+
+/** A candidate of that key becomes the fact. The lower copy goes only once the higher one is confirmed. */
 export async function promoteFact(store: FactStore, settings: Settings, address: Address, to: Tier): Promise<Promoted> {
   const { key, scope } = address;
   if (scope === GLOBAL_SCOPE && isChain(to)) await refreshKey(store, settings, key, { tier: to });
   const fact = store.database.writing(() => {
+    const guess = candidateAt(store, address);
+    if (guess) return { ...confirm(store, guess, { tier: isLocal(to) ? to : "durable" }).fact, tier: guess.tier };
     const found = factOf(requireRow(store, address), key);
     if (TIERS.indexOf(to) < TIERS.indexOf(found.tier)) {
       const problem = `tier is below ${found.tier}, where ${quote(key)} is. memory_write can put it lower.`;

@@ -1,37 +1,73 @@
+import { SHARED_LETTERS } from "../text/stems.js";
 import { terms } from "../text/terms.js";
 import type { Database } from "./database.js";
-import type { Fact } from "./fact.js";
-import { derivedKey, type Sealer } from "./sealer.js";
+import type { Sealer } from "./sealer.js";
 
-/** A term's low bits come from all of it and the rest from its first four letters, so its kin lie in one range. */
+/** A term's low bits come from all of it and the rest from its first letters, so its kin lie in one range. */
 const KIN = 2 ** 20;
-const STEM_START = /^\D{4}(?=\D*$)/;
+const STEM_START = new RegExp(`^\\D{${SHARED_LETTERS}}(?=\\D*$)`);
+const MAX_PENDING_ENTRIES = 50_000;
+const TERMS_AT_ONCE = 5000;
+const PAIRS = "SELECT term.value ->> 0, id.value FROM json_each(?) term, json_each(term.value -> 1) id";
 
-/** Which facts hold which terms and tags, each known only by a keyed hash. */
+/** A fact or a passage, as the index and the ranking see it. */
+export interface Entry {
+  value: string;
+  /** Other words that find it: a fact's key and tags, or a passage's file and headings. */
+  about: string;
+  tags?: string[];
+}
+
+/** Which entries hold which terms and tags, each known only by a keyed hash. */
 export class WordIndex {
   readonly #numbers = new Map<string, number>();
+  /** Terms by id. */
+  readonly #added = new Map<number, number[]>();
+  readonly #removed = new Map<number, number[]>();
+  #batching = false;
 
   constructor(
     private readonly database: Database,
     private readonly sealer: Sealer,
   ) {}
 
-  add(id: number, fact: Fact): void {
-    this.database.run("INSERT OR IGNORE INTO postings SELECT value, ? FROM json_each(?)", id, this.#entries(fact));
+  /** One transaction, whose changes reach the index in the index's own order, which is many times quicker. */
+  writing<T>(work: () => T): T {
+    if (this.#batching) return work();
+    return this.database.writing(() => {
+      this.#batching = true;
+      try {
+        const result = work();
+        this.#flush();
+        return result;
+      } finally {
+        this.#batching = false;
+        this.#added.clear();
+        this.#removed.clear();
+      }
+    });
   }
 
-  /** Quick, but needs the fact as it was indexed. */
-  remove(id: number, fact: Fact): void {
-    const sql = "DELETE FROM postings WHERE id = ? AND term IN (SELECT value FROM json_each(?))";
-    this.database.run(sql, id, this.#entries(fact));
+  add(id: number, entry: Entry): void {
+    this.writing(() => this.#added.set(id, this.#numbersOf(entry)));
+    if (this.#added.size >= MAX_PENDING_ENTRIES) this.#flush();
   }
 
-  /** Reads the whole index, and so misses nothing. */
-  purge(ids: number[]): void {
-    this.database.run("DELETE FROM postings WHERE id IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
+  /** Without the entry as it was indexed, this reads the whole index. */
+  remove(id: number, entry: Entry | null): void {
+    if (this.#added.delete(id)) return;
+    if (entry) this.writing(() => this.#removed.set(id, this.#numbersOf(entry)));
+    else this.#sweep([id]);
   }
 
-  /** The ids of the facts that hold a term, ascending. */
+  /** Whether the index has all of an entry. */
+  holds(id: number, entry: Entry): boolean {
+    const numbers = this.#numbersOf(entry);
+    const sql = "SELECT count(*) FROM postings WHERE id = ? AND term IN (SELECT value FROM json_each(?))";
+    return this.database.value(sql, id, JSON.stringify(numbers)) === numbers.length;
+  }
+
+  /** The ids of the entries that hold a term, ascending. */
   holders(term: string): number[] {
     return this.#ids("term = ?", this.#number(term));
   }
@@ -50,24 +86,51 @@ export class WordIndex {
     return JSON.parse(this.database.value<string>(sql, ...parameters) ?? "[]");
   }
 
-  #entries(fact: Fact): string {
-    const words = new Set(terms([chosenKey(fact) ?? "", fact.value, ...fact.tags].join("\n")));
-    const tags = fact.tags.map((tag) => this.sealer.number("tag", tag));
-    return JSON.stringify([...Array.from(words, (term) => this.#number(term)), ...tags]);
+  #flush(): void {
+    const expected = [...this.#removed.values()].reduce((total, numbers) => total + numbers.length, 0);
+    const removed = this.#runByTerm(`DELETE FROM postings WHERE (term, id) IN (${PAIRS})`, this.#removed);
+    // Another Node's Unicode tables may have given other terms, which must not stay behind.
+    if (removed !== expected) this.#sweep([...this.#removed.keys()]);
+    this.#runByTerm(`INSERT OR IGNORE INTO postings ${PAIRS}`, this.#added);
+    this.#removed.clear();
+    this.#added.clear();
+  }
+
+  #runByTerm(sql: string, termsById: Map<number, number[]>): number {
+    const idsByTerm = new Map<number, number[]>();
+    for (const [id, numbers] of termsById) {
+      for (const number of numbers) {
+        const ids = idsByTerm.get(number);
+        if (ids) ids.push(id);
+        else idsByTerm.set(number, [id]);
+      }
+    }
+    const sorted = [...idsByTerm].sort(([left], [right]) => left - right);
+    let changes = 0;
+    for (let start = 0; start < sorted.length; start += TERMS_AT_ONCE) {
+      changes += this.database.run(sql, JSON.stringify(sorted.slice(start, start + TERMS_AT_ONCE)));
+    }
+    return changes;
+  }
+
+  #sweep(ids: number[]): void {
+    this.database.run("DELETE FROM postings WHERE id IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
+  }
+
+  #numbersOf({ value, about, tags = [] }: Entry): number[] {
+    const numbers = new Set(tags.map((tag) => this.sealer.number("tag", tag)));
+    for (const term of terms(`${about}\n${value}`)) numbers.add(this.#number(term));
+    return [...numbers];
   }
 
   #number(term: string): number {
     let number = this.#numbers.get(term);
     if (number === undefined) {
-      const family = this.sealer.number("family", STEM_START.exec(term)?.[0] ?? term);
-      number = Math.floor(family / KIN) * KIN + (Math.abs(this.sealer.number("term", term)) % KIN);
+      const own = this.sealer.number("term", term);
+      const start = STEM_START.exec(term)?.[0];
+      number = start ? Math.floor(this.sealer.number("family", start) / KIN) * KIN + (Math.abs(own) % KIN) : own;
       this.#numbers.set(term, number);
     }
     return number;
   }
-}
-
-/** The key, if someone chose it: a derived one says nothing about the fact. */
-export function chosenKey({ key, value }: Fact): string | undefined {
-  return key.startsWith("fact-") && key === derivedKey(value) ? undefined : key;
 }

@@ -1,12 +1,20 @@
 import { quote } from "../errors.js";
+import { bestEffort } from "../local/private-file.js";
+import { plainForm } from "../text/sameness.js";
 import { checkSize, spend } from "./budget.js";
+import { candidateAt, candidatesSaying, hasCandidates, putCandidate, removeCandidate } from "./candidates.js";
 import { DEFAULT_TTL_HOURS, type Fact, GLOBAL_SCOPE, HOUR_MS, isShared } from "./fact.js";
-import { addressId, derivedKey } from "./sealer.js";
+import { zeroFreeSpace } from "./free-space.js";
+import { readMeta, SYNC_ROUND } from "./schema.js";
+import { addressId, chosenKey, derivedKey } from "./sealer.js";
 import type { FactStore, Row } from "./store.js";
 import { raiseTombstone, tombstoneAt } from "./tombstones.js";
 
+/** So many facts at once move enough rows that the next forget would be slow to clear up after them. */
+const BULK = 2000;
+
 /** A fact to be. Times are for one that comes from elsewhere with its own. */
-export interface Draft extends Pick<Fact, "value">, Partial<Omit<Fact, "value" | "stamp" | "place">> {
+export interface Draft extends Pick<Fact, "value">, Partial<Omit<Fact, "value" | "stamp" | "place" | "round">> {
   /** Hours, for an ephemeral fact without `expiresAt`. */
   ttl?: number;
 }
@@ -22,38 +30,86 @@ export function writeFacts(store: FactStore, drafts: Draft[]): Written[] {
   for (const [place, { value }] of drafts.entries()) {
     checkSize(store, value, drafts.length === 1 ? "value" : `items.${place}.value`);
   }
-  return store.database.writing(() => {
+  return writingMany(store, drafts.length, () => {
     spend(store, drafts.length);
     const now = store.now();
-    return drafts.map((draft, place) => writeFact(store, { updatedAt: now, ...draft }, place));
+    const write = hasCandidates(store) || drafts.some(({ candidate }) => candidate) ? writeAmongCandidates : writeFact;
+    return drafts.map((draft, place) => write(store, { updatedAt: now, ...draft }, place));
   });
+}
+
+/** One transaction that writes about `count` facts. */
+export function writingMany<T>(store: FactStore, count: number, work: () => T): T {
+  const result = store.index.writing(work);
+  // The facts are stored, and a forget would do this again.
+  if (count >= BULK) bestEffort(() => zeroFreeSpace(store.database));
+  return result;
 }
 
 /** One fact of any tier, outside the budget. Call it while writing. */
 export function writeFact(store: FactStore, draft: Draft, place = 0): Written {
-  const address = addressOf(draft);
-  const slot = store.slotOf(address);
+  const slot = store.slotOf(addressOf(draft));
   const old = store.at(slot);
+  const fact = factOf(store, draft, old, place);
+  fact.stamp = Math.max(fact.stamp, tombstoneAt(store, slot) + 1);
+  if (old) leaveTier(store, old, fact);
+  store.put(fact, old, slot);
+  return { fact, outcome: outcomeOf(old, fact) };
+}
+
+/** Makes a fact of a candidate. Call it while writing. */
+export function confirm(store: FactStore, guess: Fact, changes: Partial<Draft> = {}, place = 0): Written {
+  removeCandidate(store, guess);
+  const { key, scope, value, kind, tags, source, anchor } = guess;
+  const given = Object.fromEntries(Object.entries(changes).filter(([, member]) => member !== undefined));
+  const draft = { key, scope, value, kind, tags, source, anchor, private: guess.private || undefined, ...given };
+  return writeFact(store, { ...draft, candidate: undefined }, place);
+}
+
+/** A guess becomes a fact when it is written plainly, or guessed again by another source. */
+function writeAmongCandidates(store: FactStore, draft: Draft, place: number): Written {
+  const address = addressOf(draft);
+  const alike = candidatesSaying(store, { ...address, value: draft.value });
+  const confirmed = alike.filter(({ source }) => !draft.candidate || (draft.source && draft.source !== source));
+  const own =
+    confirmed.find(({ key }) => key === address.key) ?? confirmed.find((one) => !draft.key || !chosenKey(one));
+  for (const guess of confirmed) if (guess !== own) confirm(store, guess, {}, place);
+  if (own) return confirm(store, own, draft, place);
+  if (confirmed.length > 0 || !draft.candidate) return writeFact(store, { ...draft, candidate: undefined }, place);
+  const old = store.at(store.slotOf(address));
+  if (old?.fact && plainForm(old.fact.value) === plainForm(draft.value))
+    return { fact: old.fact, outcome: "unchanged" };
+  const earlier = candidateAt(store, address);
+  const fact = putCandidate(store, factOf(store, draft, old, place));
+  return { fact, outcome: outcomeOf(earlier && { fact: earlier }, fact) };
+}
+
+function factOf(store: FactStore, draft: Draft, old: Row | undefined, place: number): Fact {
   const { value, tier = "durable", updatedAt = store.now() } = draft;
-  const sameValue = old?.fact?.value === value;
-  const fact: Fact = {
-    ...address,
+  const same = old?.fact?.value === value ? old.fact : undefined;
+  const { key, scope } = addressOf(draft);
+  return {
+    key,
+    scope,
     value,
     tier,
     kind: draft.kind ?? old?.fact?.kind ?? "fact",
     tags: [...new Set(draft.tags ?? old?.fact?.tags)],
-    source: (draft.source ?? (sameValue ? old?.fact?.source : undefined)) || undefined,
+    source: (draft.source ?? same?.source) || undefined,
     private: draft.private ?? old?.private ?? false,
     createdAt: old?.fact?.createdAt ?? draft.createdAt ?? updatedAt,
     updatedAt,
     expiresAt: tier === "ephemeral" ? expiryOf(draft, updatedAt) : undefined,
-    stamp: Math.max(updatedAt, (old?.stamp ?? 0) + 1, tombstoneAt(store, slot) + 1),
+    stamp: Math.max(updatedAt, (old?.stamp ?? 0) + 1),
     place,
+    round: Number(readMeta(store.database, SYNC_ROUND) ?? 0),
+    anchor: draft.anchor ?? same?.anchor,
     extra: draft.extra,
   };
-  if (old) leaveTier(store, old, fact);
-  store.put(fact, old);
-  return { fact, outcome: old ? (sameValue ? "unchanged" : "superseded") : "created" };
+}
+
+function outcomeOf(old: Pick<Row, "fact"> | undefined, { value }: Fact): Written["outcome"] {
+  return old ? (old.fact?.value === value ? "unchanged" : "superseded") : "created";
 }
 
 export function addressOf({ key, value, scope = GLOBAL_SCOPE }: Draft): Pick<Fact, "key" | "scope"> {

@@ -3,6 +3,7 @@ import type { Options } from "../config/settings.js";
 import { LIBRARY_OPTIONS } from "../config/variables.js";
 import type { Answer } from "../errors.js";
 import { ColonyMemoryError, invalidArguments, quote, type Warning } from "../errors.js";
+import { freeModels } from "../facts/vector/loaded.js";
 import { isObject } from "../format/json.js";
 import { loadOperation, type NameOn, OPERATIONS, type OperationNamed } from "../operations/list.js";
 import { answer, perform } from "../operations/run.js";
@@ -38,7 +39,12 @@ interface Overloads {
     ((args?: Arguments<"restore"> & { to?: undefined }) => Promise<Record<string, string>>);
   memory_write: Narrowed<"memory_write", { items: unknown[] }, unknown[]> &
     Narrowed<"memory_write", { value: string }, { key: string }>;
-  memory_recall: Narrowed<"memory_recall", { query: string }, unknown[]> &
+  memory_forget: Narrowed<"memory_forget", { key: string }, { key: string }> &
+    Narrowed<"memory_forget", { source: string }, { source: string }>;
+  memory_recall: ((
+    args: Arguments<"memory_recall"> & { query: string; files?: false },
+  ) => Promise<Extract<Extract<Result<"memory_recall">, unknown[]>[number], { key: string }>[]>) &
+    Narrowed<"memory_recall", { query: string }, unknown[]> &
     Narrowed<"memory_recall", { key: string }, { key: string }>;
 }
 
@@ -51,9 +57,11 @@ export type Client = {
 } & {
   /** Takes a request as stdin does, and gives the envelope, warnings included. Never throws. */
   request(request: unknown): Promise<Answer>;
+  /** Frees the embedding model, once the calls that use it have ended. A later call loads it again. */
+  close(): Promise<void>;
 };
 
-/** Reads no variable. Each call opens and closes its own connections, so a client needs no closing. */
+/** Reads no variable. Each call opens and closes its own connections, and only the embedding model is kept. */
 export function createClient({ vault, onWarning = emitWarning, ...settings }: ClientOptions = {}): Client {
   checkNames(settings);
   const [options, contextOptions] = typeof vault === "object" ? [settings, { vault }] : [{ ...settings, vault }, {}];
@@ -71,7 +79,7 @@ export function createClient({ vault, onWarning = emitWarning, ...settings }: Cl
   const methods = Object.keys(OPERATIONS).flatMap((name) =>
     [name, camelCase(name)].map((spelling) => [spelling, (args: unknown) => call(name, args)]),
   );
-  return { ...Object.fromEntries(methods), request };
+  return { ...Object.fromEntries(methods), request, close: freeModels };
 }
 
 /** A misspelt `secret` would otherwise mean backups in plain text. */

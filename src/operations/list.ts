@@ -30,9 +30,11 @@ export const GROUPS = {
   Facts: {
     memory_write: () => import("./facts/write.js"),
     memory_recall: () => import("./facts/recall.js"),
+    memory_context: () => import("./facts/context.js"),
     memory_list: () => import("./facts/list.js"),
     memory_forget: () => import("./facts/forget.js"),
     memory_promote: () => import("./facts/promote.js"),
+    memory_curate: () => import("./facts/curate.js"),
     memory_enable: () => import("./facts/enable.js"),
     memory_sync: () => import("./facts/sync.js"),
     memory_export: () => import("./facts/export.js"),

@@ -9,8 +9,11 @@ export const STOP_WORDS = new Set(
     or other our ours ourselves out over own same shall she should so some such than that the their theirs them
     themselves then there these they this those through to too under until up us very was we were what when where which
     while who whom whose why will with would you your yours yourself yourselves
-    d ll m re s t ve aren couldn didn doesn don hadn hasn haven isn shouldn wasn weren wouldn`),
+    d ll m re s t v ve aren couldn didn doesn don hadn hasn haven isn shouldn wasn weren wouldn`),
 );
+
+/** Words that few other languages have, and few English sentences lack. */
+export const SIGN_OF_ENGLISH = /\b(?:the|and|of|that|with|this|you|are|have|from|it)\b/i;
 
 /** Forms that a stemmer cannot lead back to their word. Those with a common second meaning (left, rose) are omitted. */
 export const IRREGULAR_FORMS = new Map(
@@ -29,3 +32,8 @@ export const IRREGULAR_FORMS = new Map(
     return forms.map((form): [string, string] => [form, word]);
   }),
 );
+
+export const ASKS_WHEN =
+  /^\W*(?:since |until )?when\b|\bhow long\b|\b(?:what|which) (?:year|month|week|day|date|time)\b/i;
+export const TELLS_WHEN =
+  /\b(?:yesterday|tomorrow|tonight|ago|last|next|recently|since|week(?:end)?s?|months?|years?|[a-z]+days?|\d{4}|\d\d?:\d\d|january|february|march|april|june|july|august|september|october|november|december)\b/i;

@@ -1,13 +1,16 @@
 import { readableText } from "./binary-form.js";
 import { changedRegion, countLineFeeds } from "./changed-region.js";
+import { unescaped } from "./fold.js";
 import { LineQuery, type MatchingLine } from "./line-query.js";
-import { idf } from "./rank.js";
+import { idf } from "./query.js";
 
 /** The share of its weight that a term gives from a line nearby, as sentences wrap, or from the document's name. */
 const NEARBY_SHARE = 0.4;
 const NEARBY_LINES = 2;
 const EXCERPT_LENGTH = 300;
 const TYPICAL_LINE_LENGTH = 60;
+/** So many lines beyond the limit are kept, since a term's weight is final only at the end. */
+const SPARE_LINES = 5000;
 
 export interface Hit {
   name: string;
@@ -37,12 +40,18 @@ interface Found {
 /** Collects the lines that match a query, oldest snapshot first. A line is reported where it was last seen. */
 export class LineSearch {
   readonly #query: LineQuery;
-  /** By document, then by the line's text. */
-  readonly #found = new Map<string, Map<string, Found>>();
+  /** The best so far, by document and text. */
+  #found = new Map<string, Found>();
+  /** How many lines have each term. */
+  readonly #holding = new Map<string, number>();
+  #matchingLines = 0;
   #searchedLength = 0;
   #recency = 0;
 
-  constructor(query: string) {
+  constructor(
+    query: string,
+    private readonly limit: number,
+  ) {
     this.#query = new LineQuery(query);
   }
 
@@ -60,72 +69,76 @@ export class LineSearch {
     }
   }
 
-  best(limit: number): Hit[] {
-    const found = [...this.#found.values()].flatMap((lines) => [...lines.values()]);
-    const weights = this.#weights(found);
-    const weightOf = (term: string): number => weights.get(term) ?? 0;
-    const add = (total: number, term: string): number => total + weightOf(term);
-    for (const line of found) {
-      const own = line.match.terms.reduce(add, 0);
-      line.score = own + NEARBY_SHARE * line.nearby.reduce(add, 0) + (line.match.exact ? 1 + own / 2 : 0);
-    }
-    // Only what can make the list is sorted with the slower comparison.
-    const threshold =
-      Float64Array.from(found.map(({ score }) => score))
-        .sort()
-        .at(-limit) ?? 0;
-    const ranked = found.filter(({ score }) => score >= threshold).sort(byRank);
-    return ranked.slice(0, limit).map(({ place: { name, snapshot_id, removed }, line, match, score }) => {
-      const [rarest] = match.terms.toSorted((left, right) => weightOf(right) - weightOf(left));
+  best(): Hit[] {
+    return this.#ranked(this.limit).map(([, { place, line, match, score }]) => {
+      const { name, snapshot_id, removed } = place;
+      const [rarest] = match.terms.toSorted((left, right) => this.#weightOf(right) - this.#weightOf(left));
       const excerpt = this.#excerpt(match.text, rarest);
       return { name, snapshot_id, line, excerpt, score: Number(score.toFixed(3)), removed };
     });
   }
 
-  #weights(found: Found[]): Map<string, number> {
-    const holding = new Map<string, number>();
-    for (const { match } of found) for (const term of match.terms) holding.set(term, (holding.get(term) ?? 0) + 1);
-    const lineCount = Math.max(found.length, this.#searchedLength / TYPICAL_LINE_LENGTH);
-    return new Map(this.#query.terms.map((term) => [term, idf(holding.get(term) ?? 0, lineCount)]));
+  #ranked(count: number): [string, Found][] {
+    const weights = new Map(this.#query.terms.map((term) => [term, this.#weightOf(term)]));
+    const add = (total: number, term: string): number => total + (weights.get(term) ?? 0);
+    for (const line of this.#found.values()) {
+      const own = line.match.terms.reduce(add, 0);
+      line.score = own + NEARBY_SHARE * line.nearby.reduce(add, 0) + (line.match.exact ? 1 + own / 2 : 0);
+    }
+    return [...this.#found].sort(([, left], [, right]) => byRank(left, right)).slice(0, count);
+  }
+
+  #weightOf(term: string): number {
+    return idf(this.#holding.get(term) ?? 0, Math.max(this.#matchingLines, this.#searchedLength / TYPICAL_LINE_LENGTH));
   }
 
   #add(place: Place, text: string, start: number, end: number): void {
     this.#searchedLength += end - start;
+    const termsOfName = this.#query.termsIn(place.name);
+    let recent: Found[] = [];
     let line = 1;
     let counted = 0;
-    const lines = this.#query.linesIn(text.slice(start, end)).map((match): Found => {
+    for (const match of this.#query.linesIn(text.slice(start, end))) {
       line += countLineFeeds(text, counted, start + match.offset);
       counted = start + match.offset;
-      return { place, line, match, nearby: [], score: 0 };
-    });
-    if (lines.length === 0) return;
-    if (this.#query.terms.length > 1) creditSurroundings(lines, this.#query.termsIn(place.name));
-    const known = this.#found.get(place.name) ?? new Map<string, Found>();
-    this.#found.set(place.name, known);
-    // Backwards, so that of equal lines the first is kept.
-    for (const found of lines.reverse()) known.set(found.match.text, found);
+      const found: Found = { place, line, match, nearby: [], score: 0 };
+      credit(found, termsOfName);
+      recent = recent.filter((earlier) => line - earlier.line <= NEARBY_LINES);
+      for (const earlier of recent) {
+        credit(found, earlier.match.terms);
+        credit(earlier, match.terms);
+      }
+      recent.push(found);
+      this.#keep(found);
+    }
   }
 
-  #excerpt(text: string, term: string | undefined): string {
-    if (text.length <= EXCERPT_LENGTH) return text;
+  #keep(found: Found): void {
+    const { place, match } = found;
+    const key = `${place.name}\n${match.text}`;
+    const known = this.#found.get(key);
+    // Of equal lines in one version, the first is kept.
+    if (known?.place === place) return;
+    if (!known) {
+      this.#matchingLines++;
+      for (const term of match.terms) this.#holding.set(term, (this.#holding.get(term) ?? 0) + 1);
+    }
+    if (this.#found.size >= 2 * (this.limit + SPARE_LINES))
+      this.#found = new Map(this.#ranked(this.limit + SPARE_LINES));
+    // The text is cut from the key, since one cut from the document would keep all of that in memory.
+    match.text = key.slice(place.name.length + 1);
+    this.#found.set(key, found);
+  }
+
+  #excerpt(line: string, term: string | undefined): string {
+    if (line.length <= EXCERPT_LENGTH) return line;
+    const text = unescaped(line);
     const wanted = this.#query.placeIn(text, term) - EXCERPT_LENGTH / 3;
     const start = Math.max(0, Math.min(wanted, text.length - EXCERPT_LENGTH));
     const end = start + EXCERPT_LENGTH;
     const wholeCharacters = text.slice(start, end).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
     return `${start > 0 ? "…" : ""}${wholeCharacters}${end < text.length ? "…" : ""}`;
   }
-}
-
-function creditSurroundings(lines: Found[], termsOfName: string[]): void {
-  lines.forEach((found, index) => {
-    credit(found, termsOfName);
-    for (let step = 1; step <= NEARBY_LINES; step++) {
-      const later = lines[index + step];
-      if (!later || later.line - found.line > NEARBY_LINES) break;
-      credit(found, later.match.terms);
-      credit(later, found.match.terms);
-    }
-  });
 }
 
 function credit({ match, nearby }: Found, terms: string[]): void {

@@ -1,58 +1,66 @@
-import { stemmer } from "stemmer";
-import { IRREGULAR_FORMS, STOP_WORDS } from "./english.js";
+// Cuts a text into words, and gives each word the terms under which it is found.
+import { STOP_WORDS } from "./english.js";
+import { foldText, NOT_ASCII, normalised, unescaped } from "./fold.js";
+import { stemsOf } from "./stems.js";
 
 /** Raise this whenever `terms` answers differently, so that stored indexes are rebuilt. */
-export const TERMS_VERSION = 1;
+export const TERMS_VERSION = 2;
 
-const NOT_ASCII = /[^\0-\x7f]/;
-const MAX_REMEMBERED_STEMS = 100_000;
-/** Longer than any English word: a hash or base64, which the stemmer's patterns would crawl through. */
-const MAX_STEMMED_LENGTH = 40;
+export const MAX_REMEMBERED_WORDS = 100_000;
+/** V8 does not copy a longer word, which so keeps the whole text that it was cut from in memory. */
+export const MAX_REMEMBERED_LENGTH = 12;
+/** More parts than a name has: base64, say. */
+const MAX_PARTS = 8;
+const MAX_NAME_LENGTH = 100;
 
-/** Letters that Unicode does not take apart into a base and an accent. */
-const PLAIN: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ð: "d", ı: "i", ς: "σ" };
+/** A version, time, date or address, whose parts mean something only in their order. */
+const JOINED_NUMBER = "\\d{1,20}(?:[.:/-]\\d{1,20}){1,7}";
+/** Also the letters before such a number, as in v20.19, and names such as C++ and C#. */
+const SPECIAL = `${JOINED_NUMBER}|[A-Za-z]{1,20}(?:(?=\\d{1,20}[.:]\\d)|\\+\\+(?!\\w))|[A-Za-z]#(?!\\w)`;
+const ASCII_WORDS = new RegExp(`${SPECIAL}|[A-Za-z0-9]+`, "g");
+const BETWEEN_PARTS = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])/;
+const HASH = /^(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,}$/i;
+/** As git and others shorten a hash. */
+const SHORT_HASH_LENGTHS = [7, 8];
 
 /** Scripts written without spaces, and Hangul, whose particles cling to the word. */
 const UNSPACED = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar"]
   .map((script) => `\\p{sc=${script}}`)
   .join("");
 
-const stems = new Map<string, string>();
+const remembered = new Map<string, string[]>();
 /** Built on first use: Unicode classes take a millisecond to compile, and most text is ASCII. */
 let unicodeWords: RegExp | undefined;
 
-/** Lower case, without accents or invisible marks, in ordinary widths. Its length may differ from the text's. */
-export function foldText(text: string): string {
-  if (!NOT_ASCII.test(text)) return text.toLowerCase();
-  return text
-    .normalize("NFKD")
-    .toLowerCase()
-    .replace(/[\u0300-\u036f]|[\u05b0-\u05bd]|[\u064b-\u0652]|[\ufe00-\ufe0f]|[\u00ad\u200b-\u200d\u2060\ufeff]/g, "")
-    .replace(/[ßæœøłđðıς]/g, (letter) => PLAIN[letter] ?? letter)
-    .normalize("NFC");
-}
-
 /** What a text is indexed under, in order and with repeats. */
 export function terms(text: string): string[] {
-  return wordsOf(text).map(stem);
+  const all: string[] = [];
+  for (const word of wordsOf(text)) for (const term of termsOfWord(word)) all.push(term);
+  return all;
 }
 
-/** What to look up for a query: distinct, and without stop words unless nothing else is left. */
-export function queryTerms(query: string): string[] {
-  const words = wordsOf(query);
-  const telling = words.filter((word) => !STOP_WORDS.has(word));
-  return [...new Set((telling.length > 0 ? telling : words).map(stem))];
+/** What to look up for a query, each term with its folded word. Stop words count only if there is nothing else. */
+export function queryTerms(query: string): Map<string, string> {
+  const words = wordsOf(query).flatMap(askedWords);
+  const telling = words.filter((word) => !STOP_WORDS.has(foldText(word)));
+  const asked = new Map<string, string>();
+  for (const word of telling.length > 0 ? telling : words) {
+    for (const term of ownTerms(word)) if (!asked.has(term)) asked.set(term, foldText(word));
+  }
+  return asked;
 }
 
-function wordsOf(text: string): string[] {
-  const folded = foldText(text);
-  if (!NOT_ASCII.test(folded)) return folded.match(/[a-z0-9]+/g) ?? [];
+/** In their own case. A script without spaces gives its characters and their pairs. */
+export function wordsOf(text: string): string[] {
+  // In JSON, \nretry is a new line and "retry". In a Windows path, \new is "new".
+  const plain = normalised(unescaped(text)).replace(/\\[nrt](?=(\w{1,100}))/g, "$&$1 ");
+  if (!NOT_ASCII.test(plain)) return plain.match(ASCII_WORDS) ?? [];
   unicodeWords ??= new RegExp(
-    `([${UNSPACED}ー]{1,4096})|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}]){1,4096}|\\p{Extended_Pictographic}`,
+    `([${UNSPACED}ー]{1,4096})|${SPECIAL}|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}]){1,4096}|\\p{Extended_Pictographic}`,
     "gu",
   );
   const words: string[] = [];
-  for (const [word, unspaced] of folded.matchAll(unicodeWords)) {
+  for (const [word, unspaced] of plain.matchAll(unicodeWords)) {
     let previous = "";
     for (const character of unspaced ?? "") {
       words.push(character);
@@ -64,12 +72,34 @@ function wordsOf(text: string): string[] {
   return words;
 }
 
-function stem(word: string): string {
-  let stemmed = stems.get(word);
-  if (stemmed !== undefined) return stemmed;
-  if (word.length > MAX_STEMMED_LENGTH) return word;
-  stemmed = /^[a-z]+$/.test(word) ? stemmer(IRREGULAR_FORMS.get(word) ?? word) : word;
-  if (stems.size >= MAX_REMEMBERED_STEMS) stems.clear();
-  stems.set(word, stemmed);
-  return stemmed;
+/** A word is found by itself, and by the parts that people would look for. */
+export function termsOfWord(word: string): readonly string[] {
+  let known = remembered.get(word);
+  if (known) return known;
+  known = [...ownTerms(word), ...partsOf(word).flatMap(ownTerms)];
+  if (remembered.size >= MAX_REMEMBERED_WORDS) remembered.clear();
+  if (word.length <= MAX_REMEMBERED_LENGTH) remembered.set(word, known);
+  return known;
+}
+
+function ownTerms(word: string): string[] {
+  const stems = stemsOf(word.replaceAll("/", "-")).filter(Boolean);
+  if (!HASH.test(word)) return stems;
+  return [...new Set([...stems, ...SHORT_HASH_LENGTHS.map((length) => word.slice(0, length).toLowerCase())])];
+}
+
+function partsOf(word: string): string[] {
+  if (word.length > MAX_NAME_LENGTH || HASH.test(word)) return [];
+  if (/^\d+[.:/-]/.test(word)) {
+    const beginnings = Array.from(word.matchAll(/[.:/-]/g), ({ index }) => word.slice(0, index));
+    return [...beginnings, ...word.split(/[:/-]/).slice(1)];
+  }
+  if (word.endsWith("++")) return word.length > "c++".length ? [word.slice(0, -2)] : [];
+  const parts = word.split(BETWEEN_PARTS);
+  return parts.length === 1 || parts.length > MAX_PARTS ? [] : parts.filter((part) => part.length > 1);
+}
+
+/** A name from a program also finds its other spellings, such as max_retry_count. "GitHub" does not find "hub". */
+function askedWords(word: string): string[] {
+  return /^[a-z]{2,}[A-Z]|[a-z][A-Z][a-z]+[A-Z]/.test(word) ? [word, ...partsOf(word)] : [word];
 }

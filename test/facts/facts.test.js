@@ -11,7 +11,7 @@ test("a fact comes back exactly as written", async (t) => {
   const value = '\ufeff{"text":"a\0b"}\r\n\'; DROP TABLE facts; -- 🍕 ';
   const fact = { key: "A-z_0.9:", kind: "lesson", tags: ["x\0y", "é"], scope: "/my\0project", source: "chat 1" };
   const shown = { ...fact, tier: "durable", updated_at: "2030-01-01T00:00:00.000Z" };
-  assert.deepEqual(await facts.write({ ...fact, value }), { ...shown, outcome: "created" });
+  assert.deepEqual(await facts.write({ ...fact, value }), { ...shown, outcome: "created", similar: [] });
   assert.deepEqual(await facts.recall({ key: fact.key, scope: fact.scope }), { ...shown, value });
   await facts.fails("recall", { key: fact.key, scope: "/my\0other" }, "MEMORY_NOT_FOUND");
 });

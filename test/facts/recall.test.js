@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { bestFirst } from "../../src/facts/scores.ts";
+import { bestFirst } from "../../src/facts/ranking/scores.ts";
 import { warningCodes } from "../support/agent.js";
 import { keeper, keysOf, sql } from "../support/facts.js";
 
@@ -110,8 +110,17 @@ test("max_bytes gives the best whole facts that fit", async () => {
 
 test("an index made under other rules is rebuilt", async () => {
   const facts = await holding({ 1: "walrus" });
-  sql(facts.home, "UPDATE postings SET term = term + 1");
-  assert.deepEqual(await facts.find("walrus"), []);
-  sql(facts.home, "UPDATE meta SET value = '0' WHERE name = 'terms'");
+  const postings = sql(facts.home, "SELECT * FROM postings");
+  sql(facts.home, "INSERT INTO postings VALUES (7, 1)");
+  sql(facts.home, "UPDATE meta SET value = '1' WHERE name = 'terms'");
   assert.deepEqual(await facts.find("walrus"), ["1"]);
+  assert.deepEqual(sql(facts.home, "SELECT * FROM postings"), postings);
+});
+
+test("a missing or damaged index is rebuilt, rather than find nothing", async () => {
+  const facts = await holding({ 1: "walrus" });
+  for (const damage of ["UPDATE postings SET term = -term", "DELETE FROM postings", "DROP TABLE postings"]) {
+    sql(facts.home, damage);
+    assert.deepEqual(await facts.find("walrus"), ["1"], damage);
+  }
 });

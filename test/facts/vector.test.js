@@ -3,9 +3,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { resolveSettings } from "../../src/config/settings.ts";
+import { factCorpus } from "../../src/facts/fact-corpus.ts";
 import { openFacts } from "../../src/facts/open.ts";
-import { recall } from "../../src/facts/recall.ts";
-import { fillVectors, meaningScores } from "../../src/facts/vector/vectors.ts";
+import { recall } from "../../src/facts/ranking/recall.ts";
+import { fillVectors } from "../../src/facts/vector/fill.ts";
+import { Nearness } from "../../src/facts/vector/nearness.ts";
 import { temporaryFolder, warningCodes } from "../support/agent.js";
 import { bytesUnder, keeper, keysOf, sql } from "../support/facts.js";
 
@@ -20,36 +22,40 @@ async function withVectors() {
   const facts = keeper();
   await facts.write({ items: ["a cat", "a car", "rain"].map((value, n) => ({ key: `${n}`, value })) });
   const settings = resolveSettings({ home: facts.home });
-  const store = await openFacts({ settings, now: () => new Date(), warn: assert.fail });
+  const corpus = factCorpus(await openFacts({ settings, now: () => new Date(), warn: assert.fail }));
+  const known = new Nearness(model.id);
   const find = async (query) => {
     const vector = await model.embed(query);
-    return recall(store, query, {}, 10, () => meaningScores(store, vector)).map(({ fact }) => fact.key);
+    const nearness = (corpus) => known.of(corpus, vector, assert.fail);
+    return recall([corpus], { text: query, today: "2030-01-01", limit: 10, nearness }).map(({ item }) => item.key);
   };
-  assert.equal(await fillVectors(store, model, -1), 3);
-  assert.equal(await fillVectors(store, model, 60_000), 0);
-  return { facts, store, find };
+  assert.equal(await fillVectors(corpus, model, -1), 3);
+  assert.equal(await fillVectors(corpus, model, 60_000), 0);
+  return { facts, corpus, find };
 }
 
 test("meaning finds what words do not, and follows a rewrite", async () => {
-  const { facts, store, find } = await withVectors();
+  const { facts, corpus, find } = await withVectors();
   assert.deepEqual(await find("pet"), ["0"]);
   assert.deepEqual((await find("pet rain")).sort(), ["0", "2"]);
   await facts.write({ key: "0", value: "another car" });
   assert.deepEqual(await find("pet"), []);
-  await fillVectors(store, model, 60_000);
+  await fillVectors(corpus, model, 60_000);
   assert.deepEqual((await find("vehicle")).sort(), ["0", "1"]);
-  assert.equal(await fillVectors(store, { ...model, id: "another" }, -1), 3);
+  assert.equal(await fillVectors(corpus, { ...model, id: "another" }, -1), 3);
+  await fillVectors(corpus, { ...model, id: "another" }, 60_000);
+  assert.deepEqual(await find("vehicle"), [], "another model's vectors are never compared");
 });
 
 test("forgetting erases the vector, also one that is being made", async () => {
-  const { facts, store } = await withVectors();
+  const { facts, corpus } = await withVectors();
   const [[sealed]] = sql(facts.home, "SELECT sealed FROM vectors WHERE id = 1");
   assert.ok(bytesUnder(facts.home).includes(sealed));
   await facts.forget({ key: "0" });
   assert.ok(!bytesUnder(facts.home).includes(sealed));
   await facts.write({ key: "late", value: "a cat" });
   const embed = async (text) => (await facts.forget({ key: "late" })) && model.embed(text);
-  await fillVectors(store, { ...model, embed }, 60_000);
+  await fillVectors(corpus, { ...model, embed }, 60_000);
   assert.deepEqual(sql(facts.home, "SELECT id FROM vectors"), [[2], [3]]);
 });
 

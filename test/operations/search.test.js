@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
 import { LineQuery } from "../../src/text/line-query.ts";
-import { queryTerms, terms } from "../../src/text/terms.ts";
+import { Query } from "../../src/text/query.ts";
 import { filesUnder, ROOT } from "../support/agent.js";
 import { folderOf, inBothFormats, memory } from "../support/folders.js";
 
@@ -30,7 +30,7 @@ inBothFormats("search ranks lines, in any script and with any punctuation", asyn
   for (const [query, expected] of [
     ["绿茶", ["b.md:1", "b.md:2"]],
     ["ZURICH cafe", ["b.md:3"]],
-    ["c++", ["a.md:7", "a.md:6"]],
+    ["c++", ["a.md:7"]],
     ['"(v2.*)', ["a.md:7"]],
     ["=>", ["a.md:8"]],
     ["9f8e7d6c", ["b.md:4"]],
@@ -85,13 +85,9 @@ test("a file is found however it was saved, and a binary one is not", async () =
 
 test("the prefilter finds all that tokenising would", () => {
   const agrees = (query, line) => {
-    const held = new Set(terms(line));
+    const held = new Query(query).termsIn(line);
     const [match] = new LineQuery(query).linesIn(line);
-    assert.deepEqual(
-      match?.terms ?? [],
-      queryTerms(query).filter((term) => held.has(term)),
-      `${query} in ${line}`,
-    );
+    assert.deepEqual(match?.terms ?? [], held, `${query} in ${line}`);
   };
   const prose = filesUnder(join(ROOT, "src")).map((path) => readFileSync(path, "utf8"));
   const tricky = "happy hoping possibility capabilities dying flies went wives sized relational ably ie";

@@ -14,7 +14,7 @@ export function keeper(options = {}, vault = new MemoryVault()) {
   const { home, ask, ok } = machine(options);
   const call = (name, args) => ok(vault, { action: `memory_${name}`, ...args });
   const reply = (name, args) => ask(vault, { action: `memory_${name}`, ...args });
-  const actions = ["write", "recall", "list", "forget", "promote", "enable", "sync"];
+  const actions = ["write", "recall", "list", "forget", "promote", "enable", "sync", "context", "curate"];
   return {
     ...Object.fromEntries(actions.map((name) => [name, (args) => call(name, args)])),
     home,

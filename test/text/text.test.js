@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { idf } from "../../src/text/rank.ts";
-import { foldText, queryTerms, terms } from "../../src/text/terms.ts";
+import { foldText } from "../../src/text/fold.ts";
+import { idf } from "../../src/text/query.ts";
+import { queryTerms, terms } from "../../src/text/terms.ts";
+
+const asked = (query) => [...queryTerms(query).keys()];
 
 test("case, accents and widths are folded", () => {
   assert.equal(foldText("Café ZÜRICH Straße Łódź İstanbul ＡＢＣ１"), "cafe zurich strasse lodz istanbul abc1");
@@ -22,20 +25,20 @@ test("unspaced scripts give characters and pairs, and others whole words", () =>
   assert.deepEqual(terms("用Rust写代码。"), ["用", "rust", "写", "代", "写代", "码", "代码"]);
   assert.ok(terms("서울에서").includes("서울"));
   assert.ok(terms("コーヒーが好き").includes("ヒー"));
-  assert.deepEqual(terms("हिन्दी Москва 🍕"), ["हिन्दी", "москва", "🍕"]);
+  assert.deepEqual(terms("हिन्दी Москва 🍕"), ["हिन्द", "москв", "🍕"]);
 });
 
 test("a query drops stop words, unless it has no others", () => {
-  assert.deepEqual(queryTerms("What is the cat's name? The cats!"), ["cat", "name"]);
-  assert.deepEqual(queryTerms("The Who"), ["the", "who"]);
-  assert.deepEqual(queryTerms('"*" (-)'), []);
+  assert.deepEqual(asked("What is the cat's name? The cats!"), ["cat", "name"]);
+  assert.deepEqual(asked("The Who"), ["the", "who"]);
+  assert.deepEqual(asked('"*" (-)'), []);
 });
 
 test("any text finds itself", () => {
   fc.assert(
     fc.property(fc.string({ unit: "binary" }), (text) => {
       const indexed = new Set(terms(text));
-      assert.ok(queryTerms(text).every((term) => term !== "" && indexed.has(term)));
+      assert.ok(asked(text).every((term) => term !== "" && indexed.has(term)));
     }),
   );
 });

@@ -1,8 +1,11 @@
-import { noteErasure } from "../erase.js";
+import { bury, marksOf } from "../erase.js";
 import { type Fact, isLocal, isShared } from "../fact.js";
+import { type Forgetting, recordForgettings } from "../forgotten.js";
+import { readMeta, SYNC_ROUND, writeMeta } from "../schema.js";
 import { addressId } from "../sealer.js";
 import type { FactStore, Row } from "../store.js";
-import { allTombstones, raiseTombstone } from "../tombstones.js";
+import { allTombstones } from "../tombstones.js";
+import { writingMany } from "../write.js";
 import { lineOf, type Shared } from "./documents.js";
 
 /*
@@ -18,11 +21,23 @@ export interface Merge {
   pushed: Set<string>;
   /** Whether either side held something that the other had forgotten. */
   erases: boolean;
+  /** Keys whose value, written here, lost to a change that was made without seeing it. */
+  lost: string[];
+  /** Once `merged` is in the vault, so is all that was written in an earlier round. */
+  round: number;
 }
 
-/** Takes what the vault knows into the store, in one transaction. */
-export function merge(store: FactStore, remote: Shared): Merge {
-  return store.database.writing(() => {
+/** Takes what the vault knows into the store, in one transaction. `pushedRound` is that of the last whole sync. */
+export function merge(store: FactStore, remote: Shared, pushedRound: number): Merge {
+  return writingMany(store, remote.facts.size - store.count(), () => {
+    const round = Number(readMeta(store.database, SYNC_ROUND) ?? 0) + 1;
+    writeMeta(store.database, SYNC_ROUND, String(round));
+    const lost: string[] = [];
+    const lose = (ours: Fact): void => {
+      if (ours.round === undefined || !isShared(ours)) return;
+      if (ours.round >= pushedRound || remote.tombstones.has(defeatOf(ours))) lost.push(ours.key);
+    };
+    const forgettings: Forgetting[] = [];
     const tombstones = allTombstones(store);
     const pulled = new Set<string>();
     const pushed = new Set(
@@ -31,8 +46,9 @@ export function merge(store: FactStore, remote: Shared): Merge {
     for (const [id, stamp] of remote.tombstones) {
       if (stamp <= (tombstones.get(id) ?? 0)) continue;
       tombstones.set(id, stamp);
-      if (bury(store, id, stamp)) pulled.add(id);
+      forgettings.push(...takeTombstone(store, id, stamp, lose));
     }
+    for (const { id } of forgettings) pulled.add(id);
     const erases = pulled.size > 0 || [...pushed].some((id) => remote.facts.has(id));
 
     const facts = new Map([...remote.facts].filter(([id, fact]) => fact.stamp > (tombstones.get(id) ?? 0)));
@@ -41,7 +57,9 @@ export function merge(store: FactStore, remote: Shared): Merge {
       const slot = store.sealer.hash("slot", id);
       const row = rows.get(slot);
       if (row && !givesWay(row, fact)) continue;
-      store.put(fact, row);
+      const same = row?.fact?.value === fact.value ? row.fact : undefined;
+      if (row?.fact && !same) lose(row.fact);
+      store.put({ ...fact, anchor: same?.anchor }, row, slot);
       rows.delete(slot);
       pulled.add(id);
     }
@@ -49,10 +67,12 @@ export function merge(store: FactStore, remote: Shared): Merge {
       const id = addressId(fact);
       const theirs = facts.get(id);
       if (theirs && !isLater(fact, theirs)) continue;
+      if (theirs && theirs.value !== fact.value && !hasSeen(store, theirs)) tombstones.set(defeatOf(theirs), 1);
       facts.set(id, fact);
       pushed.add(id);
     }
-    return { merged: { facts, tombstones }, pulled, pushed, erases };
+    recordForgettings(store, forgettings);
+    return { merged: { facts, tombstones }, pulled, pushed, erases, lost, round };
   });
 }
 
@@ -72,19 +92,26 @@ function isLater(one: Fact, other: Fact): boolean {
   return one.stamp === other.stamp ? lineOf(one) > lineOf(other) : one.stamp > other.stamp;
 }
 
-/** Erases what another machine forgot, and answers whether any of it was here. */
-function bury(store: FactStore, id: string, stamp: number): boolean {
-  const slot = store.sealer.hash("slot", id);
-  raiseTombstone(store, id, stamp);
-  const row = store.at(slot);
-  if (row && followsVault(row) && row.stamp <= stamp) {
-    store.remove(row);
-    store.database.run("DELETE FROM ledger WHERE slot = ?", slot);
-  } else if (
-    store.database.run("DELETE FROM ledger WHERE slot = ? AND stamp <= ? AND NOT private", slot, stamp) === 0
-  ) {
-    return false;
-  }
-  noteErasure(store);
-  return true;
+/** Erases what another machine forgot, and answers what of it was here. */
+function takeTombstone(store: FactStore, id: string, stamp: number, lose: (fact: Fact) => void): Forgetting[] {
+  const row = store.at(store.sealer.hash("slot", id));
+  const marks = row && row.stamp <= stamp ? marksOf(store, row) : [];
+  if (!bury(store, { id, stamp, shared: true }, followsVault)) return [];
+  if (row?.fact && !store.at(row.slot)) lose(row.fact);
+  return [{ id, stamp, shared: true, marks }];
+}
+
+/** Whether this machine had another's version before it wrote its own. */
+function hasSeen(store: FactStore, theirs: Fact): boolean {
+  return store
+    .history(store.slotOf(theirs))
+    .some(({ fact }) => fact.value === theirs.value && fact.stamp >= theirs.stamp);
+}
+
+/**
+ * Tells a version's writer that it was overruled unseen. It travels as the tombstone of an address that no fact has,
+ * since that is the only kind of line beside a fact that release 0.2.0 accepts and passes on.
+ */
+function defeatOf(fact: Fact): string {
+  return addressId({ scope: addressId(fact), key: `lost at ${fact.stamp}` });
 }

@@ -4,8 +4,9 @@ import { backoffMilliseconds, sleep } from "../../local/process.js";
 import { FACTS_LABEL } from "../../repository/label-name.js";
 import { openStore } from "../../repository/open.js";
 import type { Repository, Snapshot, SnapshotStore } from "../../repository/store.js";
+import { quoteSome } from "../../text/quote-some.js";
 import { scrub } from "../erase.js";
-import { clearPending, notePending, readMeta } from "../schema.js";
+import { clearPending, notePending, readMeta, writeMeta } from "../schema.js";
 import type { FactStore } from "../store.js";
 import { decodeShared, encodeShared } from "./documents.js";
 import { merge } from "./merge.js";
@@ -15,6 +16,7 @@ const MAX_ATTEMPTS = 10;
 const MAX_SNAPSHOTS = 32;
 /** The message of a snapshot whose predecessors hold a forgotten fact. Any machine that sees it prunes them. */
 const ERASING = "erases";
+const PUSHED_ROUND = "pushed round";
 
 export async function syncFacts(store: FactStore, repository: Repository): Promise<{ pushed: number; pulled: number }> {
   const prunePending = `prune ${repository.vault.id}`;
@@ -23,7 +25,18 @@ export async function syncFacts(store: FactStore, repository: Repository): Promi
     // A store keeps showing what it first read, so each attempt opens its own.
     const vaulted = openStore(repository, FACTS_LABEL);
     const newest = await newestOf(vaulted);
-    const step = merge(store, decodeShared(newest?.documents ?? new Map()));
+    const step = merge(
+      store,
+      decodeShared(newest?.documents ?? new Map()),
+      Number(readMeta(store.database, PUSHED_ROUND) ?? 0),
+    );
+    if (step.lost.length > 0) {
+      const problem = `Another machine changed or forgot ${quoteSome(step.lost)} later, without seeing what was written here.`;
+      store.warn(
+        "CONFLICT",
+        `${problem} Unless it was forgotten, memory_recall with history shows the value that lost.`,
+      );
+    }
     for (const id of step.pulled) pulled.add(id);
     if (step.erases && newest) notePending(store.database, prunePending);
     scrub(store);
@@ -48,6 +61,7 @@ export async function syncFacts(store: FactStore, repository: Repository): Promi
       await sleep(backoffMilliseconds(attempt));
       continue;
     }
+    writeMeta(store.database, PUSHED_ROUND, String(step.round));
     await dropHistory(store, vaulted, prunePending);
     return { pushed: step.pushed.size, pulled: pulled.size };
   }

@@ -1,58 +1,46 @@
-import type { Settings } from "../../config/settings.js";
+// What the operations ask of the model. Without `full`, none of the model's code is loaded.
 import { asColonyMemoryError } from "../../errors.js";
-import type { Scores } from "../scores.js";
-import type { FactStore } from "../store.js";
-import { readChoice } from "./consent.js";
-import { loadModel, type Model } from "./model.js";
-import { fillVectors, meaningScores } from "./vectors.js";
+import type { Host } from "../open.js";
+import type { Corpus } from "../ranking/corpus.js";
+import type { Scores } from "../ranking/scores.js";
+import { modeOf, readChoice, wantsModel } from "./consent.js";
 
-/** How long an ordinary action spends on facts that lack a vector. */
-const CATCH_UP_MS = 10_000;
+/** How long an ordinary action spends on entries that lack a vector. */
+const CATCH_UP_MS = { facts: 10_000, passages: 2000 };
+const MAX_QUERY_LENGTH = 2000;
 
-/** Whether the mode and the user's choice call for the model. A folder of one's own needs no consent. */
-export function wantsModel(settings: Settings): boolean {
-  if (settings.facts.mode !== "full") return false;
-  const { consent, disabled } = readChoice(settings.dataDir);
-  return !disabled && (consent === "granted" || settings.facts.modelDir !== undefined);
-}
+/** How near each entry of a corpus is to one text. */
+export type NearnessTo = (corpus: Corpus) => Scores;
 
-/** Gives new facts their vectors. They are stored already, so a failure is only a warning. */
-export async function catchUp(store: FactStore, settings: Settings): Promise<void> {
-  await withModel(store, settings, async () => undefined);
-}
-
-/** What `recall` takes as `meaning`, or nothing if words must do. */
-export async function meaningOf(
-  store: FactStore,
-  settings: Settings,
-  query: string,
-): Promise<(() => Scores) | undefined> {
-  const vector = await withModel(store, settings, (model) => model.embed(query));
-  return vector && (() => meaningScores(store, vector));
-}
-
-async function withModel<T>(
-  store: FactStore,
-  settings: Settings,
-  use: (model: Model) => Promise<T>,
-): Promise<T | undefined> {
+/**
+ * Gives new entries their vectors, and answers a `NearnessTo` for each text, or none if words must do.
+ * Facts are stored and found without the model, so its failure is only a warning.
+ */
+export async function meaningsOf(host: Host, corpora: Corpus[], texts: string[] = []): Promise<NearnessTo[]> {
+  const { settings, warn } = host;
+  if (!wantsModel(settings)) return offer(host);
+  const [{ withModel }, { fillVectors }] = await Promise.all([import("./model.js"), import("./fill.js")]);
   try {
-    if (!wantsModel(settings)) return offer(store, settings);
-    const model = await loadModel(settings);
-    const left = await fillVectors(store, model, CATCH_UP_MS);
-    if (left > 0) {
-      store.warn("VECTORS_PENDING", `${left} facts have no vector yet. memory_enable with "download" makes them all.`);
-    }
-    return await use(model);
+    return await withModel(settings, async ({ model, nearness }) => {
+      for (const corpus of corpora) {
+        const left = await fillVectors(corpus, model, CATCH_UP_MS[corpus.table]);
+        const advice = 'memory_enable with "download" makes them all.';
+        if (left > 0) warn("VECTORS_PENDING", `${left} ${corpus.table} have no vector yet. ${advice}`);
+      }
+      const vectors = await Promise.all(texts.map((text) => model.embed(text.slice(0, MAX_QUERY_LENGTH))));
+      return vectors.map((vector) => (corpus) => nearness.of(corpus, vector, warn));
+    });
   } catch (error) {
-    store.warn("MODEL_UNAVAILABLE", `Recall goes by words alone. ${asColonyMemoryError(error).message}`);
-    return undefined;
+    warn("MODEL_UNAVAILABLE", `Recall goes by words alone. ${asColonyMemoryError(error).message}`);
+    return [];
   }
 }
 
-function offer(store: FactStore, settings: Settings): undefined {
+function offer({ settings, warn }: Host): [] {
+  if (modeOf(settings) !== "full") return [];
   const { consent, disabled } = readChoice(settings.dataDir);
-  if (consent !== "unasked" || disabled) return;
   const choice = 'Ask the user, then run memory_enable with "download" (23 MB from Hugging Face) or "decline".';
-  store.warn("CONSENT_NEEDED", `Recall goes by words alone until a model is downloaded. ${choice}`);
+  if (consent === "unasked" && !disabled)
+    warn("CONSENT_NEEDED", `Recall goes by words alone until a model is downloaded. ${choice}`);
+  return [];
 }

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
 import { loadDriver } from "../../facts/driver.js";
 import { GLOBAL_SCOPE, KEY_PATTERN } from "../../facts/fact.js";
+import { type ForgottenTest, forgottenTest } from "../../facts/forgotten.js";
 import { readMeta, writeMeta } from "../../facts/schema.js";
-import { tombstoneAt } from "../../facts/tombstones.js";
 import { writeFact } from "../../facts/write.js";
 import { bestEffort, makePrivateFolder } from "../../local/private-file.js";
 import { quoteSome } from "../../text/quote-some.js";
@@ -28,14 +28,19 @@ export function takeInOldRows(project: Project): void {
   const { rows, version } = readRows(path, identity.address, context.settings.cacheDir);
   const skipped = store.database.writing(() => {
     writeMeta(store.database, TAKEN_FILE, version);
-    return rows.filter((row) => !takeIn(project, row)).map(([key]) => String(key));
+    const isForgotten = forgottenTest(store);
+    return rows.filter((row) => !takeIn(project, row, isForgotten)).map(([key]) => String(key));
   });
   if (skipped.length === 0) return;
   store.warn("UNREADABLE_ROW", `Rows of ${OLD_SOURCE} that cannot be read were left there: ${quoteSome(skipped)}.`);
 }
 
 /** False if the row cannot be read. */
-function takeIn({ store, identity }: Project, [key, envelope, created, updated, expires]: OldRow): boolean {
+function takeIn(
+  { store, identity }: Project,
+  [key, envelope, created, updated, expires]: OldRow,
+  isForgotten: ForgottenTest,
+): boolean {
   const taken = TAKEN_ROW + store.sealer.hash("check", `${key} ${envelope}`);
   if (readMeta(store.database, taken) !== undefined) return true;
   const expiresAt = expires === null ? undefined : timeOf(expires);
@@ -45,14 +50,18 @@ function takeIn({ store, identity }: Project, [key, envelope, created, updated, 
   if (value === null || !KEY_PATTERN.test(key) || Number.isNaN(updatedAt) || Number.isNaN(expiresAt)) return false;
   writeMeta(store.database, taken, "");
   const slot = store.slotOf({ key, scope: GLOBAL_SCOPE });
-  // fledge's times are whole seconds, so within a second the row that has just appeared is taken for the later one.
+  // fledge's times are whole seconds, so within a second the row that has just appeared is taken for the later one,
+  // unless it has a value that was forgotten.
   const latest = updatedAt + 999;
+  const copy = { key, scope: GLOBAL_SCOPE, value };
+  if (isForgotten({ ...copy, updatedAt: latest + 1 }) || (isForgotten({ ...copy, updatedAt }) && isForgotten(copy)))
+    return true;
   const current = store.at(slot)?.fact;
   const tier = expiresAt === undefined ? "durable" : "ephemeral";
   const draft = { key, value, tier, source: OLD_SOURCE, updatedAt, expiresAt, extra: undefined } as const;
   if (current && current.updatedAt > latest) {
-    store.addToHistory({ fact: { ...current, ...draft }, supersededAt: current.updatedAt });
-  } else if (latest >= tombstoneAt(store, slot)) {
+    store.addToHistory({ fact: { ...current, ...draft, stamp: updatedAt }, supersededAt: current.updatedAt });
+  } else {
     writeFact(store, { ...draft, createdAt: timeOf(created) || updatedAt });
   }
   return true;

@@ -4,6 +4,7 @@ import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } fr
 import * as z from "zod/mini";
 import { expandPath, type Options } from "../../config/settings.js";
 import { quote } from "../../errors.js";
+import { freeModels } from "../../facts/vector/loaded.js";
 import { MAX_INPUT_BYTES } from "../../limits.js";
 import { bestEffort } from "../../local/private-file.js";
 import { type Operation, operation } from "../../operations/operation.js";
@@ -49,6 +50,7 @@ async function serve(operations: Map<string, Operation>, options: Options): Prom
   await server.connect(new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_INPUT_BYTES }));
   // Node runs out of work only once stdin has ended and every call is answered.
   await new Promise((resolve) => process.once("beforeExit", resolve));
+  await freeModels();
 }
 
 function instructions({ memoryDir }: Options): string {

@@ -1,15 +1,14 @@
 import * as z from "zod/mini";
 import { invalidArguments } from "../../errors.js";
-import { KEY_PATTERN, KINDS, MAX_TTL_HOURS, TIERS } from "../../facts/fact.js";
-import type { FactStore } from "../../facts/store.js";
+import { isLocal, KEY_PATTERN, KINDS, MAX_TTL_HOURS, TIERS } from "../../facts/fact.js";
 import type { Draft } from "../../facts/write.js";
-import type { Context } from "../context.js";
-import { atLeast, option } from "../schemas.js";
+import { atLeast, option, word } from "../schemas.js";
 
 // What the operations on facts share.
 
 const MAX_TAGS = 64;
 const MAX_NAME_LENGTH = 1024;
+const MAX_ANCHOR_LENGTH = 65_536;
 
 export const key = () => z.string().check(z.regex(KEY_PATTERN, "must be 1 to 256 of a-z A-Z 0-9 _ - . :"));
 export const name = () => z.string().check(z.maxLength(MAX_NAME_LENGTH));
@@ -17,6 +16,7 @@ export const tags = () => z.array(name().check(z.minLength(1))).check(z.maxLengt
 export const tier = () => z.enum(TIERS);
 export const value = () => z.string().check(z.refine((text) => text.trim() !== "", "must not be empty"));
 export const ttl = () => atLeast(1).check(z.maximum(MAX_TTL_HOURS));
+export const anchor = () => z.strictObject({ path: word(), text: value().check(z.maxLength(MAX_ANCHOR_LENGTH)) });
 export const ownScope = () => option(name(), "The fact's scope. Default: none.");
 
 /** One of `items`, or a line of an import. As in a request, null means "not given". */
@@ -31,6 +31,8 @@ export const factItem = () =>
     scope: z.nullish(name()),
     source: z.nullish(name()),
     private: z.nullish(z.boolean()),
+    candidate: z.nullish(z.boolean()),
+    anchor: z.nullish(anchor()),
   });
 
 export const filters = () => ({
@@ -53,6 +55,9 @@ export const memory = () =>
     private: z.optional(z.boolean()),
     updated_at: z.string(),
     expires_at: z.optional(z.string()),
+    anchor: z.optional(z.object({ path: z.string(), text: z.string() })),
+    candidate: z.optional(z.boolean()),
+    stale: z.optional(z.boolean()),
     ...chainIds(),
   });
 
@@ -66,6 +71,15 @@ export function draftOf(item: FactItem, defaults: Partial<FactItem> = {}, where 
   if (ttl !== undefined && tier !== "ephemeral") {
     throw invalidArguments(`${where}ttl is for the ephemeral tier: a ${tier} fact does not expire. Leave one out.`);
   }
+  const candidate = item.candidate ?? defaults.candidate;
+  if (candidate && tier !== "durable") {
+    throw invalidArguments(
+      `${where}candidate takes no tier or ttl: it lasts 30 days, and memory_promote gives it a tier.`,
+    );
+  }
+  const anchor = item.anchor ?? defaults.anchor ?? undefined;
+  if (anchor && !isLocal(tier))
+    throw invalidArguments(`${where}anchor is for the local tiers, as its path is this machine's.`);
   return {
     value: item.value,
     key: item.key ?? undefined,
@@ -76,10 +90,7 @@ export function draftOf(item: FactItem, defaults: Partial<FactItem> = {}, where 
     scope: item.scope ?? defaults.scope ?? undefined,
     source: item.source ?? defaults.source ?? undefined,
     private: item.private ?? defaults.private ?? undefined,
+    candidate: candidate || undefined,
+    anchor,
   };
-}
-
-/** After facts were stored: in `full`, gives them their vectors. In `light`, loads nothing. */
-export async function addVectors(store: FactStore, { settings }: Context): Promise<void> {
-  if (settings.facts.mode === "full") await (await import("../../facts/vector/meaning.js")).catchUp(store, settings);
 }

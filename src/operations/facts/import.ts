@@ -10,7 +10,8 @@ import { decodeText } from "../../text/decode.js";
 import { parseArguments } from "../arguments.js";
 import { operation } from "../operation.js";
 import { option } from "../schemas.js";
-import { addVectors, draftOf, factItem } from "./fields.js";
+import { draftOf, factItem } from "./fields.js";
+import { addVectors } from "./finding.js";
 
 /** With a space for the T, or an offset without its colon, an ISO time is still unambiguous. */
 const time = z.pipe(
@@ -26,7 +27,7 @@ const time = z.pipe(
   z.iso.datetime({ offset: true, error: "must be an ISO time with its zone, such as 2026-06-01T09:30:00Z" }),
 );
 
-const LINE = z.extend(factItem(), {
+const LINE = z.extend(z.omit(factItem(), { candidate: true }), {
   created_at: z.optional(time),
   updated_at: z.optional(time),
   expires_at: z.optional(time),

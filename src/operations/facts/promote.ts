@@ -7,7 +7,7 @@ import { described, option } from "../schemas.js";
 import { chainIds, key, ownScope, tier } from "./fields.js";
 
 export default operation({
-  summary: "Move a fact to a tier that lasts longer.",
+  summary: "Move a fact to a tier that lasts longer, or make a fact of a candidate.",
   effect: "write",
   faces: ["request"],
   args: z.strictObject({

@@ -4,7 +4,7 @@ import { checkEnabled, openFacts } from "../../facts/open.js";
 import { syncFacts } from "../../facts/sync/sync.js";
 import { operation } from "../operation.js";
 import { repositoryOf } from "../stores.js";
-import { addVectors } from "./fields.js";
+import { addVectors } from "./finding.js";
 
 export default operation({
   summary: "Merge durable facts with the vault, both ways. Needs the secret.",

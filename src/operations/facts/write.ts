@@ -1,16 +1,27 @@
 import * as z from "zod/mini";
 import { invalidArguments } from "../../errors.js";
 import { KINDS } from "../../facts/fact.js";
+import { factCorpus } from "../../facts/fact-corpus.js";
 import { checkEnabled, openFacts } from "../../facts/open.js";
 import { show } from "../../facts/present.js";
+import { similarFacts } from "../../facts/similar.js";
 import { saveFacts } from "../../facts/tiers.js";
+import { meaningsOf } from "../../facts/vector/meaning.js";
 import type { Draft } from "../../facts/write.js";
+import type { Context } from "../context.js";
 import { operation } from "../operation.js";
 import { option } from "../schemas.js";
-import { addVectors, draftOf, factItem, key, memory, name, tags, tier, ttl, value } from "./fields.js";
+import { anchor, draftOf, factItem, key, memory, name, tags, tier, ttl, value } from "./fields.js";
+import { anchorsOf } from "./finding.js";
+
+/** Looking for them costs far more than a write, and nobody reads so many. */
+const MAX_ITEMS_WITH_SIMILAR = 100;
 
 const receipt = () =>
-  z.extend(z.omit(memory(), { value: true }), { outcome: z.enum(["created", "superseded", "unchanged"]) });
+  z.extend(z.omit(memory(), { value: true }), {
+    outcome: z.enum(["created", "superseded", "unchanged"]),
+    similar: z.optional(z.array(z.object({ key: z.string(), value: z.string() }))),
+  });
 
 const args = z.strictObject({
   value: option(value(), "The fact, in words that make sense on their own.", { stdin: true }),
@@ -25,6 +36,14 @@ const args = z.strictObject({
   scope: option(name(), "Where it holds, such as a project. Default: everywhere."),
   source: option(name(), "The conversation or file it came from. Facts of one source help to find each other."),
   private: option(z.boolean(), "Never let it leave this machine. Default: what the key had, else false."),
+  candidate: option(
+    z.boolean(),
+    "It is a guess: kept out of recall until it is promoted, or comes from another source too.",
+  ),
+  anchor: option(
+    anchor(),
+    "{path, text}: a passage of a file that the fact depends on. Once that is gone, the fact is stale.",
+  ),
   items: option(
     z.array(factItem()).check(z.minLength(1)),
     "Many facts instead of value and key, all or nothing. The other arguments are their defaults.",
@@ -34,7 +53,7 @@ const args = z.strictObject({
 type Arguments = z.output<typeof args>;
 
 export default operation({
-  summary: "Remember a fact. Writing a key again supersedes its value.",
+  summary: "Remember a fact. Writing a key again supersedes its value. Tells which facts it may repeat or contradict.",
   effect: "write",
   faces: ["request", "mcp", "hermes"],
   args,
@@ -44,13 +63,22 @@ export default operation({
 
   async run(args, context) {
     checkEnabled(context.settings);
-    const drafts = draftsOf(args);
+    const drafts = await withAnchorsTied(draftsOf(args), context);
     const store = await openFacts(context);
-    const receipts = (await saveFacts(store, context.settings, drafts)).map(({ fact, outcome }) => {
+    const written = await saveFacts(store, context.settings, drafts);
+    const compared = written.length <= MAX_ITEMS_WITH_SIMILAR ? written : [];
+    const corpus = factCorpus(store);
+    const meanings = await meaningsOf(
+      context,
+      [corpus],
+      compared.map(({ fact }) => fact.value),
+    );
+    const receipts = written.map(({ fact, outcome }, place) => {
       const { value: _, ...receipt } = show(fact);
-      return { ...receipt, outcome };
+      if (!compared[place]) return { ...receipt, outcome };
+      const similar = similarFacts(store, fact, meanings[place]?.(corpus));
+      return { ...receipt, outcome, similar: similar.map(({ key, value }) => ({ key, value })) };
     });
-    await addVectors(store, context);
     return args.items ? receipts : (receipts[0] ?? receipts);
   },
 });
@@ -60,4 +88,12 @@ function draftsOf({ items, value, key, ...rest }: Arguments): Draft[] {
   if (items) return items.map((item, index) => draftOf(item, rest, `items.${index}.`));
   if (value === undefined) throw invalidArguments("value is required, or items.");
   return [draftOf({ value, key, ...rest })];
+}
+
+async function withAnchorsTied(drafts: Draft[], context: Context): Promise<Draft[]> {
+  if (!drafts.some(({ anchor }) => anchor)) return drafts;
+  const anchors = await anchorsOf(context);
+  return Promise.all(
+    drafts.map(async (draft) => ({ ...draft, anchor: draft.anchor && (await anchors.tied(draft.anchor)) })),
+  );
 }

@@ -40,11 +40,11 @@ export default operation({
   async run(args, context) {
     if (args.query.trim() === "") throw invalidArguments("query is blank. Give the words to look for.");
     const store = await storeFor(context, args.label, "read");
-    const lines = new LineSearch(args.query);
+    const lines = new LineSearch(args.query, args.limit ?? DEFAULT_LIMIT);
     const last = args.history ? await searchReplacedText(store, lines, context) : undefined;
     const newest = last ?? (await store.read(undefined, { verify: true }));
     lines.addNewest(newest.info.snapshot_id, newest.documents);
-    const hits = lines.best(args.limit ?? DEFAULT_LIMIT);
+    const hits = lines.best();
     return args.max_bytes === undefined ? hits : within(args.max_bytes, hits, context);
   },
 

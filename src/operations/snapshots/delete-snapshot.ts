@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { invalidArguments, quote } from "../../errors.js";
+import { dropPassages } from "../../facts/passages/location.js";
 import { isSnapshotId, shortId } from "../../format/names.js";
 import { fullId, meansLatest } from "../choose-snapshot.js";
 import { operation } from "../operation.js";
@@ -25,6 +26,7 @@ export default operation({
     if (id !== undefined && id !== given.trim() && shortId(id) !== given.trim().toLowerCase()) {
       throw invalidArguments(`delete_snapshot never guesses. If ${quote(given)} means ${id}, give that id.`);
     }
+    dropPassages(context.settings.cacheDir, store.label);
     if (id !== undefined && isSnapshotId(id)) await store.remove(id);
     else context.warn("NO_MATCH", `No snapshot has the id ${quote(given)}, so nothing was deleted.`);
     return null;

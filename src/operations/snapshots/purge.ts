@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { invalidArguments } from "../../errors.js";
+import { dropPassages } from "../../facts/passages/location.js";
 import { purgeStates } from "../../sync/purges.js";
 import { matching } from "../../text/select-names.js";
 import { operation } from "../operation.js";
@@ -34,6 +35,8 @@ export default operation({
       );
     }
     const store = await storeFor(context, args.label, "write");
+    // First, so that it is gone even if the vault cannot be reached or this process is killed.
+    if (!dryRun) dropPassages(context.settings.cacheDir, store.label);
     const known = new Set<string>();
     for (const info of patterns ? await store.list() : []) for (const name of info.doc_names) known.add(name);
     const namesAmong = (all: ReadonlySet<string>): string[] => patterns?.flatMap((one) => purgedBy(one, all)) ?? [];

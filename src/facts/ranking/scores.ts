@@ -42,3 +42,14 @@ export function* bestFirst({ ids, values }: Scores): Generator<Hit[]> {
     ceiling = floor;
   }
 }
+
+/** 0 for an id that has none. */
+export function scoreOf({ ids, values }: Scores, id: number): number {
+  let [low, high] = [0, ids.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((ids[middle] ?? 0) < id) low = middle + 1;
+    else high = middle;
+  }
+  return ids[low] === id ? (values[low] ?? 0) : 0;
+}

@@ -1,0 +1,75 @@
+// An anchor ties a fact to a passage of a file. Whether the passage is there tells something about the file, so the
+// file is read exactly as a backup's `from` would read it: when the fact is written, and again at every check.
+import { statSync } from "node:fs";
+import { expandPath } from "../config/settings.js";
+import { asColonyMemoryError, ColonyMemoryError, invalidArguments, quote, type Warn } from "../errors.js";
+import { isUnread } from "../files/left-out.js";
+import { Boundary } from "../files/paths.js";
+import { readFiles } from "../files/read-files.js";
+import { scanFolder } from "../files/scan.js";
+import { readableText } from "../text/binary-form.js";
+import type { Anchor, Fact } from "./fact.js";
+
+export interface Reach {
+  /** Throws if the caller may name no path at all. */
+  boundary(): string | undefined;
+  ownPaths: string[];
+  cacheDir: string;
+  warn: Warn;
+}
+
+/** Reads each file once. */
+export class Anchors {
+  readonly #texts = new Map<string, Promise<string | null>>();
+
+  constructor(private readonly reach: Reach) {}
+
+  /** The anchor as it is stored, if it holds now. */
+  async tied({ path, text }: Anchor): Promise<Anchor> {
+    const content = await this.#textOf(path);
+    if (content === null) throw invalidArguments(`anchor.path ${quote(path)} is not a file.`);
+    if (content.includes(spacedAlike(text))) return { path: expandPath(path), text };
+    throw invalidArguments(`anchor.text is not in ${quote(path)}. Copy it from the file; only spacing may differ.`);
+  }
+
+  /** The facts whose passage is gone. One whose file cannot be read gets a warning, and is not among them. */
+  async stale(facts: Fact[]): Promise<Set<Fact>> {
+    const stale = new Set<Fact>();
+    for (const fact of facts) {
+      if (!fact.anchor) continue;
+      try {
+        if (!(await this.#textOf(fact.anchor.path))?.includes(spacedAlike(fact.anchor.text))) stale.add(fact);
+      } catch (error) {
+        const { message } = asColonyMemoryError(error);
+        this.reach.warn("SKIPPED_FILE", `${quote(fact.key)} may be stale: its anchor cannot be checked. ${message}`);
+      }
+    }
+    return stale;
+  }
+
+  #textOf(path: string): Promise<string | null> {
+    const text = this.#texts.get(path) ?? this.#read(path);
+    this.#texts.set(path, text);
+    return text;
+  }
+
+  /** Null if there is no such file. */
+  async #read(path: string): Promise<string | null> {
+    const { ownPaths, cacheDir } = this.reach;
+    const boundary = this.reach.boundary();
+    const real = new Boundary(boundary).locate("anchor.path", path);
+    if (!statSync(real, { throwIfNoEntry: false })?.isFile()) return null;
+    const scan = scanFolder(path, { boundary, ownPaths });
+    const { documents, leftOut } = await readFiles(scan.files, { cacheDir });
+    const [document] = documents.values();
+    if (document !== undefined) return spacedAlike(readableText(document));
+    const [left] = [...scan.leftOut, ...leftOut];
+    const problem = `anchor.path ${quote(path)} is a file that a backup would not read (${left?.cause ?? left?.reason}).`;
+    throw new ColonyMemoryError(left && isUnread(left) ? "FILE_ERROR" : "INVALID_ARGS", problem);
+  }
+}
+
+/** Indenting a passage or changing its line ends leaves it the same. */
+function spacedAlike(text: string): string {
+  return text.normalize().replace(/\s+/g, " ").trim();
+}

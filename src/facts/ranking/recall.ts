@@ -1,0 +1,91 @@
+import { daysNamed } from "../../text/days.js";
+import { Query } from "../../text/query.js";
+import { hasSource } from "../ids.js";
+import type { Corpus, Ranked } from "./corpus.js";
+import { meaningScores } from "./meaning-scores.js";
+import { rerank } from "./rerank.js";
+import { bestFirst, type Hit, type Scores, scoreOf, sum } from "./scores.js";
+import { wordScores } from "./word-scores.js";
+
+export interface Recalled<Item> {
+  item: Item;
+  score: number;
+}
+
+export interface Question {
+  text: string;
+  /** The ISO date here. */
+  today: string;
+  limit: number;
+  /** How near each entry is to the text by a model, if there is one. */
+  nearness?: ((corpus: Corpus) => Scores) | undefined;
+}
+
+/** So many beyond the limit are read, and may overtake in the second step. */
+const SPARE_ENTRIES = 40;
+/** An entry longer than this holds many words by chance, so its score is lowered. */
+const LONG_BYTES = 1024;
+const LENGTH_PENALTY = 0.25;
+/** The second step may lower a score by no more than this share. */
+const MAX_LOSS = 0.5;
+const PROBES = 8;
+
+/** The best entries of all the corpora, which come in the order of their ids. */
+export function recall<Item>(corpora: Corpus<Item>[], question: Question): Recalled<Item>[] {
+  const attempt = corpora.reduce(
+    (work, { database }) =>
+      () =>
+        database.reading(work),
+    () => ranked(corpora, question),
+  );
+  const { best, foundByWords } = attempt();
+  const damaged = foundByWords ? [] : corpora.filter((corpus) => !corpus.database.reading(() => seemsWhole(corpus)));
+  for (const corpus of damaged) corpus.mend();
+  return damaged.length > 0 ? attempt().best : best;
+}
+
+function ranked<Item>(corpora: Corpus<Item>[], { text, today, limit, nearness }: Question) {
+  const days = daysNamed(text, today);
+  const query = new Query([text, ...days].join(" "));
+  const { scores, found, shares } = wordScores(corpora, query.terms);
+  const meaning = sum(nearness ? corpora.map((corpus) => meaningScores(nearness(corpus))) : []);
+  const pool = bestAdmitted(corpora, sum([scores, meaning]), limit + SPARE_ENTRIES);
+  const wanted = [...new Set(pool.flatMap(({ id }) => (hasSource(id) ? [id, id - 1] : id)))];
+  const entries = new Map<number, Ranked<Item>>(corpora.flatMap((corpus) => [...corpus.read(wanted)]));
+  const best = pool.flatMap(({ id, hit: [hitId, score] }) => {
+    const entry = entries.get(id);
+    if (!entry) return [];
+    // A word that begins alike finds an entry only if it is a form of the query's word.
+    const isFound = scoreOf(found, hitId) + scoreOf(meaning, hitId) > 0;
+    if (!isFound && query.termsIn(`${entry.about}\n${entry.value}`).length === 0) return [];
+    const gain = rerank({ query, shares, days }, entry, hasSource(id) ? entries.get(id - 1) : undefined);
+    return { item: entry.item, score: score + Math.max(gain, -MAX_LOSS * score) };
+  });
+  return { best: best.sort((a, b) => b.score - a.score).slice(0, limit), foundByWords: found.ids.length > 0 };
+}
+
+/** `id` is the entry to show for the hit. */
+function bestAdmitted(corpora: Corpus[], scores: Scores, count: number): { id: number; hit: Hit }[] {
+  const admitted = new Map<number, Hit>();
+  let best: [number, Hit][] = [];
+  for (const batch of bestFirst(scores)) {
+    const ids = batch.map(([id]) => id);
+    for (const [place, id, bytes] of corpora.flatMap((corpus) => corpus.admit(ids))) {
+      const [hitId = id, whole = 0] = batch[place] ?? [];
+      const score = whole / (1 + LENGTH_PENALTY * Math.log(Math.max(bytes / LONG_BYTES, 1)));
+      if (score > (admitted.get(id)?.[1] ?? 0)) admitted.set(id, [hitId, score]);
+    }
+    best = [...admitted].sort(([, a], [, b]) => b[1] - a[1]).slice(0, count);
+    // Scores are only ever lowered, so nothing further down can overtake.
+    if ((best[count - 1]?.[1][1] ?? -1) >= (batch.at(-1)?.[1] ?? 0)) break;
+  }
+  return best.map(([id, hit]) => ({ id, hit }));
+}
+
+/** Before answering that nothing was found: whether the index knows the first and the last few entries. */
+function seemsWhole(corpus: Corpus): boolean {
+  const ids = ["ASC", "DESC"].flatMap((order) =>
+    corpus.database.rows<[number]>(`SELECT id FROM ${corpus.table} ORDER BY id ${order} LIMIT ${PROBES / 2}`).flat(),
+  );
+  return [...corpus.read(ids)].every(([id, entry]) => corpus.index.holds(id, entry));
+}

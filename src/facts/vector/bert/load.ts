@@ -1,0 +1,80 @@
+// Loads a BERT model from a folder. Laying its weights out takes a second, so the result is kept in the cache.
+import { createHash } from "node:crypto";
+import { closeSync, openSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import { Tokenizer } from "@huggingface/tokenizers";
+import { bestEffort, writePrivateFile } from "../../../local/private-file.js";
+import type { Model } from "../loaded.js";
+import { Encoder } from "./encoder.js";
+import { type BertConfig, type Layout, layOut } from "./layers.js";
+import { onnxTensorsIn, safetensorsIn } from "./tensors.js";
+
+/** Raise it whenever `Layout` changes, or the same text would get another vector. */
+const VERSION = 1;
+
+export interface ModelFiles {
+  folder: string;
+  /** The file of weights, within the folder. */
+  weights: string;
+  /** Changes whenever one of the files does. */
+  stamp: string;
+  /** Throws unless the files are the right ones. */
+  check(): Promise<void>;
+}
+
+interface Prepared {
+  id: string;
+  layout: Layout;
+  weights: Buffer;
+}
+
+const jsonIn = (folder: string, name: string) => JSON.parse(new TextDecoder().decode(readFileSync(join(folder, name))));
+
+/** Whether the kernel can run the model in this folder. */
+export function isPlainBert(folder: string): boolean {
+  const { model_type, hidden_act = "gelu", position_embedding_type = "absolute" } = jsonIn(folder, "config.json");
+  return model_type === "bert" && hidden_act === "gelu" && position_embedding_type === "absolute";
+}
+
+export async function loadBert(files: ModelFiles, cachePath: string): Promise<Model> {
+  const { folder, stamp } = files;
+  const { id, layout, weights } = bestEffort(() => cached(cachePath, stamp)) ?? (await prepare(files, cachePath));
+  const tokenizer = new Tokenizer(jsonIn(folder, "tokenizer.json"), jsonIn(folder, "tokenizer_config.json"));
+  const descriptor = openSync(join(folder, files.weights), "r");
+  const encoder = new Encoder(layout, weights, descriptor);
+  return {
+    id,
+    embed: async (text) => encoder.encode(tokenizer.encode(text).ids),
+    free: async () => closeSync(descriptor),
+  };
+}
+
+/** The cache file is a checksum of the rest, a line of JSON, and the weights. */
+function cached(path: string, stamp: string): Prepared | undefined {
+  const file = readFileSync(path);
+  if (file.readUInt32BE() !== crc32(file.subarray(4))) return undefined;
+  const end = file.indexOf("\n", 4);
+  const header = JSON.parse(file.toString("utf8", 4, end));
+  return header.stamp === stamp && header.version === VERSION
+    ? { ...header, weights: file.subarray(end + 1) }
+    : undefined;
+}
+
+async function prepare({ folder, weights: name, stamp, check }: ModelFiles, cachePath: string): Promise<Prepared> {
+  await check();
+  const file = readFileSync(join(folder, name));
+  const config: BertConfig = jsonIn(folder, "config.json");
+  const { layout, weights } = layOut(config, file, name.endsWith(".onnx") ? onnxTensorsIn(file) : safetensorsIn(file));
+  const hash = createHash("sha256")
+    .update(file)
+    .update(readFileSync(join(folder, "tokenizer.json")));
+  const id = `bert${VERSION}-${hash.digest("hex").slice(0, 32)}`;
+  const content = Buffer.concat([
+    Buffer.from(`0000${JSON.stringify({ version: VERSION, stamp, id, layout })}\n`),
+    weights,
+  ]);
+  content.writeUInt32BE(crc32(content.subarray(4)));
+  bestEffort(() => writePrivateFile(cachePath, content));
+  return { id, layout, weights };
+}

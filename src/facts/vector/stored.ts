@@ -1,0 +1,43 @@
+// The vectors in a database: a byte a dimension, sealed, and all from the one model that `meta` names.
+import type { Corpus } from "../ranking/corpus.js";
+import { readMeta, writeMeta } from "../schema.js";
+
+type Place = Pick<Corpus, "database" | "sealer">;
+
+const MODEL = "model";
+const binding = (id: number): string => `vector ${id}`;
+
+export function isFromModel({ database }: Place, modelId: string): boolean {
+  return readMeta(database, MODEL) === modelId;
+}
+
+/** Drops the vectors of any other model. */
+export function adoptModel(place: Place, modelId: string): void {
+  if (isFromModel(place, modelId)) return;
+  place.database.writing(() => {
+    place.database.run("DELETE FROM vectors");
+    writeMeta(place.database, MODEL, modelId);
+  });
+}
+
+export function putVector({ database, sealer }: Place, id: number, vector: Uint8Array): void {
+  database.run("INSERT OR REPLACE INTO vectors VALUES (?, ?)", id, sealer.seal(vector, binding(id)));
+}
+
+export function openVector({ sealer }: Place, id: number, sealed: Buffer): Buffer | null {
+  return sealer.open(sealed, binding(id));
+}
+
+/** Removes it, and answers what it was. */
+export function takeVector(place: Place, id: number): Buffer | null {
+  const sealed = place.database.value<Buffer>("SELECT sealed FROM vectors WHERE id = ?", id);
+  if (!sealed) return null;
+  place.database.run("DELETE FROM vectors WHERE id = ?", id);
+  return openVector(place, id, sealed);
+}
+
+/** The scale is not kept, since a cosine ignores it. */
+export function quantised(vector: Float32Array): Uint8Array {
+  const largest = vector.reduce((most, part) => Math.max(most, Math.abs(part)), Number.MIN_VALUE);
+  return new Uint8Array(Int8Array.from(vector, (part) => Math.round((part / largest) * 127)).buffer);
+}

@@ -1,0 +1,60 @@
+// What the operations that look facts up share.
+import type { Anchors } from "../../facts/anchors.js";
+import type { Fact } from "../../facts/fact.js";
+import { factCorpus } from "../../facts/fact-corpus.js";
+import type { PassageCorpus } from "../../facts/passages/corpus.js";
+import type { Corpus } from "../../facts/ranking/corpus.js";
+import { type Recalled, recall } from "../../facts/ranking/recall.js";
+import type { FactStore } from "../../facts/store.js";
+import { meaningsOf } from "../../facts/vector/meaning.js";
+import type { Context } from "../context.js";
+
+export async function bestFor<Item>(
+  text: string,
+  corpora: Corpus<Item>[],
+  limit: number,
+  context: Context,
+): Promise<Recalled<Item>[]> {
+  if (text.trim() === "") return [];
+  const [nearness] = await meaningsOf(context, corpora, [text]);
+  const now = context.now();
+  const today = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+  return recall(corpora, { text, today, limit, nearness });
+}
+
+/** After facts were stored: in `full`, gives them their vectors. */
+export async function addVectors(store: FactStore, context: Context): Promise<void> {
+  await meaningsOf(context, [factCorpus(store)]);
+}
+
+export async function withFiles<T>(
+  store: FactStore,
+  label: string | undefined,
+  context: Context,
+  use: (passages: PassageCorpus | undefined) => Promise<T>,
+): Promise<T> {
+  const [{ repositoryOf, storeFor }, { withPassages }] = await Promise.all([
+    import("../stores.js"),
+    import("../../facts/passages/open.js"),
+  ]);
+  const [repository, snapshots] = await Promise.all([repositoryOf(context), storeFor(context, label, "read")]);
+  return withPassages(repository, snapshots, store.sealer, use);
+}
+
+export async function anchorsOf(context: Context): Promise<Anchors> {
+  const [{ Anchors }, { ownPathsOf }] = await Promise.all([
+    import("../../facts/anchors.js"),
+    import("../../files/own-paths.js"),
+  ]);
+  const { options, settings, warn } = context;
+  return new Anchors({
+    boundary: () => context.boundary(),
+    ownPaths: ownPathsOf(options),
+    cacheDir: settings.cacheDir,
+    warn,
+  });
+}
+
+export async function staleAmong(facts: Fact[], context: Context): Promise<Set<Fact>> {
+  return facts.some(({ anchor }) => anchor) ? (await anchorsOf(context)).stale(facts) : new Set();
+}

@@ -1,0 +1,107 @@
+// Cuts a document into the passages that recall ranks.
+import { readableText } from "./binary-form.js";
+import { countLineFeeds } from "./changed-region.js";
+
+/** Paragraphs are joined up to this length, and a longer one is cut at a line's end, or else at a space. */
+const MAX_LENGTH = 900;
+/** A document of more entries than this has them joined, so that its index follows its bytes. */
+const MAX_PASSAGES = 100_000;
+const MAX_HEADING_LENGTH = 200;
+
+const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*)/;
+const FENCE = /^\s*(?:```|~~~)/;
+/** A list item that is not nested, or a record of JSON Lines. */
+const ENTRY = /^(?: ?(?:[-*+•]|\d{1,9}[.)])[ \t]|\{")/;
+/** Between Hermes's entries, and a rule. */
+const SEPARATOR = /^(?:§|-{3,}|\*{3,}|={3,})\s*$/;
+
+export interface Passage {
+  /** Where it begins, from 1. */
+  line: number;
+  value: string;
+  /** Those that it stands under, outermost first. */
+  headings: string[];
+}
+
+interface Block {
+  start: number;
+  end: number;
+  headings: string[];
+  /** Whether it may share a passage with the paragraph before it. */
+  continues: boolean;
+}
+
+export function* passagesOf(document: string): Generator<Passage> {
+  const text = readableText(document);
+  const shortest = countLineFeeds(text) > MAX_PASSAGES ? text.length / MAX_PASSAGES : 0;
+  let [line, counted] = [1, 0];
+  for (const { start, end, headings } of joined(blocksOf(text), shortest)) {
+    for (let from = start; from < end; ) {
+      const to = cutAfter(text, from, end);
+      const piece = text.slice(from, to);
+      const begins = to - piece.trimStart().length;
+      line += countLineFeeds(text.slice(counted, begins));
+      counted = begins;
+      if (begins < to) yield { line, value: piece.trim(), headings };
+      from = to;
+    }
+  }
+}
+
+/** Paragraphs, entries and fenced code. A heading is one only if nothing stands under it. */
+function* blocksOf(text: string): Generator<Block> {
+  let levels: string[] = [];
+  let headings: string[] = [];
+  let open: Block | undefined;
+  let bare: Block | undefined;
+  let [inFence, inEntry, afterBlank, afterCut] = [false, false, false, true];
+  for (let start = 0, end = 0; start < text.length; start = end) {
+    end = text.indexOf("\n", start) + 1 || text.length;
+    const line = text.slice(start, end);
+    const [, marks, title = ""] = (!inFence && HEADING.exec(line)) || [];
+    if (marks || (!inFence && SEPARATOR.test(line))) {
+      if (open) yield open;
+      [open, afterCut] = [undefined, true];
+      if (!marks) continue;
+      if (bare && marks.length <= levels.length) yield bare;
+      bare = { start, end, headings, continues: false };
+      levels = Array.from(marks, (_, depth) => levels[depth] ?? "").with(-1, title.trim().slice(0, MAX_HEADING_LENGTH));
+      headings = levels.filter(Boolean);
+    } else if (line.trim() === "") {
+      afterBlank = !inFence;
+    } else {
+      const isEntry = !inFence && ENTRY.test(line);
+      const staysInEntry = inEntry && /^\s/.test(line);
+      if (!open || isEntry || (afterBlank && !staysInEntry)) {
+        if (open) yield open;
+        open = { start, end, headings, continues: !afterCut && !isEntry && !inEntry };
+        inEntry = isEntry;
+      }
+      open.end = end;
+      if (FENCE.test(line)) inFence = !inFence;
+      [bare, afterBlank, afterCut] = [undefined, false, false];
+    }
+  }
+  const last = open ?? bare;
+  if (last) yield last;
+}
+
+function* joined(blocks: Iterable<Block>, shortest: number): Generator<Block> {
+  let open: Block | undefined;
+  for (const block of blocks) {
+    if (open && (open.end - open.start < shortest || (block.continues && block.end - open.start <= MAX_LENGTH))) {
+      open.end = block.end;
+      continue;
+    }
+    if (open) yield open;
+    open = block;
+  }
+  if (open) yield open;
+}
+
+function cutAfter(text: string, from: number, end: number): number {
+  if (end - from <= MAX_LENGTH) return end;
+  const window = text.slice(from, from + MAX_LENGTH);
+  const gap = ["\n", " ", "。", ","].map((mark) => window.lastIndexOf(mark) + 1).find((at) => at > MAX_LENGTH / 3);
+  return from + (gap ?? window.replace(/[\ud800-\udbff]$/, "").length);
+}

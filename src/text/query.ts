@@ -1,0 +1,63 @@
+import { SIGN_OF_ENGLISH } from "./english.js";
+import { foldText } from "./fold.js";
+import { areForms, SHARED_LETTERS } from "./stems.js";
+import { MAX_REMEMBERED_LENGTH, MAX_REMEMBERED_WORDS, queryTerms, termsOfWord, wordsOf } from "./terms.js";
+
+/** A word that the query asks for. `place` counts the text's words. */
+export interface Occurrence {
+  term: string;
+  place: number;
+}
+
+/** What a term is worth when `holding` of `total` texts have it: BM25's IDF, in the form that stays above zero. */
+export function idf(holding: number, total: number): number {
+  return Math.log(1 + (Math.max(total - holding, 0) + 0.5) / (holding + 0.5));
+}
+
+/** Finds a query's words in a text. `search` and recall both match by it. */
+export class Query {
+  readonly terms: string[];
+  readonly #words: Map<string, string>;
+  /** The terms, by the first letters of their words. */
+  readonly #byBeginning = new Map<string, string[]>();
+  readonly #amidEnglish = new Map<string, string[]>();
+  readonly #amidOther = new Map<string, string[]>();
+
+  constructor(readonly text: string) {
+    this.#words = queryTerms(text);
+    this.terms = [...this.#words.keys()];
+    for (const [term, word] of this.#words) {
+      const beginning = word.slice(0, SHARED_LETTERS);
+      this.#byBeginning.set(beginning, [...(this.#byBeginning.get(beginning) ?? []), term]);
+    }
+  }
+
+  /** In the query's order. */
+  termsIn(text: string): string[] {
+    const held = new Set(this.occurrencesIn(text).map(({ term }) => term));
+    return held.size < 2 ? [...held] : this.terms.filter((term) => held.has(term));
+  }
+
+  occurrencesIn(text: string, words = wordsOf(text)): Occurrence[] {
+    const isEnglish = SIGN_OF_ENGLISH.test(text);
+    const known = isEnglish ? this.#amidEnglish : this.#amidOther;
+    const found: Occurrence[] = [];
+    words.forEach((word, place) => {
+      let matched = known.get(word);
+      if (!matched) {
+        matched = this.#match(word, isEnglish);
+        if (word.length <= MAX_REMEMBERED_LENGTH && known.size < MAX_REMEMBERED_WORDS) known.set(word, matched);
+      }
+      for (const term of matched) found.push({ term, place });
+    });
+    return found;
+  }
+
+  #match(word: string, amidEnglish: boolean): string[] {
+    const own = termsOfWord(word).filter((term) => this.#words.has(term));
+    if (own.length > 0) return own;
+    const folded = foldText(word);
+    const alike = this.#byBeginning.get(folded.slice(0, SHARED_LETTERS)) ?? [];
+    return alike.filter((term) => areForms(this.#words.get(term) ?? term, folded, amidEnglish));
+  }
+}

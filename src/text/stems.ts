@@ -1,0 +1,62 @@
+// Leads the forms of a word to one stem. Its script tells the language, except for the many that use Latin letters.
+import { stemmer as arabic } from "@orama/stemmers/arabic";
+import { stemmer as finnish } from "@orama/stemmers/finnish";
+import { stemmer as french } from "@orama/stemmers/french";
+import { stemmer as german } from "@orama/stemmers/german";
+import { stemmer as greek } from "@orama/stemmers/greek";
+import { stemmer as hungarian } from "@orama/stemmers/hungarian";
+import { stemmer as hindi } from "@orama/stemmers/indian";
+import { stemmer as italian } from "@orama/stemmers/italian";
+import { stemmer as russian } from "@orama/stemmers/russian";
+import { stemmer as spanish } from "@orama/stemmers/spanish";
+import { stemmer as swedish } from "@orama/stemmers/swedish";
+import { stemmer as turkish } from "@orama/stemmers/turkish";
+import { stemmer as ukrainian } from "@orama/stemmers/ukrainian";
+import { stemmer as english } from "stemmer";
+import { IRREGULAR_FORMS } from "./english.js";
+import { foldText } from "./fold.js";
+
+type Stemmer = (word: string) => string;
+
+/** Forms of one word agree in so many first letters. */
+export const SHARED_LETTERS = 4;
+/** Within English text, a shorter stem of another language is mostly chance: plan and plane. */
+const SHORTEST_STEM_AMID_ENGLISH = 6;
+/** Longer than any word: a hash or base64, which a stemmer's patterns would crawl through. */
+const MAX_STEMMED_LENGTH = 40;
+
+const BY_SCRIPT: [letters: RegExp, Stemmer][] = [
+  [/[іїєґ]/, ukrainian],
+  [/^[а-яё]+$/, (word) => russian(word.replaceAll("ё", "е"))],
+  [/^[\u0370-\u03ff]+$/, greek],
+  // The stemmer takes off the article, but not an "and" before it.
+  [/^[\u0621-\u064a]+$/, (word) => arabic(word.replace(/^[وف](?=[بك]?ال...)/, ""))],
+  [/^[\u0900-\u097f]+$/, hindi],
+];
+
+/** The case endings of Polish, Czech and Slovak, for which the library has no stemmer. */
+const westSlavic: Stemmer = (word) => word.replace(/(?:ami|ach|ech|owi|iem|i?[aeu]|[eo]m|o[uw]|[ioy])$/, "");
+const LATIN: Stemmer[] = [westSlavic, german, spanish, french, italian, swedish, finnish, hungarian, turkish];
+
+/** The stem, folded. Latin letters are taken for English. Hebrew gives one for each way to read its first letters. */
+export function stemsOf(word: string): string[] {
+  const folded = foldText(word);
+  if (word.length > MAX_STEMMED_LENGTH) return [folded];
+  // Porter's stemmer would part "status" from "statuses".
+  if (/^[a-z]+$/.test(folded)) return [folded.endsWith("us") ? folded : english(IRREGULAR_FORMS.get(folded) ?? folded)];
+  const prefixes = /^ו?ש?[בכלמ]?ה?(?=[א-ת]{3})/.exec(folded)?.[0];
+  if (prefixes) return Array.from({ length: prefixes.length + 1 }, (_, dropped) => folded.slice(dropped));
+  const lower = word.toLowerCase();
+  const stemmer = BY_SCRIPT.find(([letters]) => letters.test(lower))?.[1];
+  return [(stemmer && foldText(stemmer(lower))) || folded];
+}
+
+/** Whether two folded words are forms of one in a language of Latin letters other than English. */
+export function areForms(one: string, other: string, amidEnglish: boolean): boolean {
+  if (one.length < SHARED_LETTERS || !other.startsWith(one.slice(0, SHARED_LETTERS))) return false;
+  if (!/^[a-z]+$/.test(one + other) || Math.max(one.length, other.length) > MAX_STEMMED_LENGTH) return false;
+  return LATIN.some((stemmer) => {
+    const stem = stemmer(one);
+    return stem.length >= (amidEnglish ? SHORTEST_STEM_AMID_ENGLISH : SHARED_LETTERS) && stem === stemmer(other);
+  });
+}
