@@ -82,9 +82,9 @@ export class Undo {
     this.#byName.set(name, [...earlier, deed]);
   }
 
-  /** `newest` is the memory of the last step. */
-  from(newest: Documents, wanted: (name: string) => boolean): Reversal {
-    const documents = new Map(newest);
+  /** `newest` is the memory of the last step, and `given` is that or a folder's copy of it. */
+  from(given: Documents, newest: Documents, wanted: (name: string) => boolean): Reversal {
+    const documents = new Map(given);
     const conflicts = new Map<string, string>();
     const deeds = this.#deeds.filter((deed) => namesOf(deed).some(wanted)).reverse();
     for (const deed of deeds) {
@@ -101,7 +101,7 @@ export class Undo {
 
     const revived = new Map<string, string[]>();
     for (const { from, parent } of deeds) {
-      if (from === null || newest.has(from) || !documents.has(from)) continue;
+      if (from === null || given.has(from) || !documents.has(from)) continue;
       if (revived.get(parent)?.push(from) === undefined) revived.set(parent, [from]);
     }
     const sorted = [...conflicts].sort(([left], [right]) => byCodePoint(left, right));

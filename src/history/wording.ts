@@ -1,7 +1,7 @@
 // Whether a sentence is in a text, whatever its wrapping, case or punctuation.
 
-/** A line or a sentence, whichever ends first. Longer ones are taken in pieces. */
-const SENTENCE = /[^\n]{1,600}?(?:[.!?]["')\]*_]*(?= )|[。！？]|$)|[^\n]{1,600}/gmu;
+/** A line or a sentence, whichever ends first. Longer ones are taken in pieces, and hosts of tiny lines together. */
+const SENTENCE = /(?:[^\n]{0,3}\n){20,200}|[^\n]{1,600}?(?:[.!?]["')\]*_]*(?= )|[。！？]|$)|[^\n]{1,600}/gmu;
 const LETTER = /[\p{L}\p{N}\p{M}]/u;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{Cs}]/u;
 /** So many words in a row are rarely the same by chance. */
@@ -89,7 +89,7 @@ export class Wording {
 
   /** `length` is about that of all the texts to come. */
   constructor(length: number) {
-    this.#bits = new Int32Array(Math.min(15 + (length >> 1), 1 << 24));
+    this.#bits = new Int32Array(2 ** Math.min(Math.ceil(Math.log2(16 + length / 3)), 24));
   }
 
   static of(texts: string[]): Wording {
@@ -143,7 +143,7 @@ export class Wording {
   }
 
   #slotOf(hash: number): number {
-    return (hash >>> 2) % this.#bits.length;
+    return (hash ^ (hash >>> 13)) & (this.#bits.length - 1);
   }
 }
 

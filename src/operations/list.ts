@@ -24,6 +24,7 @@ export const GROUPS = {
     search: () => import("./history/search.js"),
     blame: () => import("./history/blame.js"),
     lost: () => import("./history/lost.js"),
+    revert: () => import("./history/revert.js"),
     cat: () => import("./history/cat.js"),
     view: () => import("./history/view.js"),
   },

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileError, invalidArguments, quote } from "../errors.js";
 import { writePrivateFile } from "../local/private-file.js";
@@ -9,6 +9,15 @@ const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win3
 /** Where a label's page goes unless the user names a place. Each takes the place of the last, and `purge` removes it. */
 export function defaultPagePath(dataDir: string, label: string): string {
   return join(dataDir, "views", `${label}.html`);
+}
+
+export function removeDefaultPage(dataDir: string, label: string): void {
+  const path = defaultPagePath(dataDir, label);
+  try {
+    rmSync(path, { force: true });
+  } catch (error) {
+    throw fileError("remove", path, error);
+  }
 }
 
 export function writePage(path: string, page: string): void {

@@ -28,7 +28,7 @@ export function pageOf(data: PageData): string {
 </head>
 <body>
 <noscript>This page needs JavaScript. It makes no request.</noscript>
-<script type="application/gzip" id="data">${gzipSync(JSON.stringify(data), { level: 2 }).toString("base64")}</script>
+<script type="application/gzip" id="data">${gzipSync(JSON.stringify(data), { level: 1 }).toString("base64")}</script>
 <script>${SCRIPT}</script>
 </body>
 </html>

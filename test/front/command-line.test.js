@@ -12,8 +12,9 @@ import { commandHelp } from "../../src/front/cli/help.ts";
 import { renderAny } from "../../src/front/cli/render-any.ts";
 import { argumentsOf, parseArguments } from "../../src/operations/arguments.ts";
 import { VERSION } from "../../src/version.ts";
-import { colonyAgent, EXECUTABLE, finished, localAgent, ROOT, temporaryFolder } from "../support/agent.js";
+import { colonyAgent, finished, localAgent, ROOT, temporaryFolder } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
+import { NO_INPUT, onTerminal, scriptArguments } from "../support/terminal.js";
 
 const commands = new Map(await Promise.all(COMMANDS.map(async (name) => [name, await loadCommand(name)])));
 
@@ -26,26 +27,6 @@ async function result(agent, words, input) {
   const { code, stdout, stderr } = await agent.command(words, input);
   assert.equal(code, 0, stderr);
   return JSON.parse(stdout);
-}
-
-const NO_INPUT = ["ignore", "pipe", "pipe"];
-
-/** `script` gives a command a terminal. */
-function scriptArguments(words) {
-  const command = [process.execPath, EXECUTABLE, ...words];
-  return process.platform === "darwin"
-    ? ["-q", "/dev/null", ...command]
-    : ["-qec", `'${command.join("' '")}'`, "/dev/null"];
-}
-
-/** What a person sees, with stdout and stderr on a terminal. */
-function onTerminal(agent, words, env = {}) {
-  const options = { env: { ...agent.env, TERM: "xterm-256color", ...env }, stdio: NO_INPUT };
-  // Progress shows only when the machine is slow, and is erased.
-  return String(spawnSync("script", scriptArguments(words), options).stdout)
-    .replaceAll("\r\n", "\n")
-    .split("\r\x1b[K")
-    .at(-1);
 }
 
 test("every argument of every operation has a flag in its help", () => {

@@ -48,8 +48,13 @@ export class Replay {
   }
 
   documents(): Documents {
-    this.#documents ??= new Map(Array.from(this.#texts, ([name, text]) => [name, text.toString()]));
-    return this.#documents;
+    if (this.#documents) return this.#documents;
+    const documents = new Map<string, string>();
+    this.#texts.forEach((text, name) => {
+      documents.set(name, text.toString());
+    });
+    this.#documents = documents;
+    return documents;
   }
 
   /** Throws unless the documents are those that `meta` describes. */

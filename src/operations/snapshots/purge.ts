@@ -3,6 +3,7 @@ import { invalidArguments } from "../../errors.js";
 import { dropPassages } from "../../facts/passages/location.js";
 import { purgeStates } from "../../sync/purges.js";
 import { matching } from "../../text/select-names.js";
+import { removeDefaultPage } from "../../viewer/page-file.js";
 import { operation } from "../operation.js";
 import { label, option } from "../schemas.js";
 import { repositoryOf, storeFor } from "../stores.js";
@@ -42,6 +43,7 @@ export default operation({
     const namesAmong = (all: ReadonlySet<string>): string[] => patterns?.flatMap((one) => purgedBy(one, all)) ?? [];
     const changed = await store.purge({ names: new Set(namesAmong(known)), text }, { dryRun });
     if (!dryRun) await purgeStates(await repositoryOf(context), store.label, { namesAmong, text });
+    if (!dryRun) removeDefaultPage(context.settings.dataDir, store.label);
     if (changed === 0)
       context.warn("NO_MATCH", "No snapshot holds that. Text must match exactly, case and line ends too.");
     return { snapshots_changed: changed };

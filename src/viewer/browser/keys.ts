@@ -54,7 +54,7 @@ export function listenForKeys({ search, tabs, main, help }: Targets): void {
 /** Goes to the next entry. One in a list opens at once, since the list stays in sight. */
 function step(main: HTMLElement, by: number): void {
   const entries = [...main.querySelectorAll<HTMLElement>(".entry, .list > .more")];
-  const focused = entries.findIndex((entry) => entry === document.activeElement);
+  const focused = entries.findIndex((entry) => entry.matches(":focus"));
   const current = focused >= 0 ? focused : entries.findIndex((entry) => entry.hasAttribute("aria-current"));
   const next = entries[current + by];
   next?.focus();

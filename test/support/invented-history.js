@@ -1,7 +1,10 @@
 // An invented agent's memory over three months, for the viewer's picture and its browser test.
+import { Context } from "../../src/operations/context.ts";
+import { storeFor } from "../../src/operations/stores.ts";
 
 const DAY = 86_400_000;
-const START = Date.parse("2026-03-02T09:00:00Z");
+/** Twelve weeks and a day ago, in the morning. */
+const START = new Date(Date.now() - 85 * DAY).setUTCHours(9, 0, 0, 0);
 
 const MEMORY = `# Memory
 
@@ -67,7 +70,7 @@ function dropJournal(files, count) {
 }
 
 /** Oldest first: `{documents, message, origin, createdAt, pin}`. */
-export function* inventedVersions() {
+function* inventedVersions() {
   const files = new Map(Object.entries({ "MEMORY.md": MEMORY, "notes/servers.md": SERVERS }));
   for (let day = 0; day <= 84; day++) {
     if (day % 7 > 4 && !EVENTS[day] && day !== 46) continue;
@@ -84,4 +87,14 @@ export function* inventedVersions() {
     const pin = { 22: "before the database upgrade", 46: "the next snapshot lost half of the memory" }[day];
     yield { documents: new Map(files), message, origin, createdAt, pin };
   }
+}
+
+/** Stores it in the agent's vault, in one commit, and then one more snapshot with the real time. */
+export async function storeInvented({ env, home }, label) {
+  const context = new Context({ vault: env.COLONY_MEMORY_VAULT, home });
+  const earlier = [...inventedVersions()];
+  const { documents, origin } = earlier.at(-1);
+  const store = await storeFor(context, label, "write");
+  await store.backup({ earlier, documents: new Map(documents).set("TODO.md", "- Read the new runbook.\n"), origin });
+  await context.close();
 }

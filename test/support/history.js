@@ -1,0 +1,28 @@
+import { MemoryVault, machine, run } from "./memory-vault.js";
+
+/** A label in a vault of its own, on which operations run in this process. */
+export class Story {
+  vault = new MemoryVault(2 ** 30);
+  home = machine().home;
+  files = {};
+
+  /** Stores the files with these laid over them, where null removes one, and returns the snapshot's id. */
+  async save(changes, origin = {}) {
+    this.files = Object.fromEntries(Object.entries({ ...this.files, ...changes }).filter(([, text]) => text !== null));
+    return (await this.ok("backup", { documents: this.files }, origin)).snapshot_id;
+  }
+
+  append(name, text, origin) {
+    return this.save({ [name]: (this.files[name] ?? "") + text }, origin);
+  }
+
+  ask(name, args = {}, options = {}) {
+    return run(name, args, { vault: "local", home: this.home, ...options }, { vault: this.vault });
+  }
+
+  async ok(name, args, options) {
+    const { result, error } = await this.ask(name, args, options);
+    if (error) throw new Error(`${name}: ${error.code}: ${error.message}`);
+    return result;
+  }
+}
