@@ -3,12 +3,12 @@ import { basename, join, posix, relative, sep } from "node:path";
 import { fileError } from "../errors.js";
 import { bytesOf } from "../text/binary-form.js";
 import { type Destination, Destinations, inTheWay, ownerOf } from "./destinations.js";
-import { statsIfAny } from "./fingerprint.js";
+import { sameStamp, statsIfAny } from "./fingerprint.js";
 import { staysWithin, targetOf } from "./links.js";
 import { escapes, foldersOf, nameProblem, segmentsOf } from "./names.js";
 import { Boundary, inside, isWithin, MAX_LINKS, realLocation } from "./paths.js";
 import { isSecretName } from "./secrets.js";
-import { hasJournal, isDatabaseDocument, isDatabaseFile, openFiles } from "./sqlite.js";
+import { databaseStamp, hasJournal, isDatabaseDocument, isDatabaseFile, openFiles } from "./sqlite.js";
 import { type Action, databaseInUse, type Write } from "./writes.js";
 
 /** Windows has no modes, and lets few users make links. */
@@ -138,11 +138,13 @@ export class Planner {
   }
 
   /** Throws if nothing may replace what is there. */
-  #mayReplace({ was }: Write, { path, stats }: Place): boolean {
+  #mayReplace({ was, stamp }: Write, { path, stats }: Place): boolean {
     if (!stats) return typeof was !== "string";
     if (!stats.isFile() && !stats.isSymbolicLink())
       throw inTheWay("it is a folder or a special file here. Move that away");
-    const allowed = was === undefined ? this.options.overwrite === true : was !== null && holds(path, was);
+    const isAsRead = (document: string): boolean =>
+      holds(path, document) || (hasJournal(path) && sameStamp(stamp, databaseStamp(path, Date.now())));
+    const allowed = was === undefined ? this.options.overwrite === true : was !== null && isAsRead(was);
     if (allowed && stats.isFile() && isDatabaseFile(path)) {
       this.#openFiles ??= openFiles();
       if (this.#openFiles.has(path)) throw databaseInUse();

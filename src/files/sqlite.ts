@@ -8,13 +8,14 @@ import {
   readlinkSync,
   readSync,
   rmSync,
+  type Stats,
 } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { systemCode } from "../errors.js";
 import { bestEffort, makePrivateFolder } from "../local/private-file.js";
 import { BINARY_PREFIX } from "../text/binary-form.js";
-import { statsIfAny } from "./fingerprint.js";
+import { type Stamp, stampOf, statsIfAny, UNSURE } from "./fingerprint.js";
 import { clearLeftovers, stagedIn, stagedName } from "./staging.js";
 
 const HEADER = "SQLite format 3\0";
@@ -51,7 +52,19 @@ export function databaseOf(path: string): string | undefined {
 
 /** Whether the database's own file may tell only part of the story. */
 export function hasJournal(path: string): boolean {
-  return ["-wal", "-journal"].some((suffix) => statsIfAny(path + suffix)?.size);
+  return journalsOf(path).length > 0;
+}
+
+/** The stamp of a database together with its journals. */
+export function databaseStamp(path: string, now: number): Stamp {
+  // Under root, SQLite sets a journal's owner, and so its ctime, even to read it.
+  const journals = journalsOf(path).map((stats) => Object.assign(stats, { ctimeMs: stats.mtimeMs }));
+  const stamps = [statsIfAny(path), ...journals].map((stats) => stampOf(stats, now));
+  return stamps.includes(UNSURE) ? UNSURE : stamps.join("+");
+}
+
+function journalsOf(path: string): Stats[] {
+  return ["-wal", "-journal"].flatMap((suffix) => statsIfAny(path + suffix) ?? []).filter(({ size }) => size > 0);
 }
 
 /** The database as of its last commit, read under SQLite's own locks. Undefined if that cannot be had. */
@@ -65,7 +78,8 @@ export async function consistentCopy(path: string, cacheDir: string): Promise<Bu
     const database = new Database(`${pathToFileURL(path).href}?mode=ro`);
     try {
       database.exec(`PRAGMA busy_timeout = ${BUSY_MILLISECONDS}`);
-      database.prepare("VACUUM INTO ?").run([copy]);
+      // A prepared statement would keep the database open until it is collected, and so in use.
+      database.exec(`VACUUM INTO '${copy.replaceAll("'", "''")}'`);
     } finally {
       database.close();
     }

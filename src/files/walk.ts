@@ -5,7 +5,7 @@ import type { FileAttributes } from "../format/attributes.js";
 import { MAX_DOCUMENTS } from "../limits.js";
 import { bestEffort } from "../local/private-file.js";
 import { CACHE_MARKERS, type Filter, isTaken, type Verdict } from "./filter.js";
-import { type Fingerprint, type Stamp, stampOf, statsIfAny, UNSURE } from "./fingerprint.js";
+import { type Fingerprint, type Stamp, stampOf, statsIfAny } from "./fingerprint.js";
 import { type LeftOut, type Reason, unreadable } from "./left-out.js";
 import { endOf, portableTarget } from "./links.js";
 import { nameProblem } from "./names.js";
@@ -13,7 +13,7 @@ import { type Boundary, inside, realLocation } from "./paths.js";
 import { IGNORE_FILE } from "./patterns.js";
 import { isSecretName } from "./secrets.js";
 import { tooManyFiles } from "./sizes.js";
-import { databaseOf } from "./sqlite.js";
+import { databaseOf, databaseStamp } from "./sqlite.js";
 import { STAGED_SUFFIX } from "./staging.js";
 
 /** Past the limit of a snapshot, so that a caller can still choose among the files. */
@@ -174,8 +174,8 @@ export class Walk {
     const file = this.#taken.get(database);
     // Readers change the shared memory too, ourselves among them.
     if (typeof file !== "object" || path.endsWith("-shm")) return;
-    const stamp = this.#stamp(path, stats);
-    file.stamp = file.stamp && stamp ? `${file.stamp}+${stamp}` : UNSURE;
+    this.#stamp(path, stats);
+    file.stamp = databaseStamp(database, this.#now);
   }
 
   #admits({ name, verdict }: Entry): boolean {

@@ -5,6 +5,7 @@ import { ColonyMemoryError, systemCode } from "../errors.js";
 import type { Content, FileAttributes } from "../format/attributes.js";
 import type { Destination } from "./destinations.js";
 import { type Stamp, stampOf, UNSURE, versionOf } from "./fingerprint.js";
+import { databaseStamp, isDatabaseFile } from "./sqlite.js";
 import type { Staging } from "./staging.js";
 
 export interface Write {
@@ -15,6 +16,8 @@ export interface Write {
   attributes?: FileAttributes | undefined;
   /** Only if the file still holds this or, with null, is still absent. Otherwise it is a conflict. */
   was?: string | null | undefined;
+  /** The scan's stamp for `was`. A database that was read with its journal is known only by this. */
+  stamp?: Stamp | undefined;
 }
 
 export interface Refused {
@@ -58,6 +61,8 @@ export interface Sighting {
   version: Stamp;
   /** Of a file so fresh that its stats might not show another edit. */
   sha256?: string;
+  /** Of a database, where a commit may change only the journal. */
+  withJournal?: Stamp;
 }
 
 /** The writes that give a folder all of a snapshot. */
@@ -71,14 +76,16 @@ export function writesOf({ documents, attributes }: Content): Write[] {
 
 /** `now` is from before the stats were taken. */
 export function sightingOf(path: string, stats: Stats | undefined, now: number): Sighting {
-  const version = versionOf(stats);
-  return stats?.isFile() && stampOf(stats, now) === UNSURE
-    ? { version, sha256: sha256Hex(readFileSync(path)) }
-    : { version };
+  const sighting: Sighting = { version: versionOf(stats) };
+  if (!stats?.isFile()) return sighting;
+  if (stampOf(stats, now) === UNSURE) sighting.sha256 = sha256Hex(readFileSync(path));
+  if (isDatabaseFile(path)) sighting.withJournal = databaseStamp(path, Infinity);
+  return sighting;
 }
 
-export function isStillAs({ version, sha256 }: Sighting, path: string): boolean {
+export function isStillAs({ version, sha256, withJournal }: Sighting, path: string): boolean {
   if (versionOf(lstatSync(path, { throwIfNoEntry: false })) !== version) return false;
+  if (withJournal !== undefined && withJournal !== databaseStamp(path, Infinity)) return false;
   return sha256 === undefined || sha256 === sha256Hex(readFileSync(path));
 }
 

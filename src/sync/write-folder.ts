@@ -61,15 +61,17 @@ async function writeEach(folder: Folder, names: string[], target: Target): Promi
   return all.map((refusal) => ({ ...refusal, name: layout.nameOf(refusal.name) }));
 }
 
-function writeOf(name: string, { layout, onDisk, attributes }: Folder, target: Target): Write {
+function writeOf(name: string, { layout, onDisk, attributes, stamps }: Folder, target: Target): Write {
   const was = onDisk.documents.get(name) ?? null;
   // A file that is here keeps its own mode, and gets the time of this change.
   const model = was === null ? target.attributes?.get(name) : { mode: attributes.get(name)?.mode };
+  const path = layout.pathOf(name) ?? name;
   return {
-    name: layout.pathOf(name) ?? name,
+    name: path,
     document: target.files.documents.get(name) ?? null,
     attributes: { ...model, mode: modeFor(model?.mode, target.files.executable.has(name)) },
     was,
+    stamp: stamps.get(path),
   };
 }
 

@@ -20,6 +20,9 @@ import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import Database from "libsql";
+import { applyWrites } from "../../src/files/apply-writes.ts";
+import { planWrites } from "../../src/files/plan-writes.ts";
+import { settle } from "../../src/files/sqlite.ts";
 import { finished, localAgent, noise, ROOT, temporaryFolder, warningCodes } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
 
@@ -154,8 +157,31 @@ for (const mode of ["wal", "delete"]) {
   });
 }
 
+test("sync replaces a database that a killed writer left with its journal", async (t) => {
+  const first = localAgent();
+  const [theirs, ours] = [temporaryFolder(), temporaryFolder()];
+  for (const [folder, value] of [
+    [theirs, "theirs"],
+    [ours, "ours"],
+  ]) {
+    const sql = `PRAGMA journal_mode = wal; CREATE TABLE t (v); INSERT INTO t VALUES ('${value}')`;
+    await (await connection(t, join(folder, "facts.db"), sql)).kill();
+  }
+  await first.ok({ action: "sync", dir: theirs });
+  const reply = await first.elsewhere().ask({ action: "sync", dir: ours });
+  assert.deepEqual([warningCodes(reply), readdirSync(ours)], [["MERGE_CONFLICT"], ["facts.db"]]);
+  assert.deepEqual(rowsOf(join(ours, "facts.db")), ["theirs"]);
+});
+
+test("a commit that reaches only the journal after the plan is not overwritten", async (t) => {
+  const path = join(temporaryFolder(), "facts.db");
+  await (await connection(t, path, "PRAGMA journal_mode = wal; CREATE TABLE t (v)")).kill();
+  const plan = planWrites(dirname(path), [{ name: "facts.db", document: "other" }], { overwrite: true });
+  await (await connection(t, path, "INSERT INTO t VALUES ('late')")).kill();
+  assert.deepEqual([(await applyWrites(plan)).written, rowsOf(path)], [[], ["late"]]);
+});
+
 test("a lock shows a connection that the list of open files does not", async (t) => {
-  const { settle } = await import("../../src/files/sqlite.ts");
   const path = join(temporaryFolder(), "facts.db");
   const writer = await connection(t, path, "PRAGMA journal_mode = wal; CREATE TABLE t (v)");
   assert.equal(await settle(path), false);
