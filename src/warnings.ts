@@ -21,7 +21,7 @@ export const WARNING_CODES = {
   DAMAGED_SNAPSHOT: "A snapshot could not be read, and was left out or not built on.",
   DANGLING_POINTER: "A format 1 pointer names no snapshot, so the highest id counts as the newest.",
   HISTORY_MISSING: "The vault lacks snapshots that this machine's cache holds. A repair brings them back.",
-  FOREIGN_PACKS: "Some packs belong to no root. A repair takes them in.",
+  FOREIGN_PACKS: "Some packs belong to no root, or another program left copies in the vault. A repair takes them in.",
   DATA_LOST: "What a repair could not save.",
   FORMAT_1: "The label stays in format 1.",
   FORMAT_1_IMPORTED: "Snapshots that a format 1 writer added were imported.",

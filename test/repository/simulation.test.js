@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { test } from "node:test";
 import { setImmediate as turn } from "node:timers/promises";
 import fc from "fast-check";
 import { noise } from "../support/agent.js";
 import { packNames, rootIndex } from "../support/inspect.js";
 import { intercepted, MemoryVault, machine, outage } from "../support/memory-vault.js";
+import { TaggingVault } from "../support/stores.js";
 
 const steady = noise(110_000);
 /** Some fit in the tail, some need a pack, and some need a new base. */
@@ -15,6 +17,8 @@ const actor = fc.record({
   role: fc.constantFrom("writer", "writer", "writer", "pruning writer", "pruner", "reader"),
   size: fc.constantFrom(10, 40_000, 120_000),
   faults: fc.array(fault, { maxLength: 2 }),
+  // It has the cache of the machine that wrote last, and so does not read the root first.
+  warm: fc.boolean(),
 });
 
 /** Holds every request, and lets them through one at a time, in the order that `choices` gives. */
@@ -72,7 +76,7 @@ test("writers, pruners and readers under crashes, lost replies and late requests
   const choices = fc.array(fc.nat(11), { minLength: 150, maxLength: 150 });
   const property = fc.asyncProperty(fc.nat(2), actors, choices, async (earlier, cast, order) => {
     // Unmetered, so that one write collects all garbage.
-    const vault = Object.assign(new MemoryVault(), { metered: false });
+    const vault = Object.assign(new TaggingVault(), { metered: false });
     const written = new Map();
     const backup = (who, size, prune_keep) => {
       written.set(who, documentsOf(who, size));
@@ -95,7 +99,14 @@ test("writers, pruners and readers under crashes, lost replies and late requests
         ? { action: "prune", keep: KEEP }
         : backup(`actor-${index}`, size, role === "writer" ? null : KEEP);
     });
-    const running = requests.map((request, index) => machine().ask(network.connect(cast[index].faults), request));
+    const machineFor = ({ warm }) => {
+      const user = machine();
+      if (warm) cpSync(observer.home, user.home, { recursive: true });
+      return user;
+    };
+    const running = requests.map((request, index) =>
+      machineFor(cast[index]).ask(network.connect(cast[index].faults), request),
+    );
     const answers = await network.run(Promise.all(running), t.mock.timers);
 
     const seen = new Set();

@@ -89,7 +89,7 @@ async function encodeRun(
   const bytes = only && !second ? only.bytes : Buffer.concat(records.map((record) => record.bytes));
   const files: File[] = [];
   let checked = 0;
-  for (const stream of compressRun(label, bytes)) {
+  for await (const stream of compressRun(label, bytes)) {
     const content = await seal(stream, encryption);
     const [, slice] = decodePack((await unseal(content, "A new pack", encryption?.cipher)).bytes, label, "A new pack");
     if (bytes.compare(slice, 0, slice.length, checked, checked + slice.length) === 0) checked += slice.length;

@@ -1,4 +1,5 @@
-import { gzipSync } from "node:zlib";
+import { promisify } from "node:util";
+import { gzip, gzipSync } from "node:zlib";
 import * as z from "zod/mini";
 import { randomHex } from "../../crypto/hash.js";
 import { MB } from "../../limits.js";
@@ -7,6 +8,8 @@ import { damaged, jsonLine, takeLine } from "./framing.js";
 /** Base64 and age must leave this under the vault's limit for a file. */
 const MAX_COMPRESSED_BYTES = 600_000;
 const MAX_SLICE_BYTES = 16 * MB;
+/** Node compresses on four threads, which a smaller run is not worth starting. */
+const [PARALLEL_SLICES, PARALLEL_FROM_BYTES] = [4, 2 * MB];
 /** What gzip usually leaves of prose. */
 export const USUAL_RATIO = 0.33;
 
@@ -16,21 +19,32 @@ const headerSchema = z.looseObject({ label: z.string(), run: z.string(), offset:
 export type PackHeader = z.infer<typeof headerSchema>;
 
 /** The gzip stream of each pack of one run. Each describes itself, so that a lost root can be rebuilt. */
-export function compressRun(label: string, records: Buffer): Buffer[] {
+export async function* compressRun(label: string, records: Buffer): AsyncGenerator<Buffer> {
   const run = randomHex(8);
-  const streams: Buffer[] = [];
-  for (let offset = 0, ratio = USUAL_RATIO; offset < records.length; ) {
-    const slice = records.subarray(
-      offset,
-      offset + Math.min(Math.floor((0.93 * MAX_COMPRESSED_BYTES) / ratio), MAX_SLICE_BYTES),
-    );
-    const stream = gzipSync(Buffer.concat([jsonLine({ label, run, offset, size: records.length }), slice]));
-    ratio = stream.length / slice.length;
-    if (stream.length > MAX_COMPRESSED_BYTES) continue;
-    streams.push(stream);
-    offset += slice.length;
+  const compress = records.length > PARALLEL_FROM_BYTES ? promisify(gzip) : async (bytes: Buffer) => gzipSync(bytes);
+  const streamsOf = async (offset: number, length: number): Promise<Buffer[]> => {
+    const slice = records.subarray(offset, offset + length);
+    const stream = await compress(Buffer.concat([jsonLine({ label, run, offset, size: records.length }), slice]));
+    if (stream.length <= MAX_COMPRESSED_BYTES) return [stream];
+    const part = sliceLength(stream.length / slice.length);
+    return streamsFrom(offset, part, Math.ceil(slice.length / part), offset + slice.length);
+  };
+  const streamsFrom = async (start: number, length: number, count: number, end: number): Promise<Buffer[]> => {
+    const offsets = Array.from({ length: count }, (_, index) => start + index * length).filter((at) => at < end);
+    return (await Promise.all(offsets.map((at) => streamsOf(at, Math.min(length, end - at))))).flat();
+  };
+  // The first slice goes alone, as it shows how well the rest will compress.
+  for (let offset = 0, ratio = USUAL_RATIO, count = 1; offset < records.length; count = PARALLEL_SLICES) {
+    const length = sliceLength(ratio);
+    const streams = await streamsFrom(offset, length, count, records.length);
+    ratio = streams.reduce((total, stream) => total + stream.length, 0) / (length * count);
+    offset += length * count;
+    yield* streams;
   }
-  return streams;
+}
+
+function sliceLength(ratio: number): number {
+  return Math.min(Math.floor((0.93 * MAX_COMPRESSED_BYTES) / ratio), MAX_SLICE_BYTES);
 }
 
 export function decodePack(bytes: Buffer, label: string, what: string): [PackHeader, Buffer] {

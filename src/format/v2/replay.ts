@@ -109,14 +109,16 @@ export class Replay {
     const movable = new Map([...removed, ...modified].map((name) => [before.get(name), name]));
     const operations: Operation[] = removed.map((name) => [name, "remove"]);
     const payload: Buffer[] = [];
+    const expected = new Map<string, Buffer>();
     for (const name of [...modified, ...added]) {
       const text = documents.get(name) ?? "";
       const from = text.length >= MIN_COPIED_LENGTH ? movable.get(text) : undefined;
+      const bytes = Buffer.from(text);
+      expected.set(name, bytes);
       if (from !== undefined) {
         operations.push([name, "copy", from]);
         continue;
       }
-      const bytes = Buffer.from(text);
       const old = base ? undefined : this.#texts.get(name);
       const edit = old && findEdit(old.bytes(), bytes);
       payload.push(edit?.payload ?? bytes);
@@ -126,10 +128,11 @@ export class Replay {
     }
     const [record] = decodeRecords(encodeRecord(seq, base, description, operations, payload), "A new record");
     if (record) this.apply(record);
-    const differs = ([name]: Operation): boolean => this.#texts.get(name)?.toString() !== documents.get(name);
-    if (!record || this.#texts.size !== documents.size || operations.some(differs)) {
+    const differs = ([name, bytes]: [string, Buffer]): boolean => !this.#texts.get(name)?.bytes().equals(bytes);
+    if (!record || this.#texts.size !== documents.size || [...expected].some(differs)) {
       throw new Error("A new record does not decode to its input.");
     }
+    this.#documents = documents;
     return record;
   }
 

@@ -12,7 +12,7 @@ export default operation({
   args: z.strictObject({
     label: label(),
     keep: option(atLeast(0), "How many to keep. The newest stays even at 0. Default: 5."),
-    keep_daily: option(atLeast(0), "Also keep the newest snapshot of each of so many days (UTC) that have one."),
+    keep_daily: option(atLeast(0), "Also keep the newest snapshot of each of so many local days that have one."),
     keep_weekly: option(atLeast(0), "The same for weeks, which begin on Monday."),
     keep_monthly: option(atLeast(0), "The same for months."),
     dry_run: option(z.boolean(), "Only count."),

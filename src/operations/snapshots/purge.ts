@@ -45,7 +45,7 @@ export default operation({
     if (!dryRun) await purgeStates(await repositoryOf(context), store.label, { namesAmong, text });
     if (!dryRun) removeDefaultPage(context.settings.dataDir, store.label);
     if (changed === 0)
-      context.warn("NO_MATCH", "No snapshot holds that. Text must match exactly, case and line ends too.");
+      context.warn("NO_MATCH", "No snapshot holds that. Text must match exactly, case and spaces too.");
     return { snapshots_changed: changed };
   },
 });
