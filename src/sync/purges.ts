@@ -1,18 +1,16 @@
 // A purge reaches what this machine keeps for sync, and through it the folder.
-import { readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
 import { sha256Hex } from "../crypto/hash.js";
 import type { Documents } from "../format/documents.js";
 import { originOf } from "../format/origin.js";
 import { findPurged, type Purge } from "../format/purges.js";
 import { Redactor } from "../format/redact.js";
-import { bestEffort } from "../local/private-file.js";
 import type { Repository } from "../repository/store.js";
 import { bytesInBinaryForm } from "../text/binary-form.js";
 import { type Files, namesIn, withDocuments, without } from "./files.js";
-import { inTurn, statesFolder, statusPath } from "./source.js";
+import { statusPath } from "./source.js";
 import { mapFiles, type State } from "./state.js";
-import { StateFile } from "./state-file.js";
+import { eachStateFile } from "./state-file.js";
 import { readStatus, writeStatus } from "./status.js";
 
 /** With more different lines than this, a purged document is known only whole. */
@@ -27,29 +25,25 @@ export interface LocalPurge {
 
 /** Erases from the state of every folder that syncs with the label. One that cannot be read is deleted. */
 export async function purgeStates(repository: Repository, label: string, purge: LocalPurge): Promise<void> {
-  const { dataDir, vault, keys, warn } = repository;
-  const folder = statesFolder(dataDir, vault.id, label);
-  for (const key of bestEffort(() => readdirSync(folder)) ?? []) {
-    await inTurn(dataDir, key, async () => {
-      const file = new StateFile(join(folder, key), keys.cipher);
-      const state = await file.load();
-      const status = readStatus(dataDir, key);
-      // Its lists hold names.
-      rmSync(statusPath(dataDir, key), { force: true });
-      if (typeof state === "string") return rmSync(file.folder, { recursive: true, force: true });
-      const names = purge.namesAmong(new Set(namesIn(...versionsOf(state))));
-      await file.save(withoutText(withoutNames(state, names), purge.text), { erase: true });
-      if (names.length > 0) {
-        const advice = "To keep a copy, move it away or exclude it first.";
-        warn("SHRINK", `The next sync deletes the purged files from each machine's folder too. ${advice}`);
-      }
-      if (!status) return;
-      const { equalAt, waiting, lastRun } = status;
-      const error = lastRun.error && { ...lastRun.error, message: "The last sync failed. Run it again to see why." };
-      const blank = { held: [], leftOut: [], lastRun: { at: lastRun.at, error, warnings: [] } };
-      writeStatus(dataDir, key, { equalAt, waiting, ...blank });
-    });
-  }
+  const { dataDir, warn } = repository;
+  await eachStateFile(repository, label, async (file, key) => {
+    const state = await file.load();
+    const status = readStatus(dataDir, key);
+    // Its lists hold names.
+    rmSync(statusPath(dataDir, key), { force: true });
+    if (typeof state === "string") return rmSync(file.folder, { recursive: true, force: true });
+    const names = purge.namesAmong(new Set(namesIn(...versionsOf(state))));
+    await file.save(withoutText(withoutNames(state, names), purge.text), { erase: true });
+    if (names.length > 0) {
+      const advice = "To keep a copy, move it away or exclude it first.";
+      warn("SHRINK", `The next sync deletes the purged files from each machine's folder too. ${advice}`);
+    }
+    if (!status) return;
+    const { equalAt, waiting, lastRun } = status;
+    const error = lastRun.error && { ...lastRun.error, message: "The last sync failed. Run it again to see why." };
+    const blank = { held: [], leftOut: [], lastRun: { at: lastRun.at, error, warnings: [] } };
+    writeStatus(dataDir, key, { equalAt, waiting, ...blank });
+  });
 }
 
 /** The state as these purges would have left it. */

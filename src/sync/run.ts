@@ -11,7 +11,7 @@ import type { LabelStore } from "../repository/label.js";
 import { openStore } from "../repository/open.js";
 import { type Head, type Repository, tooManyWriters } from "../repository/store.js";
 import { type Committed, commitPlan, vaultedAt } from "./commit.js";
-import { differing, filesOf, overlaid } from "./files.js";
+import { differing, filesOf, NO_FILES, namesIn, overlaid } from "./files.js";
 import { type Folder, readFolder } from "./folder.js";
 import { ourSide } from "./holds.js";
 import { type Plan, planSync } from "./plan.js";
@@ -78,7 +78,7 @@ export class SyncRun {
     asked.catch(() => undefined);
     const folder = await this.#read();
     this.findings.leftOut = reportLeftOut(folder.leftOut, warn).skipped?.map(({ name }) => name) ?? [];
-    const remembered = afterWriting(await this.#loadState(asked), folder);
+    const remembered = afterWriting(await this.#loadState(asked, folder), folder);
     const { ours, heldHere } = ourSide(remembered, folder, this.options.acceptLoss === true);
     const state = withVersion({ ...remembered, heldHere }, ours, this.#circumstances);
 
@@ -101,11 +101,11 @@ export class SyncRun {
   }
 
   /** A state that does not open is given up only once the vault has shown that the secret is the right one. */
-  async #loadState(asked: Promise<Head>): Promise<State> {
+  async #loadState(asked: Promise<Head>, folder: Folder): Promise<State> {
     const state = await this.#file.load();
     if (state === "none") return newState();
     if (state !== "unreadable") return state;
-    await asked;
+    const purges = (await asked).purges.map(({ id }) => id);
     const { vault, warn } = this.repository;
     const position = this.status?.agreed?.vault === vault.id ? this.status.agreed.position : undefined;
     const isThere = position && (await this.#store.has(position.newest));
@@ -113,8 +113,10 @@ export class SyncRun {
     const outcome = isThere ? "It is made anew from the vault." : "This sync keeps the lines of both sides.";
     if (!isThere || this.status?.waiting) warn("SYNC_STATE_LOST", `${problem} ${outcome}`);
     if (!isThere) return newState();
-    const base = filesOf(await this.#store.read(position.newest, { verify: true }));
-    return newState(base, position);
+    const stored = filesOf(await this.#store.read(position.newest, { verify: true }));
+    // What the folder lacks may never have been here.
+    const base = overlaid(NO_FILES, namesIn(folder.memory), stored);
+    return { ...newState(base, position), purges: purges.slice(0, purges.indexOf(position.purge ?? "") + 1) };
   }
 
   /** Plans and commits, again whenever another writer gets in first. If it fails, the folder's state waits here. */

@@ -6,11 +6,11 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import type { Cipher } from "../crypto/age.js";
 import { randomHex } from "../crypto/hash.js";
 import { fileError } from "../errors.js";
-import { writePrivateFile } from "../local/private-file.js";
+import { bestEffort, writePrivateFile } from "../local/private-file.js";
 import type { Repository } from "../repository/store.js";
 import { changedRegion } from "../text/changed-region.js";
 import { differing, type Files, NO_FILES } from "./files.js";
-import { type SyncSource, sourceKey, statesFolder } from "./source.js";
+import { inTurn, type SyncSource, sourceKey, statesFolder } from "./source.js";
 import { lastSeen, type State, type Version } from "./state.js";
 
 const FORMAT = "colony-memory/sync-1";
@@ -33,6 +33,26 @@ interface Stored extends Omit<State, "base" | "waiting" | "incoming"> {
 
 export function stateFileOf({ dataDir, vault, keys }: Repository, source: SyncSource): StateFile {
   return new StateFile(join(statesFolder(dataDir, vault.id, source.label), sourceKey(source)), keys.cipher);
+}
+
+/** Calls `visit` with the state file of each folder that syncs with the label, while no sync is at it. */
+export async function eachStateFile(
+  { dataDir, vault, keys }: Repository,
+  label: string,
+  visit: (file: StateFile, key: string) => Promise<void>,
+): Promise<void> {
+  const folder = statesFolder(dataDir, vault.id, label);
+  for (const key of bestEffort(() => readdirSync(folder)) ?? []) {
+    await inTurn(dataDir, key, () => visit(new StateFile(join(folder, key), keys.cipher), key));
+  }
+}
+
+/** Encrypts the label's states for the secret that is taking over. */
+export function rekeyStates(repository: Repository, label: string): Promise<void> {
+  return eachStateFile(repository, label, async (file) => {
+    const state = await file.load();
+    if (typeof state !== "string") await file.save(state, { erase: true });
+  });
 }
 
 export class StateFile {

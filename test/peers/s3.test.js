@@ -7,6 +7,7 @@ import { AwsClient } from "aws4fetch";
 import { resolveSettings } from "../../src/config/settings.ts";
 import { openVault } from "../../src/vault/open.ts";
 import { Agent, localAgent, noise, temporaryFolder } from "../support/agent.js";
+import { takeTurns } from "../support/sync-rounds.js";
 import { vaultContract } from "../support/vault-contract.js";
 import { condaWith, freePort } from "./support/tools.js";
 
@@ -83,6 +84,11 @@ test("eight writers on eight machines lose nothing", async () => {
     Object.fromEntries(writers.map((one) => [`${one}.md`, noise(40_000, `${one}3`)])),
   );
   assert.equal((await agent.ok({ action: "verify" })).snapshots, 24);
+});
+
+test("two homes sync, in turns and at once, and end equal", async () => {
+  const agent = s3Agent();
+  await takeTurns([agent, agent.elsewhere()], 4);
 });
 
 test("a temporary key works with its session token", async () => {

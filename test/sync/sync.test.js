@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs, { chmodSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
 import { hasChanged, statusOf } from "../../src/sync/status.ts";
-import { filesUnder, noise, temporaryFolder } from "../support/agent.js";
+import { bytesOf } from "../../src/text/binary-form.ts";
+import { filesUnder, noise, ROOT, temporaryFolder } from "../support/agent.js";
+import { folderOf } from "../support/folders.js";
 import { intercepted, interrupted, logged, MemoryVault, outage } from "../support/memory-vault.js";
 import { pair, Replica, settled } from "../support/synced.js";
 
@@ -224,6 +227,44 @@ test("with a secret the state is encrypted, and one that does not open is made a
   for (const path of states) writeFileSync(path, "damaged");
   assert.match((await b.sync()).warnings.SYNC_STATE_LOST, /made anew/);
   assert.deepEqual(await settled(a, b), { "a.md": "private words\nmore words\n" });
+});
+
+test("the versions that wait outlive a change of secret", async () => {
+  const { a } = await pair(NOTES, { secret: await generateSecret() });
+  await a.append("a.md", "fleeting\n").syncOffline();
+  const secret = await generateSecret();
+  await a.ok("rekey", { new_secret_file: join(folderOf({ key: secret }), "key") });
+  a.options.secret = secret;
+  await a.write(NOTES).sync();
+  assert.equal((await a.history())[1].documents["a.md"], "1\n2\nfleeting\n");
+});
+
+test("a database whose writer left its journal behind is replaced, and its rows are kept in history", async () => {
+  const write = (dir, value) => {
+    const script = `new (require("libsql"))(process.argv[1]).exec("PRAGMA journal_mode = WAL; CREATE TABLE t AS SELECT '${value}'");
+      process.kill(process.pid, "SIGKILL")`;
+    spawnSync(process.execPath, ["-e", script, join(dir, "m.sqlite")], { cwd: ROOT });
+    assert.ok(statSync(join(dir, "m.sqlite-wal")).size > 0);
+  };
+  const vault = new MemoryVault();
+  const [a, b] = [new Replica(vault), new Replica(vault)];
+  write(b.dir, "row of b");
+  write(a.dir, "row of a");
+  await a.sync();
+  const { pulled, conflicts } = await b.sync();
+  assert.deepEqual([pulled, readdirSync(b.dir)], [["m.sqlite"], ["m.sqlite"]]);
+  assert.match(b.files["m.sqlite"], /row of a/);
+  assert.match(bytesOf((await b.stored(conflicts[0].snapshot_id))["m.sqlite"]).toString(), /row of b/);
+  assert.deepEqual([(await a.sync()).pushed, (await b.sync()).pushed], [[], []]);
+});
+
+test("two machines may delete the last two files, and go on", async () => {
+  const { a, b } = await pair({ "a.md": "a\n", "b.md": "b\n" });
+  a.write({ "a.md": null });
+  b.write({ "b.md": null });
+  assert.deepEqual(await settled(a, b), {});
+  a.write({ "c.md": "c\n" });
+  assert.deepEqual(await settled(a, b), { "c.md": "c\n" });
 });
 
 test("a hostile snapshot writes nothing outside the folder, through a link, or among its secrets", async () => {

@@ -5,6 +5,7 @@ import { asColonyMemoryError, ColonyMemoryError, hasCode, invalidArguments, quot
 import { rewrapDataKey } from "../../facts/data-key.js";
 import { Keys } from "../../repository/keys.js";
 import { everyStore } from "../../repository/open.js";
+import { rekeyStates } from "../../sync/state-file.js";
 import { operation } from "../operation.js";
 import { option, strings } from "../schemas.js";
 import { repositoryOf } from "../stores.js";
@@ -45,12 +46,14 @@ export default operation({
     ];
     const result = { labels: [] as string[], snapshots: 0, did_key: keys.signer?.did };
     let locked: ColonyMemoryError | undefined;
-    for (const store of await everyStore({ ...(await repositoryOf(context)), keys })) {
+    const repository = { ...(await repositoryOf(context)), keys };
+    for (const store of await everyStore(repository)) {
       try {
         const count = await store.rekey(change);
         if (count === null) warn("NOT_ENCRYPTED", `${quote(store.label)} is not encrypted. migrate encrypts it.`);
         else result.labels.push(store.label);
         result.snapshots += count ?? 0;
+        await rekeyStates(repository, store.label);
       } catch (error) {
         if (!hasCode(error, "DECRYPTION_FAILED")) throw unfinished(error);
         warn(error.code, `Left as it is: ${error.message}`);
