@@ -1,7 +1,6 @@
 // What one sync stores and writes. A plan is a value: making it changes nothing.
 import { isFirstRun } from "../files/templates.js";
-import type { Conflict } from "../text/merge/documents.js";
-import { mergeDocuments } from "../text/merge/documents.js";
+import { type Conflict, mergeDocuments } from "../text/merge/documents.js";
 import { changer, mapThree } from "../text/merge/regions.js";
 import { differing, type Files, losesText, NO_FILES, namesIn, overlaid, sameFile, without } from "./files.js";
 import type { Folder } from "./folder.js";

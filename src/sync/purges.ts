@@ -31,7 +31,7 @@ export async function purgeStates(repository: Repository, label: string, purge: 
     const status = readStatus(dataDir, key);
     // Its lists hold names.
     rmSync(statusPath(dataDir, key), { force: true });
-    if (typeof state === "string") return rmSync(file.folder, { recursive: true, force: true });
+    if (!state) return rmSync(file.folder, { recursive: true, force: true });
     const names = purge.namesAmong(new Set(namesIn(...versionsOf(state))));
     await file.save(withoutText(withoutNames(state, names), purge.text), { erase: true });
     if (names.length > 0) {

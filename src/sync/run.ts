@@ -6,19 +6,19 @@ import { isUnread, reportLeftOut } from "../files/left-out.js";
 import { IGNORE_FILE } from "../files/patterns.js";
 import type { Refused } from "../files/writes.js";
 import type { Origin } from "../format/origin.js";
-import { backoffMilliseconds } from "../local/process.js";
+import { backoffMilliseconds, whileWaiting } from "../local/process.js";
 import type { LabelStore } from "../repository/label.js";
 import { openStore } from "../repository/open.js";
 import { type Head, type Repository, tooManyWriters } from "../repository/store.js";
+import { caughtUp, hasNewPurges, stateAt } from "./catch-up.js";
 import { type Committed, commitPlan, vaultedAt } from "./commit.js";
-import { differing, filesOf, NO_FILES, namesIn, overlaid } from "./files.js";
+import { differing, overlaid } from "./files.js";
 import { type Folder, readFolder } from "./folder.js";
 import { ourSide } from "./holds.js";
 import { type Plan, planSync } from "./plan.js";
-import { afterPurges } from "./purges.js";
 import { resultOf, type SyncResult, stillHeld, warnOfPlan, warnOfShrinking } from "./report.js";
 import type { SyncSource } from "./source.js";
-import { afterCommitting, afterWriting, newState, type State } from "./state.js";
+import { afterWriting, newState, type State } from "./state.js";
 import { type StateFile, stateFileOf } from "./state-file.js";
 import type { Status } from "./status.js";
 import { type Circumstances, thinned, withVersion } from "./waiting.js";
@@ -74,11 +74,15 @@ export class SyncRun {
     const forWrite = hasChanged && !this.options.dryRun;
     const cached = forWrite && this.status !== undefined && !this.status.lastRun.error;
     const asked = this.#store.head({ cached, forWrite });
-    // It is awaited only after the folder is read.
-    asked.catch(() => undefined);
-    const folder = await this.#read();
+    const readHere = () => Promise.all([this.#read(), this.#file.load()]);
+    // The vault's failure counts only once the folder is read, and can be kept.
+    const [, early] = await whileWaiting(
+      asked.catch(() => undefined),
+      readHere,
+    );
+    const [folder, loaded] = early ?? (await readHere());
     this.findings.leftOut = reportLeftOut(folder.leftOut, warn).skipped?.map(({ name }) => name) ?? [];
-    const remembered = afterWriting(await this.#loadState(asked, folder), folder);
+    const remembered = afterWriting(loaded ?? (await this.#stateAnew(await asked, folder)), folder);
     const { ours, heldHere } = ourSide(remembered, folder, this.options.acceptLoss === true);
     const state = withVersion({ ...remembered, heldHere }, ours, this.#circumstances);
 
@@ -101,22 +105,14 @@ export class SyncRun {
   }
 
   /** A state that does not open is given up only once the vault has shown that the secret is the right one. */
-  async #loadState(asked: Promise<Head>, folder: Folder): Promise<State> {
-    const state = await this.#file.load();
-    if (state === "none") return newState();
-    if (state !== "unreadable") return state;
-    const purges = (await asked).purges.map(({ id }) => id);
+  async #stateAnew(head: Head, folder: Folder): Promise<State> {
     const { vault, warn } = this.repository;
-    const position = this.status?.agreed?.vault === vault.id ? this.status.agreed.position : undefined;
-    const isThere = position && (await this.#store.has(position.newest));
+    const { agreed, waiting } = this.status ?? {};
+    const state = agreed?.vault === vault.id ? await stateAt(agreed.position, this.#store, head, folder) : undefined;
     const problem = "This folder's sync state is damaged, or was for another secret.";
-    const outcome = isThere ? "It is made anew from the vault." : "This sync keeps the lines of both sides.";
-    if (!isThere || this.status?.waiting) warn("SYNC_STATE_LOST", `${problem} ${outcome}`);
-    if (!isThere) return newState();
-    const stored = filesOf(await this.#store.read(position.newest, { verify: true }));
-    // What the folder lacks may never have been here.
-    const base = overlaid(NO_FILES, namesIn(folder.memory), stored);
-    return { ...newState(base, position), purges: purges.slice(0, purges.indexOf(position.purge ?? "") + 1) };
+    const outcome = state ? "It is made anew from the vault." : "This sync keeps the lines of both sides.";
+    if (!state || waiting) warn("SYNC_STATE_LOST", `${problem} ${outcome}`);
+    return state ?? newState();
   }
 
   /** Plans and commits, again whenever another writer gets in first. If it fails, the folder's state waits here. */
@@ -186,18 +182,4 @@ export class SyncRun {
     this.findings.fingerprint = now.fingerprint;
     if (this.findings.held?.length === 0) this.findings.equalTo = committed.position;
   }
-}
-
-/** The state, with what the label has to tell: whether our last commit landed, and what was purged since. */
-function caughtUp(given: State, { marks, purges }: Head): State {
-  const state = afterCommitting(given, marks);
-  // A folder that comes with a purged document may hold its only copy.
-  const spared = state.base ? [] : purges.filter(({ documents }) => documents.length > 0).map(({ id }) => id);
-  const seen = [...new Set([...state.purges, ...spared])];
-  const unseen = purges.filter(({ id }) => !seen.includes(id));
-  return afterPurges({ ...state, purges: seen }, unseen);
-}
-
-function hasNewPurges(state: State, { purges }: Head): boolean {
-  return purges.some(({ id }) => !state.purges.includes(id));
 }

@@ -11,7 +11,7 @@ import type { Repository } from "../repository/store.js";
 import { changedRegion } from "../text/changed-region.js";
 import { differing, type Files, NO_FILES } from "./files.js";
 import { inTurn, type SyncSource, sourceKey, statesFolder } from "./source.js";
-import { lastSeen, type State, type Version } from "./state.js";
+import { lastSeen, newState, type State, type Version } from "./state.js";
 
 const FORMAT = "colony-memory/sync-1";
 const STATE = "state";
@@ -51,7 +51,7 @@ export async function eachStateFile(
 export function rekeyStates(repository: Repository, label: string): Promise<void> {
   return eachStateFile(repository, label, async (file) => {
     const state = await file.load();
-    if (typeof state !== "string") await file.save(state, { erase: true });
+    if (state) await file.save(state, { erase: true });
   });
 }
 
@@ -63,12 +63,12 @@ export class StateFile {
     private readonly cipher: Cipher | undefined,
   ) {}
 
-  /** `unreadable` if it is damaged, or for another secret. */
-  async load(): Promise<State | "none" | "unreadable"> {
-    if (!existsSync(join(this.folder, STATE))) return "none";
+  /** A new state if there is none. Undefined if it is damaged, or for another secret. */
+  async load(): Promise<State | undefined> {
+    if (!existsSync(join(this.folder, STATE))) return newState();
     try {
       const { format, copy, incoming, waiting, base, ...rest } = (await this.#read<Stored>(STATE)).value;
-      if (format !== FORMAT) return "unreadable";
+      if (format !== FORMAT) return undefined;
       const { value, encrypted } = await this.#read<Change[]>(copy);
       let files = changed(NO_FILES, value);
       // A plain copy is not kept once there is a secret.
@@ -87,7 +87,7 @@ export class StateFile {
         base: base && older(base),
       };
     } catch {
-      return "unreadable";
+      return undefined;
     }
   }
 

@@ -12,6 +12,6 @@ import { stateFileOf } from "./state-file.js";
 export async function unsavedNames(repository: Repository, source: SyncSource, ownPaths?: string[]): Promise<string[]> {
   const folder = await readFolder(source, { cacheDir: repository.cacheDir, ownPaths });
   const loaded = await stateFileOf(repository, source).load();
-  const state = afterWriting(typeof loaded === "string" ? newState() : loaded, folder);
+  const state = afterWriting(loaded ?? newState(), folder);
   return differing(state.base ?? NO_FILES, ourSide(state, folder, false).ours).sort(byCodePoint);
 }

@@ -5,7 +5,7 @@ import { saysSomething } from "./keep-both.js";
 const MAX_COMPARED_LENGTH = 200_000;
 
 /** The new names of those of `gone`, documents of the base, that `version` holds unchanged under another name. */
-export function exactRenames(base: Documents, version: Documents, gone: string[]): Map<string, string> {
+function exactRenames(base: Documents, version: Documents, gone: string[]): Map<string, string> {
   const byContent = new Map<string | undefined, string[]>();
   for (const [name, document] of gone.length > 0 ? version : []) {
     if (base.has(name) || document === "") continue;
