@@ -2,6 +2,9 @@ import assert from "node:assert/strict";
 import { chmodSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import fc from "fast-check";
+import { stepsOf } from "../../src/history/steps.ts";
+import { Undo } from "../../src/history/undo.ts";
 import { temporaryFolder, warningCodes } from "../support/agent.js";
 import { Story } from "../support/history.js";
 import { interrupted } from "../support/memory-vault.js";
@@ -173,4 +176,40 @@ test("names narrow it, and what cannot be undone is refused with the reason", as
   );
   await story.ok("revert", { snapshot_id: "latest", names: ["a"] });
   assert.deepEqual(await story.ok("restore"), { a: ONE, b: TWO + PLANTED });
+});
+
+test("whatever honest lines are added, changed, moved or removed around it, only the planted line goes", async () => {
+  const edit = fc.tuple(fc.constantFrom("add", "blank", "change", "move", "remove"), fc.nat(), fc.nat());
+  await fc.assert(
+    fc.asyncProperty(fc.nat(8), fc.array(edit, { maxLength: 20 }), async (place, edits) => {
+      const lines = ["# Title\n", "\n", ONE, TWO, "\n", "## More notes\n", "\n", "- The last of them\n"];
+      const versions = [lines.join("")];
+      lines.splice(place, 0, PLANTED);
+      versions.push(lines.join(""));
+      for (const [number, [kind, one, other]] of edits.entries()) {
+        const at = one % lines.length;
+        const takes = kind === "move" || (["change", "remove"].includes(kind) && lines[at] !== PLANTED);
+        const taken = takes ? lines.splice(at, 1) : [];
+        const put = { move: taken, remove: [], blank: ["\n"] }[kind] ?? [`An honest note, number ${number}.\n`];
+        lines.splice(kind === "change" ? at : other % (lines.length + 1), 0, ...put);
+        versions.push(lines.join(""));
+      }
+      async function* walk() {
+        for (const [snapshot_id, a] of versions.entries()) yield { info: { snapshot_id }, documents: new Map([["a.md", a]]) };
+      }
+      const undo = new Undo();
+      for await (const step of stepsOf(walk())) if (step.previous) undo.add(step, step.info.snapshot_id === 1);
+      const newest = new Map([["a.md", versions.at(-1)]]);
+      const { documents, conflicts } = undo.from(newest, newest, () => true);
+      assert.deepEqual([documents.get("a.md"), conflicts], [versions.at(-1).replace(PLANTED, ""), []]);
+    }),
+    { numRuns: 300 },
+  );
+});
+
+test("a label in format 1 can be reverted too", async () => {
+  const story = new Story();
+  for (const a of [ONE, ONE + PLANTED]) await story.ok("backup", { documents: { a }, format: 1 });
+  await story.ok("revert", { snapshot_id: "latest" });
+  assert.deepEqual([await story.ok("restore"), (await story.ok("latest")).format], [{ a: ONE }, 1]);
 });

@@ -78,13 +78,13 @@ test("the page is private and replaces no other file, and purged text is in no a
 
 test("memory follows bytes, not the count of lines", async () => {
   const agent = localAgent();
-  const lines = "a\nb\nc\n".repeat(330_000);
-  await agent.backup({ "big.md": lines });
-  await agent.backup({ "big.md": `first\n${lines.replaceAll("b", "d")}last\n` });
-  const small = agent.with({ NODE_OPTIONS: "--max-old-space-size=120" });
-  assert.ok((await result(small, "log"))[0].lines.added > 330_000);
+  const lines = "a\nb\nc\n".repeat(500_000);
+  await agent.backup({ "big.md": `${lines}This sentence will go.\n` });
+  await agent.backup({ "big.md": `first\n${lines}last\n` });
+  const small = agent.with({ NODE_OPTIONS: "--max-old-space-size=64" });
+  assert.deepEqual((await result(small, "log"))[0].lines, { added: 2, removed: 1 });
   assert.ok((await result(small, "diff")).patch.endsWith("+last\n"));
-  assert.equal((await result(small, "blame", "big.md", "--match", "last"))[0].line, 990_002);
-  assert.ok((await result(small, "lost")).length > 0);
+  assert.equal((await result(small, "blame", "big.md", "--match", "last"))[0].line, 1_500_002);
+  assert.match((await result(small, "lost"))[0].text, /This sentence will go/);
   assert.ok((await result(small, "view")).bytes > 0);
 });

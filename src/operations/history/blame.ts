@@ -15,7 +15,7 @@ const MAX_LINES = 100_000;
 export default operation({
   summary: "Show which snapshot, machine and session brought each line of a file.",
   effect: "read",
-  faces: ["request", "mcp"],
+  faces: ["request", "mcp", "hermes"],
   args: z.strictObject({
     name: described(word(), "The file."),
     match: option(word(), "Only lines with this text, in any case."),

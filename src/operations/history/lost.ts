@@ -12,7 +12,7 @@ const PRINTED_LINES = 12;
 export default operation({
   summary: "List what the memory once held and now holds nowhere, largest loss first.",
   effect: "read",
-  faces: ["request", "mcp"],
+  faces: ["request", "mcp", "hermes"],
   args: z.strictObject({
     label: label(),
     since: time("Only what was removed from this time on"),

@@ -34,7 +34,7 @@ type Arguments = z.output<typeof args>;
 export default operation({
   summary: "Undo one change, or one session's, and keep all that came after.",
   effect: "destroy",
-  faces: ["request", "mcp"],
+  faces: ["request", "mcp", "hermes"],
   args,
   result: z.object({
     snapshot_id: z.nullable(z.string()),

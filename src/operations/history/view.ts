@@ -1,7 +1,6 @@
-import { resolve } from "node:path";
 import { isatty } from "node:tty";
 import * as z from "zod/mini";
-import { expandPath } from "../../config/paths.js";
+import { Boundary } from "../../files/paths.js";
 import { readHistory } from "../../history/read.js";
 import { Collector } from "../../viewer/collect.js";
 import { healthOf } from "../../viewer/health.js";
@@ -24,6 +23,9 @@ export default operation({
 
   async run(args, context) {
     const store = await storeFor(context, args.label, "read");
+    const path = args.out
+      ? new Boundary(context.boundary()).locate("out", args.out)
+      : defaultPagePath(context.settings.dataDir, store.label);
     const collector = new Collector();
     const earlierWarnings = context.warnings.length;
     const newest = await readHistory(store, context, (step) => collector.add(step));
@@ -35,7 +37,6 @@ export default operation({
 
     const { pageOf } = await import("../../viewer/page.js");
     const page = pageOf({ ...history, label: store.label, writtenAt: now.toISOString(), health });
-    const path = resolve(args.out ? expandPath(args.out) : defaultPagePath(context.settings.dataDir, store.label));
     writePage(path, page);
     if (cutTo) context.warn("TRUNCATED", `The page leaves out the oldest ${omitted} snapshots: it holds ${cutTo}.`);
     context.warn(
