@@ -50,6 +50,9 @@ provides_tools:
   - colony_memory_status
   - colony_memory_list_snapshots
   - colony_memory_search
+  - colony_memory_blame
+  - colony_memory_lost
+  - colony_memory_revert
   - colony_memory_write
   - colony_memory_recall
 provides_hooks:

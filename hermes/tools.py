@@ -10,7 +10,13 @@ from .profile import setting
 
 #: Time beyond the executable's own limit on the network, for its work on a large memory.
 SPARE_SECONDS = 95
-WRAPPERS = {"list_snapshots": "snapshots", "latest": "latest", "search": "results"}
+WRAPPERS = {
+    "list_snapshots": "snapshots",
+    "latest": "latest",
+    "search": "results",
+    "blame": "lines",
+    "lost": "passages",
+}
 
 
 def schemas() -> dict[str, Json]:
@@ -26,9 +32,9 @@ def handler_for(action: str) -> Callable[..., str]:
 
 
 def _call(action: str, args: Json) -> Json:
-    path = next((name for name in ("from", "to") if args.get(name) is not None), None)
+    path = next((name for name in ("from", "to", "dir") if args.get(name) is not None), None)
     if path and not setting("COLONY_MEMORY_DIR"):
-        reply = failure("INVALID_ARGS", f"{path} needs COLONY_MEMORY_DIR to be set. Use documents instead.")
+        reply = failure("INVALID_ARGS", f"{path} needs COLONY_MEMORY_DIR to be set. Leave it out, or use documents.")
     else:
         reply = request({**args, "action": action}, _seconds())
     if reply["status"] == "ok":

@@ -195,7 +195,8 @@ test("whatever honest lines are added, changed, moved or removed around it, only
         versions.push(lines.join(""));
       }
       async function* walk() {
-        for (const [snapshot_id, a] of versions.entries()) yield { info: { snapshot_id }, documents: new Map([["a.md", a]]) };
+        for (const [snapshot_id, a] of versions.entries())
+          yield { info: { snapshot_id }, documents: new Map([["a.md", a]]) };
       }
       const undo = new Undo();
       for await (const step of stepsOf(walk())) if (step.previous) undo.add(step, step.info.snapshot_id === 1);

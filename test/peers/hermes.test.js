@@ -44,7 +44,21 @@ test("the tools have the old plugin's names and result shapes", async (t) => {
   const { result: definitions, log } = await step({});
   assert.equal(log, "");
   const schemas = Object.fromEntries(definitions.map(({ function: { name, parameters } }) => [name, parameters]));
-  const names = ["backup", "latest", "list_snapshots", "prune", "recall", "restore", "search", "status", "write"];
+  const names = [
+    "backup",
+    "blame",
+    "latest",
+    "list_snapshots",
+    "lost",
+    "prune",
+    "recall",
+    "restore",
+    "revert",
+    "search",
+    "status",
+    "sync",
+    "write",
+  ];
   assert.deepEqual(
     Object.keys(schemas).sort(),
     names.map((name) => `colony_memory_${name}`),
