@@ -8,8 +8,6 @@ export function isRunning(pid: number): boolean {
   }
 }
 
-export { setTimeout as sleep } from "node:timers/promises";
-
 /** Exponential, with jitter, so that writers that collided do not collide again. */
 export function backoffMilliseconds(attempt: number): number {
   return Math.min(100 * 2 ** attempt, 2000) * (0.25 + Math.random() * 0.75);

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { ColonyMemoryError, hasCode } from "../../errors.js";
 import { checkDocuments } from "../../format/documents.js";
-import { backoffMilliseconds, sleep } from "../../local/process.js";
+import { backoffMilliseconds } from "../../local/process.js";
 import { FACTS_LABEL } from "../../repository/label-name.js";
 import { openStore } from "../../repository/open.js";
 import type { Repository, Snapshot, SnapshotStore } from "../../repository/store.js";
