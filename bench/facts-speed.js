@@ -1,69 +1,135 @@
-// Whole processes of the built executable, as multiples of `node -e 0`. Runs alternate, and medians are compared.
-// npm run build && node bench/facts-speed.js DATA.json[.gz] [MODEL_FOLDER]
+// Facts and recall through the built executable, as multiples of `node -e 0`. Runs take turns, and medians are compared.
+// node bench/facts-speed.js DATA.json.gz HISTORY.jsonl.gz [facts] [many] [files] [full] [--model FOLDER] [--rounds N]
 // The facts are the data's, repeated under new keys and sources, so common words are as common as in real text.
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseArgs } from "node:util";
 import { gunzipSync } from "node:zlib";
 import { generateX25519Identity } from "age-encryption";
+import { Agent, EXECUTABLE } from "../test/support/agent.js";
+import { bareNode, measure, mediansInTurns } from "./measure.js";
+import { against, machineLine, megabytes, milliseconds, printTable, readVersions, timed } from "./support.js";
 
-const ROUNDS = 21;
-const EXECUTABLE = fileURLToPath(new URL("../bin/colony-memory.js", import.meta.url));
-const [path, model] = process.argv.slice(2);
-if (!path) throw new Error("Usage: node bench/facts-speed.js DATA.json[.gz] [MODEL_FOLDER]");
-const bytes = readFileSync(path);
-const conversations = JSON.parse(path.endsWith(".gz") ? gunzipSync(bytes) : bytes);
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { model: { type: "string" }, rounds: { type: "string", default: "21" } },
+});
+const [dataPath, historyPath, ...chosen] = positionals;
+if (!historyPath) throw new Error("Usage: node bench/facts-speed.js DATA.json.gz HISTORY.jsonl.gz [--model FOLDER]");
+const conversations = JSON.parse(gunzipSync(readFileSync(dataPath)));
 const memories = conversations.flatMap((conversation) => conversation.memories);
 const questions = conversations.flatMap((conversation) => conversation.questions);
-const scratch = mkdtempSync(join(tmpdir(), "colony-memory-bench-"));
-process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+const noteQuestions = readFileSync(new URL("notebook-questions.tsv", import.meta.url), "utf8").match(/(?<=\t).*/g);
+const queryAt = (round) => questions[(round * 37) % questions.length].query;
+const rows = [];
 
-function timed(args, env, request = {}) {
-  const start = performance.now();
-  const child = spawnSync(process.execPath, args, { env, input: JSON.stringify(request), maxBuffer: 1 << 30 });
-  const milliseconds = performance.now() - start;
-  if (child.status !== 0 || child.stdout.includes('"warnings":')) throw new Error(`${child.stdout}${child.stderr}`);
-  return milliseconds;
+const newAgent = (env) =>
+  new Agent({ COLONY_MEMORY_VAULT: "local", COLONY_MEMORY_MAX_FACTS_PER_HOUR: "1000000", ...env });
+
+async function ask(agent, request) {
+  const result = await measure([process.execPath, EXECUTABLE], agent, JSON.stringify(request));
+  assert.doesNotMatch(result.stdout, /"code":"(?!TRUNCATED)/);
+  return result;
 }
 
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
-
-function measure(title, env) {
-  const requests = {
-    write: (round) => ({ action: "memory_write", key: `new.${round}`, value: memories[round].value, source: "new" }),
-    recall: (round) => ({ action: "memory_recall", query: questions[(round * 37) % questions.length].query }),
-    forget: (round) => ({ action: "memory_forget", key: `new.${round}` }),
-  };
-  const times = { node: [], write: [], recall: [], forget: [] };
-  for (let round = 0; round < ROUNDS; round++) {
-    times.node.push(timed(["-e", "0"], env));
-    for (const [name, request] of Object.entries(requests)) times[name].push(timed([EXECUTABLE], env, request(round)));
-  }
-  const node = median(times.node);
-  const figures = Object.keys(requests).map(
-    (name) => `${name} ${median(times[name]).toFixed(0)} ms (${(median(times[name]) / node).toFixed(1)}×)`,
-  );
-  console.log(`${title}: node -e 0 ${node.toFixed(0)} ms, ${figures.join(", ")}`);
-}
-
-for (const count of [10_000, 100_000]) {
-  const home = join(scratch, String(count));
-  const env = { COLONY_MEMORY_HOME: home, COLONY_MEMORY_MAX_FACTS_PER_HOUR: "1000000" };
+function writeOf(count) {
   const items = Array.from({ length: count }, (_, index) => {
     const { value, source } = memories[index % memories.length];
-    return { key: `k${index}`, value, source: `${source}/${Math.floor(index / 500)}` };
+    const kind = ["preference", "lesson"][index % 500] ?? "fact";
+    return { key: `k${index}`, value, kind, source: `${source}/${Math.floor(index / 500)}` };
   });
-  const seconds = timed([EXECUTABLE], env, { action: "memory_write", items }) / 1000;
-  const megabytes = statSync(join(home, "facts/default/facts.db")).size / 1e6;
-  console.log(`${count} facts: written in ${seconds.toFixed(1)} s, ${megabytes.toFixed(0)} MB`);
-  measure("  light", env);
-  if (count > 10_000) continue;
-  if (model) {
-    const full = { ...env, COLONY_MEMORY_MODE: "full", COLONY_MEMORY_MODEL: model };
-    const filling = timed([EXECUTABLE], full, { action: "memory_enable", operation: "download" }) / 1000;
-    measure(`  full (vectors made in ${filling.toFixed(0)} s)`, full);
-  }
-  measure("  light, with a secret", { ...env, COLONY_MEMORY_SECRET: await generateX25519Identity() });
+  return { action: "memory_write", items };
 }
+
+/** Each work is [title, request or function of the round, target]. */
+async function compare(agent, subject, works) {
+  const runs = works.map(([, work]) => async (round) => {
+    const result = await work(round);
+    return result.action ? ask(agent, result) : result;
+  });
+  const [node, ...medians] = await mediansInTurns(Number(flags.rounds), [() => bareNode(agent), ...runs]);
+  for (const [index, [title, , target]] of works.entries()) {
+    const { ms, cpu } = medians[index];
+    const ratio = target ? against(ms / node.ms, target, 1) : (ms / node.ms).toFixed(1);
+    rows.push([`${title}, ${subject}`, milliseconds(ms), ratio, cpu ? (cpu / node.cpu).toFixed(1) : ""]);
+  }
+}
+
+const recall = (round) => ({ action: "memory_recall", query: queryAt(round) });
+const everyday = (contextTarget) => [
+  ["Write", (round) => ({ action: "memory_write", key: `new.${round}`, value: memories[round].value, source: "new" })],
+  ["Recall", recall],
+  ["Context", (round) => ({ action: "memory_context", scope: "shop", query: queryAt(round) }), contextTarget],
+  ["Forget", (round) => ({ action: "memory_forget", key: `k${round * 401}` })],
+];
+
+async function facts() {
+  const agent = newAgent({ COLONY_MEMORY_SECRET: await generateX25519Identity() });
+  await ask(agent, writeOf(10_000));
+  await compare(agent, "10,000 facts", everyday(4));
+}
+
+async function many() {
+  const agent = newAgent();
+  let done = false;
+  const writing = ask(agent, writeOf(100_000)).finally(() => {
+    done = true;
+  });
+  // `ask` throws if one of them fails.
+  for (let other = 0; !done; other++)
+    await Promise.all([ask(agent, { action: "memory_write", value: `${other}` }), sleep(1000)]);
+  const { ms, cpu } = await writing;
+  const size = megabytes(statSync(join(agent.home, "facts/default/facts.db")).size);
+  rows.push([`Write 100,000 facts beside other writers (${size})`, milliseconds(ms), "", milliseconds(cpu)]);
+  await compare(agent, "100,000 facts", everyday());
+}
+
+async function files() {
+  const notes = Object.entries(readVersions(historyPath).at(-1));
+  for (const [copies, target] of [
+    [1, 4],
+    [10, 8],
+  ]) {
+    const agent = newAgent();
+    const named = (copy) => notes.map(([name, text]) => [`${copy}/${name}`, text]);
+    await ask(agent, {
+      action: "backup",
+      documents: Object.fromEntries(Array.from({ length: copies }, (_, copy) => named(copy)).flat()),
+    });
+    const request = (round) => ({ action: "memory_recall", query: noteQuestions[round % 100], files: true });
+    const subject = `${copies} × the notebook`;
+    const { ms, cpu } = await ask(agent, request(0));
+    rows.push([`First recall over files, ${subject}`, milliseconds(ms), "", milliseconds(cpu)]);
+    await compare(agent, subject, [["Recall over files", request, target]]);
+  }
+}
+
+async function full() {
+  const agent = newAgent({ COLONY_MEMORY_MODEL: flags.model, COLONY_MEMORY_MODE: "full" });
+  await ask(agent.with({ COLONY_MEMORY_MODE: "light" }), writeOf(10_000));
+  const { ms, cpu } = await ask(agent, { action: "memory_enable", operation: "download" });
+  rows.push(["Give 10,000 facts their vectors", milliseconds(ms), "", milliseconds(cpu)]);
+  const server = agent.start(["mcp"]);
+  const replies = createInterface(server.stdout);
+  const call = async ({ action: name, ...args }) => {
+    const message = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } };
+    server.stdin.write(`${JSON.stringify(message)}\n`);
+    assert.match((await once(replies, "line"))[0], /^(?!.*warnings).*score/);
+  };
+  await call(recall(1));
+  await compare(agent, "10,000 facts", [
+    ["Recall in `full`", recall, 12],
+    ["The same in a running MCP server", async (round) => ({ ms: await timed(() => call(recall(round))) }), 1],
+  ]);
+  server.stdin.end();
+}
+
+for (const part of [facts, many, files, ...(flags.model ? [full] : [])]) {
+  if (chosen.length === 0 || chosen.includes(part.name)) await part();
+}
+console.log(`${machineLine()}\n`);
+printTable(["Work", "Time", "× `node -e 0`", "The same by processor time"], rows);

@@ -1,5 +1,6 @@
 import { ColonyMemoryError } from "../errors.js";
-import { type Address, isLocal } from "./fact.js";
+import { removeCandidate } from "./candidates.js";
+import { type Address, type Fact, isLocal } from "./fact.js";
 import { type Forgetting, isApplied, markOf, noteApplied, unappliedForgettings } from "./forgotten.js";
 import { zeroFreeSpace } from "./free-space.js";
 import { clearPending, notePending, readMeta } from "./schema.js";
@@ -21,6 +22,13 @@ export function forget(store: FactStore, address: Address, row: Row): Forgetting
   erase(store, row);
   if (forgetting.shared) raiseTombstone(store, forgetting.id, forgetting.stamp);
   return forgetting;
+}
+
+/** The same for a candidate. */
+export function forgetCandidate(store: FactStore, guess: Fact): Forgetting {
+  removeCandidate(store, guess);
+  noteErasure(store);
+  return { id: addressId(guess), stamp: guess.updatedAt, shared: false, marks: [], candidate: true };
 }
 
 export function marksOf(store: FactStore, row: Row): number[] {
@@ -56,7 +64,7 @@ export function finishForgetting(store: FactStore): void {
   if (isApplied(store)) return;
   store.index.writing(() => {
     for (const forgetting of unappliedForgettings(store)) {
-      bury(store, forgetting, (row) => isLocal(row.tier));
+      if (!forgetting.candidate) bury(store, forgetting, (row) => isLocal(row.tier));
       const sql = "DELETE FROM candidates WHERE slot = ? AND updated_at <= ?";
       store.database.run(sql, store.sealer.hash("slot", forgetting.id), forgetting.stamp);
     }

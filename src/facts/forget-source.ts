@@ -1,6 +1,6 @@
 import { quoteSome } from "../text/quote-some.js";
-import { allCandidates, removeCandidate } from "./candidates.js";
-import { forget, noteErasure, scrub } from "./erase.js";
+import { allCandidates } from "./candidates.js";
+import { forget, forgetCandidate, noteErasure, scrub } from "./erase.js";
 import { type Fact, isLocal, isShared } from "./fact.js";
 import { type Forgetting, markOf, recordForgettings } from "./forgotten.js";
 import { addressId } from "./sealer.js";
@@ -61,10 +61,7 @@ function planOf(store: FactStore, source: string, isMeant: (fact: Fact | null) =
 
 function carryOut(store: FactStore, plan: Plan): Plan {
   const forgettings: Forgetting[] = plan.rows.map((row) => forget(store, row.fact, row));
-  for (const guess of plan.guesses) {
-    removeCandidate(store, guess);
-    noteErasure(store);
-  }
+  for (const guess of plan.guesses) forgettings.push(forgetCandidate(store, guess));
   for (const { entry, fact } of plan.earlier) {
     store.database.run("DELETE FROM ledger WHERE entry = ?", entry);
     noteErasure(store);

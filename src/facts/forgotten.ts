@@ -23,6 +23,8 @@ export interface Forgetting {
   shared: boolean;
   /** One for each erased value. See `markOf`. */
   marks: number[];
+  /** Only the address's candidate was forgotten. */
+  candidate?: true;
 }
 
 /** One byte: enough to tell most new values from an erased one, and too little to confirm a guess. */
@@ -63,7 +65,7 @@ export type ForgottenTest = (copy: Address & { value: string; updatedAt?: number
 
 export function forgottenTest(store: FactStore): ForgottenTest {
   const byId = new Map<string, Forgetting[]>();
-  for (const forgetting of readFrom(store, 0))
+  for (const forgetting of readFrom(store, 0).filter(({ candidate }) => !candidate))
     byId.set(forgetting.id, [...(byId.get(forgetting.id) ?? []), forgetting]);
   return ({ value, updatedAt, ...address }) => {
     const known = byId.get(addressId(address)) ?? [];

@@ -1,7 +1,7 @@
 import type { Settings } from "../config/settings.js";
 import { ColonyMemoryError, hasCode, invalidArguments, quote } from "../errors.js";
 import { candidateAt, removeCandidate } from "./candidates.js";
-import { forget, noteErasure, scrub } from "./erase.js";
+import { forget, forgetCandidate, scrub } from "./erase.js";
 import { type Address, GLOBAL_SCOPE, isChain, isLocal, TIERS, type Tier } from "./fact.js";
 import type { Filter } from "./filter.js";
 import { recordForgettings } from "./forgotten.js";
@@ -77,8 +77,7 @@ export async function forgetFact(
   const guessed = !found && (tier ?? "ephemeral") === "ephemeral" && candidateAt(store, address);
   if (guessed) {
     store.database.writing(() => {
-      removeCandidate(store, address);
-      noteErasure(store);
+      recordForgettings(store, [forgetCandidate(store, guessed)]);
     });
     scrub(store);
     return { key, tier: guessed.tier, erased: true };

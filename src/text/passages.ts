@@ -32,7 +32,7 @@ interface Block {
 }
 
 export function* passagesOf(document: string): Generator<Passage> {
-  const text = readableText(document);
+  const text = readableText(document).replace(/^\ufeff/, "");
   const shortest = countLineFeeds(text) > MAX_PASSAGES ? text.length / MAX_PASSAGES : 0;
   let [line, counted] = [1, 0];
   for (const { start, end, headings } of joined(blocksOf(text), shortest)) {
@@ -64,9 +64,9 @@ function* blocksOf(text: string): Generator<Block> {
       [open, afterCut] = [undefined, true];
       if (!marks) continue;
       if (bare && marks.length <= levels.length) yield bare;
-      bare = { start, end, headings, continues: false };
       levels = Array.from(marks, (_, depth) => levels[depth] ?? "").with(-1, title.trim().slice(0, MAX_HEADING_LENGTH));
       headings = levels.filter(Boolean);
+      bare = { start, end, headings: levels.slice(0, -1).filter(Boolean), continues: false };
     } else if (line.trim() === "") {
       afterBlank = !inFence;
     } else {

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { resolveSettings } from "../../src/config/settings.ts";
 import { generateSecret } from "../../src/crypto/age.ts";
 import { Context } from "../../src/operations/context.ts";
 import { repositoryOf } from "../../src/operations/stores.ts";
@@ -19,7 +18,7 @@ function machines(count) {
 }
 
 async function vaulted(vault) {
-  const context = new Context(resolveSettings({ home: temporaryFolder(), secret }), { vault });
+  const context = new Context({ home: temporaryFolder(), secret, vault: "local" }, { vault });
   return openStore(await repositoryOf(context), FACTS_LABEL);
 }
 

@@ -15,7 +15,7 @@ import { anchor, draftOf, factItem, key, memory, name, tags, tier, ttl, value } 
 import { anchorsOf } from "./finding.js";
 
 /** Looking for them costs far more than a write, and nobody reads so many. */
-const MAX_ITEMS_WITH_SIMILAR = 100;
+const MAX_ITEMS_WITH_SIMILAR = 20;
 
 const receipt = () =>
   z.extend(z.omit(memory(), { value: true }), {
