@@ -32,7 +32,10 @@ test("the official Python client lists and calls the tools", async (t) => {
       ["memory_recall", { query: "units" }],
     ],
   );
-  assert.equal(tools.length, 8);
+  assert.deepEqual(
+    tools.map(({ name }) => name),
+    [...(await loadOperations("mcp")).keys()],
+  );
   assert.equal(tools.find(({ name }) => name === "search").annotations.readOnlyHint, true);
   assert.deepEqual(
     replies.map(({ isError }) => isError),
