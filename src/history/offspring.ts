@@ -2,7 +2,7 @@
 import type { Documents } from "../format/documents.js";
 import { linesOf } from "../text/line-ids.js";
 import { kindOf } from "../text/merge/file.js";
-import { saysSomething } from "../text/merge/keep-both.js";
+import { saysSomething } from "../text/merge/regions.js";
 import { traceOf } from "./blame.js";
 import { detached, insertedBy, removedBy, type TextChange } from "./change.js";
 import { Credits } from "./credits.js";

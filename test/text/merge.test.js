@@ -30,6 +30,12 @@ const BY_LINE = {
     "a shared block opens and closes once": ["a", "a/```/s/o/```", "a/```/s/t/```", "a/```/s/t/o/```"],
     "one line under two headings stays twice": ["# A/# B", "# A/x/# B", "# A/# B/x", "# A/x/# B/x"],
     "one line in two blocks of code stays twice": ["a//```/b", "x//```/b", "a//```/x", "x//```/x"],
+    "a new block is not cut where it resembles the old": [
+      "a//```/b/```",
+      "a//```/x/```",
+      "T//```/x/```/t//```/b/```",
+      "T//```/x/```/t//```/x/```",
+    ],
     "a line that both moved stands once": ["m/a/b/c/d", "a/b/m/c/d", "a/b/c/d/m", "a/b/m/c/d"],
     "a moved line does not outlive its edit": ["m/a/b/c", "a/b/c/m", "t/a/b/c", "t/a/b/c"],
     "front matter merges by key": [

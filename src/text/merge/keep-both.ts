@@ -3,13 +3,16 @@ import {
   agreedItems,
   type Change,
   changesOf,
+  FENCE,
   grouped,
   type Items,
+  LAYOUT,
   mapThree,
   type Region,
   regionsOf,
   type Side,
   sameItems,
+  saysSomething,
   type Three,
 } from "./regions.js";
 
@@ -25,12 +28,6 @@ interface Piece {
 }
 
 type Counts = Map<string, number>;
-
-const FENCE = /^\s*(```|~~~)/;
-const LAYOUT = /^[\s|:=*_>#+-]*$/;
-
-/** Blank lines, rules and fences repeat by nature: that both sides added one does not make it the same one. */
-export const saysSomething = (line: string): boolean => !LAYOUT.test(line) && !FENCE.test(line);
 
 export function keepBoth(versions: Three<Items>, style: Style): Items {
   const { base } = versions;

@@ -21,6 +21,13 @@ export interface Region {
   changes: Change[];
 }
 
+export const FENCE = /^\s*(```|~~~)/;
+export const LAYOUT = /^[\s|:=*_>#+-]*$/;
+const MAX_LAYOUT_RUN = 8;
+
+/** Blank lines, rules and fences repeat by nature: that two of them are equal does not make them the same one. */
+export const saysSomething = (line: string): boolean => !LAYOUT.test(line) && !FENCE.test(line);
+
 /** The side that changed a value; `both` if they changed it differently. */
 export function changer<T>({ base, ours, theirs }: Three<T>): Side | "both" {
   if (ours === theirs || theirs === base) return "ours";
@@ -35,25 +42,45 @@ export function changesOf(base: Items, version: Items, side: Side): Change[] {
   const ids = new Map<string, number>();
   const idOf = (item: string): number => ids.get(item) ?? ids.set(item, ids.size).size - 1;
   const [kept, old] = alignIds(Int32Array.from(base, idOf), Int32Array.from(version, idOf));
-  const changes: Change[] = [];
+  const gaps: Gap[] = [];
   for (let to = 0, end = 0; to < base.length || end < version.length; to++, end++) {
     let [from, start] = [to, end];
     while (kept[to] === 0) to++;
     while (old[end] === 0) end++;
     // Among repeated items a change could be in several places. Both sides must pick the same: the last.
-    while (kept[to] && old[end] && slides(base, from, to, version, start, end)) {
+    while (kept[to] && old[end] && isOneSided({ from, to, start, end }) && base[from] === version[start]) {
       [from, to, start, end] = [from + 1, to + 1, start + 1, end + 1];
       while (kept[to] === 0) to++;
       while (old[end] === 0) end++;
     }
-    if (from < to || start < end) changes.push({ side, from, to, added: version.slice(start, end) });
+    if (from < to || start < end) gaps.push({ from, to, start, end });
   }
-  return changes;
+  return withLayoutLast(gaps, version).map(({ from, to, start, end }) => ({
+    side,
+    from,
+    to,
+    added: version.slice(start, end),
+  }));
 }
 
-function slides(base: Items, from: number, to: number, version: Items, start: number, end: number): boolean {
-  const isInsertionOrRemoval = (from === to) !== (start === end);
-  return isInsertionOrRemoval && base[from] === version[start];
+/** The base's items `from` up to `to` became the version's `start` up to `end`. */
+type Gap = Record<"from" | "to" | "start" | "end", number>;
+
+const isOneSided = ({ from, to, start, end }: Gap): boolean => (from === to) !== (start === end);
+
+/** A blank line or a fence between two changes could be any of those that the second adds. Here too, it is the last. */
+function withLayoutLast(gaps: Gap[], version: Items): Gap[] {
+  for (let index = gaps.length - 1; index > 0; index--) {
+    const [first, second] = [gaps[index - 1], gaps[index]];
+    if (!first || !second || second.start - first.end > MAX_LAYOUT_RUN) continue;
+    const run = version.slice(first.end, second.start);
+    if (run.some(saysSomething)) continue;
+    let shift = second.end - second.start;
+    while (!run.every((item, offset) => item === version[first.end + shift + offset])) shift--;
+    first.end += shift;
+    second.start += shift;
+  }
+  return gaps.filter(({ from, to, start, end }) => from < to || start < end);
 }
 
 /** Every change of both sides, with those that overlap or touch in one region. */

@@ -1,5 +1,5 @@
 import type { Documents } from "../../format/documents.js";
-import { saysSomething } from "./keep-both.js";
+import { saysSomething } from "./regions.js";
 
 /** A longer file is recognised only if it is unchanged. */
 const MAX_COMPARED_LENGTH = 200_000;
