@@ -1,7 +1,8 @@
 import { type Options, optionsFromEnvironment } from "../config/settings.js";
 import { type Answer, asColonyMemoryError } from "../errors.js";
 import { isObject } from "../format/json.js";
-import { answer, failure } from "../operations/run.js";
+import { failure } from "../operations/envelope.js";
+import { answer } from "../operations/run.js";
 import { decodeRequest } from "./decode-request.js";
 import { readStdin, STDERR, STDOUT, writeAll } from "./stdio.js";
 

@@ -1,10 +1,10 @@
 import type { Options } from "../config/settings.js";
-import { InvalidSetting } from "../config/variables.js";
-import { type Answer, asColonyMemoryError, ColonyMemoryError, invalidArguments, quote } from "../errors.js";
+import { type Answer, ColonyMemoryError, invalidArguments, quote } from "../errors.js";
 import { isObject, type JsonObject } from "../format/json.js";
 import { didYouMean } from "../text/suggest.js";
 import { argumentsOf, parseArguments } from "./arguments.js";
-import { Context, type ContextOptions } from "./context.js";
+import type { Context, ContextOptions } from "./context.js";
+import { envelope, failure } from "./envelope.js";
 import { loadOperation, loadOperations } from "./list.js";
 import { type Operation, onlyReads } from "./operation.js";
 
@@ -40,28 +40,6 @@ export async function perform(
   if (!brief) return reply;
   const asked = { name, operation, args: asGiven, part: given.part ?? undefined };
   return import("./brief.js").then(({ briefAnswer }) => briefAnswer(reply, asked)).catch(failure);
-}
-
-/** Gives `work` a context, and wraps its result or its failure, with the warnings. Never throws. */
-export async function envelope<Result>(
-  options: Options,
-  contextOptions: ContextOptions | undefined,
-  work: (context: Context) => Promise<Result>,
-): Promise<Answer<Result>> {
-  const context = new Context(options, contextOptions);
-  const warnings = (): Pick<Answer, "warnings"> => (context.warnings.length > 0 ? { warnings: context.warnings } : {});
-  try {
-    return { status: "ok", result: await work(context), ...warnings() };
-  } catch (error) {
-    const named = error instanceof InvalidSetting ? error.naming(contextOptions?.settingNames?.[error.option]) : error;
-    return { ...failure(named), ...warnings() };
-  } finally {
-    await context.close();
-  }
-}
-
-export function failure(error: unknown): Answer<never> {
-  return { status: "error", error: asColonyMemoryError(error).toJSON() };
 }
 
 function checked(name: string, operation: Operation, given: JsonObject, { caller }: Context): JsonObject {

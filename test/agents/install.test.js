@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { placeFiles } from "../../src/agents/place-files.ts";
 import { Agent, ROOT, temporaryFolder } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
+import { Home } from "../support/home.js";
 
 test("install puts each runtime's files where it looks, and prints no secret", async () => {
   const agent = new Agent({ COLONY_MEMORY_API_KEY: "col_secret" });
@@ -56,4 +57,18 @@ test("install says how to remove the old plugin", async () => {
   assert.match(next[0], /move .*colony-memory-hermes out of/);
   assert.match(next[1], /pip uninstall colony-memory-hermes.*venv/);
   assert.ok(existsSync(join(folder, "__init__.py")));
+});
+
+test("install follows the active profile and each runtime's variables, and names the folder that Codex uses", async () => {
+  for (const [runtime, files, variables, folder, memory] of [
+    ["hermes", { ".hermes/active_profile": "work\n" }, {}, ".hermes/profiles/work/plugins/colony_memory", ".hermes/profiles/work/memories"],
+    ["openclaw", {}, { OPENCLAW_PROFILE: "dev", OPENCLAW_HOME: "~/o" }, "o/.openclaw-dev/skills/colony-memory", "o/.openclaw-dev/workspace"],
+    ["codex", {}, { CODEX_HOME: "~/c" }, "c/skills/colony-memory", "c/memories_v2"],
+    ["codex", { ".codex/memories/MEMORY.md": "" }, {}, ".agents/skills/colony-memory", ".codex/memories."],
+  ]) {
+    const user = new Home(files, variables);
+    const result = await user.run("install", runtime);
+    assert.equal(result.folder, user.path(folder));
+    assert.ok(result.next.join().includes(user.path(memory)), result.next.join());
+  }
 });

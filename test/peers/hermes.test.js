@@ -4,9 +4,10 @@ import { rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { colonyAgent, noise, ROOT } from "../support/agent.js";
+import { Agent, colonyAgent, noise, ROOT, temporaryFolder } from "../support/agent.js";
 import { refusal } from "../support/colony-server.js";
 import { contentOf, folderOf } from "../support/folders.js";
+import { eventually } from "../support/home.js";
 import { pathWithPackage, pythonWith, run } from "./support/tools.js";
 
 const [bin, PATH] = await Promise.all([pythonWith("hermes-agent==0.19.0"), pathWithPackage()]);
@@ -130,6 +131,40 @@ for (const [cause, settings] of Object.entries({
     assert.deepEqual(await agent.restore(), { "MEMORY.md": "years of memory", "USER.md": "new" });
   });
 }
+
+test("a gateway of several profiles gives each its own settings, and none the process's", async (t) => {
+  const { colony, start } = await installed(t);
+  const { step } = start();
+  const vault = temporaryFolder();
+  const [work, unset] = [folderOf({ ".env": `COLONY_MEMORY_VAULT=${vault}\n` }), temporaryFolder()];
+  const backup = { tool: "colony_memory_backup", args: { documents: { "MEMORY.md": "work" } } };
+  await step({ profile: work, ...backup });
+  assert.deepEqual(await new Agent({ COLONY_MEMORY_VAULT: vault }).restore(), { "MEMORY.md": "work" });
+  assert.equal((await step({ profile: unset, ...backup })).result.code, "MISSING_API_KEY");
+  assert.equal(colony.log.length, 0);
+});
+
+test("the end of a session does not hold up the gateway's event loop", async (t) => {
+  const { agent, colony, folder, start } = await installed(t);
+  const { step } = start({ COLONY_MEMORY_AUTO_BACKUP: "1" });
+  folderOf({ "MEMORY.md": "last words" }, folder);
+  const blocked = new Promise((entered) => {
+    colony.intercept = () => new Promise(entered);
+  });
+  // The vault answers only after the hook has returned.
+  assert.equal((await step({ on_loop: "on_session_finalize" })).log, "");
+  const release = await blocked;
+  colony.intercept = undefined;
+  release();
+  await eventually(async () => (await agent.ids()).length > 0, "the backup");
+});
+
+test("the plugin starts the executable where PATH has neither it nor Node", async (t) => {
+  const { start } = await installed(t);
+  for (const path of [temporaryFolder(), PATH.split(delimiter)[0]]) {
+    assert.deepEqual(await start({ PATH: path }).tool("latest"), { latest: null });
+  }
+});
 
 test("install finds the old plugin that pip put beside Hermes", async (t) => {
   const { agent } = await installed(t);

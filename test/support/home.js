@@ -4,6 +4,7 @@ import { chmodSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, finished, temporaryFolder } from "./agent.js";
+import { API_KEY, ColonyServer } from "./colony-server.js";
 import { folderOf } from "./folders.js";
 
 /** Polls until `look` gives something. */
@@ -83,4 +84,20 @@ export class Home extends Agent {
   projectMemory(project) {
     return `.claude/projects/${join(this.home, project).replace(/[^a-zA-Z0-9]/g, "-")}/memory`;
   }
+}
+
+/** A home in which `init` has run against a loopback Colony. Only `init` is given the key. `other` makes a second. */
+export async function protectedOnColony(t, files, ...words) {
+  const colony = await ColonyServer.start();
+  t.after(() => colony.stop());
+  const protect = async (home, ...more) => {
+    const usual = home.env;
+    home.env = { ...usual, COLONY_MEMORY_API_KEY: API_KEY, COLONY_MEMORY_API_BASE: colony.base };
+    await home.init(...more);
+    home.env = usual;
+    return home;
+  };
+  const user = await protect(new Home(files), ...words);
+  const other = () => protect(new Home({}, {}, "bob"), "--secret-file", user.path(".config/colony-memory/secret.key"));
+  return { user, colony, other };
 }

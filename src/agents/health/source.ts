@@ -6,6 +6,7 @@ import type { Repository } from "../../repository/store.js";
 import { hasChanged, type Status, statusOf } from "../../sync/status.js";
 import { unsavedNames } from "../../sync/unsaved.js";
 import { quoteSome } from "../../text/quote-some.js";
+import { commandLine } from "../quoting.js";
 import { folderOf } from "../sources.js";
 import { Attention, daysSince } from "./checks.js";
 
@@ -17,7 +18,8 @@ export function troubleOf(dataDir: string, source: Source): Pick<ErrorBody, "cod
   const label = quote(source.label);
   if (lastRun?.error) return { code: lastRun.error.code, message: `${label} is not saved. ${lastRun.error.message}` };
   if (held.length === 0) return undefined;
-  const back = `\`colony-memory restore --missing --label ${source.label}\` brings them back`;
+  const restore = ["colony-memory", "restore", "--missing", "--to", source.dir, "--label", source.label];
+  const back = `\`${commandLine(restore)}\` brings them back`;
   const through = "`colony-memory sync --accept-loss` lets them through";
   return {
     code: "SHRINK",

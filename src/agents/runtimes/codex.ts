@@ -1,7 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { loadDriver } from "../../facts/driver.js";
 import type { Layout } from "../../files/layout.js";
+import { isTemplate } from "../../files/templates.js";
 import type { JsonObject } from "../../format/json.js";
+import { bestEffort } from "../../local/private-file.js";
 import { powerShellWord, shellWord } from "../quoting.js";
 import { settingsIn } from "../settings/edit.js";
 import { skillIn } from "../shipped.js";
@@ -10,10 +14,10 @@ import { folderSetBy, holdsSkills, inHome, only, SKILLS_LAYOUT } from "./folders
 import { objectAt, type Runtime } from "./runtime.js";
 
 /** Codex rebuilds part of each folder from its database, and would empty one that came back alone. */
-const MEMORY = ["memories/", "memories_1.sqlite", "memories_v2/", "memories_v2_1.sqlite"];
+const DATABASES = ["memories_1.sqlite", "memories_v2_1.sqlite"];
 const TAKEN = only(
-  [...MEMORY, "AGENTS.md", "AGENTS.override.md", "skills/", "prompts/"],
-  /^skills\/\.system\/|^memories(_v2)?\/(\.git\/|phase2_workspace_diff\.md$)/,
+  ["memories/", "memories_v2/", ...DATABASES, "AGENTS.md", "AGENTS.override.md", "skills/", "prompts/"],
+  /^skills\/\.system\/|^memories(_v2)?\/(\.git\/|\.codex-baseline\/|phase2_workspace_diff\.md$)/,
 );
 
 const homeOf = (): string => folderSetBy("CODEX_HOME") ?? inHome(".codex");
@@ -29,7 +33,7 @@ export const codex: Runtime = {
   homeOf,
   furtherParts: () => (holdsSkills(sharedSkills()) ? [{ part: "skills" }] : []),
   folderOf: (home, { part }) => (part ? sharedSkills() : home),
-  layout: ({ part, dir }) => (part ? SKILLS_LAYOUT : steadyLayout(dir)),
+  layout: ({ part, dir }) => (part ? SKILLS_LAYOUT : layoutIn(dir)),
   memoryFolder: (home) => join(home, usesFirstLayout(home) ? "memories" : "memories_v2"),
   skill: (home) => skillIn(home === inHome(".codex") ? sharedSkills() : join(home, "skills")),
   hookSettings: (home, launcher) => [
@@ -56,8 +60,21 @@ function usesFirstLayout(home: string): boolean {
   return existsSync(join(home, "memories")) || objectAt(configOf(home), "memories").version === "v1";
 }
 
-/** Creating `memories/` would turn Codex away from the memory that it has in `memories_v2/`. */
-function steadyLayout(home: string): Layout {
-  if (!existsSync(join(home, "memories_v2", "memory_summary.md")) || usesFirstLayout(home)) return TAKEN;
-  return { ...TAKEN, pathOf: (name) => (name.startsWith("memories/") ? undefined : TAKEN.pathOf(name)) };
+function layoutIn(home: string): Layout {
+  // Creating `memories/` would turn Codex away from the memory that it has in `memories_v2/`.
+  const staysSecond = existsSync(join(home, "memories_v2", "memory_summary.md")) && !usesFirstLayout(home);
+  return {
+    ...TAKEN,
+    pathOf: (name) => (staysSecond && name.startsWith("memories/") ? undefined : TAKEN.pathOf(name)),
+    isTemplate: (name, document) =>
+      DATABASES.includes(name) ? holdsNoMemory(join(home, name)) : isTemplate(name, document),
+  };
+}
+
+/** Codex makes both databases at its first start, and keeps its jobs there even while it has learnt nothing. */
+function holdsNoMemory(path: string): boolean {
+  const database = bestEffort(() => new (loadDriver())(`${pathToFileURL(path).href}?mode=ro`));
+  const rows = bestEffort(() => database?.prepare("SELECT 1 FROM stage1_outputs LIMIT 1").all());
+  database?.close();
+  return rows?.length === 0;
 }

@@ -1,5 +1,6 @@
 import { invalidArguments } from "../../errors.js";
-import { failure, perform } from "../../operations/run.js";
+import { failure } from "../../operations/envelope.js";
+import { perform } from "../../operations/run.js";
 import { VERSION } from "../../version.js";
 import { serveStdin } from "../stdin.js";
 import { readStdin, STDOUT, stdinIsTerminal, writeAll } from "../stdio.js";

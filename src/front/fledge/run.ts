@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
 import { type Options, optionsFromEnvironment } from "../../config/settings.js";
 import { asColonyMemoryError, fileError } from "../../errors.js";
-import { envelope } from "../../operations/run.js";
+import { envelope } from "../../operations/envelope.js";
 import { inertLine, inertText } from "../../text/inert.js";
 import { STDERR, STDOUT, writeAll } from "../stdio.js";
 import { perform } from "./commands.js";

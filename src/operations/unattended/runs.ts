@@ -9,8 +9,8 @@ import type { Answer, ErrorBody, Warning } from "../../errors.js";
 import { sourceKey } from "../../sync/source.js";
 import { statusOf, writeStatus } from "../../sync/status.js";
 import type { Context } from "../context.js";
+import { envelope } from "../envelope.js";
 import memorySync from "../facts/sync.js";
-import { envelope } from "../run.js";
 import sync from "../snapshots/sync.js";
 
 /** Each of these tells of something new, although its code came before. */

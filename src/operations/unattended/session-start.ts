@@ -2,7 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sourcesFor } from "../../agents/hooks/jobs.js";
 import { Mailbox } from "../../agents/hooks/mailbox.js";
 import { millisecondsToWait } from "../../agents/hooks/pace.js";
+import { projectAt } from "../../agents/hooks/project.js";
 import { type Options, stateFolders } from "../../config/settings.js";
+import { quote } from "../../errors.js";
+import memoryContext from "../facts/context.js";
 import { apart, syncUnattended, troublesOf } from "./runs.js";
 
 /** A person is waiting for the agent to start. */
@@ -25,10 +28,12 @@ export async function pull(options: Options, runtime: string): Promise<boolean> 
 
 /** The facts that the agent should start with, in the project that it was started in. */
 export async function contextFor(options: Options, folder: string | undefined): Promise<string | undefined> {
+  const scope = folder && projectAt(folder);
   const reply = await apart(options, async (context) =>
-    context.settings.facts.mode === "off" ? undefined : Promise.resolve({ keys: [], text: folder }),
+    context.settings.facts.mode === "off" ? undefined : memoryContext.run({ scope }, context),
   );
-  if (reply.status === "ok") return reply.result?.keys.length ? reply.result.text : undefined;
-  new Mailbox(stateFolders(options).dataDir).addNotice(reply.error.message);
-  return undefined;
+  if (reply.status === "error") new Mailbox(stateFolders(options).dataDir).addNotice(reply.error.message);
+  const notes = reply.status === "ok" ? reply.result?.text : undefined;
+  if (!notes) return undefined;
+  return scope ? `In colony-memory, this project's scope is ${quote(scope)}.\n${notes}` : notes;
 }

@@ -7,6 +7,7 @@ import { type Options, stateFolders } from "../../config/settings.js";
 import type { Source } from "../../config/sources.js";
 import type { Answer, ErrorBody, Warning } from "../../errors.js";
 import { ownPathsOf } from "../../files/own-paths.js";
+import memoryCurate from "../facts/curate.js";
 import { repositoryOf } from "../stores.js";
 import { apart, syncSource, syncUnattended, troublesOf } from "./runs.js";
 
@@ -51,7 +52,9 @@ export async function drillAll(options: Options, sources: Source[]): Promise<Err
 }
 
 async function curate(options: Options): Promise<ErrorBody | undefined> {
-  return errorOf(await apart(options, async (context) => context.settings.facts.mode === "off"));
+  return errorOf(
+    await apart(options, async (context) => context.settings.facts.mode === "off" || memoryCurate.run({}, context)),
+  );
 }
 
 async function beat(options: Options, ok: boolean): Promise<ErrorBody | undefined> {

@@ -23,9 +23,16 @@ const claudeCode = {
     input: { file_path: home.path(`${home.projectMemory("project")}/MEMORY.md`), content },
   }),
   async turn(home) {
-    const { stdout } = await once(home, ["claude", "--print", "hello", "--output-format", "stream-json", "--verbose"]);
-    if (process.env.SHOW) console.log(stdout);
-    return stdout;
+    const { session_id } = JSON.parse(
+      (await once(home, ["claude", "--print", "hello", "--output-format", "json"])).stdout,
+    );
+    // With --print nothing is drawn, and the transcript has what the terminal would show.
+    const transcript = home
+      .read(`${home.projectMemory("project")}/../${session_id}.jsonl`)
+      .trim()
+      .split("\n");
+    const attachments = transcript.map((line) => JSON.parse(line).attachment);
+    return attachments.flatMap((one) => (one?.type === "hook_system_message" ? one.content : [])).join("\n");
   },
 };
 
@@ -38,7 +45,6 @@ async function codexTurn(home) {
   const until = async (isWanted) => {
     for (;;) {
       const line = (await lines.next()).value;
-      if (process.env.SHOW) console.log(line.slice(0, 900));
       const message = JSON.parse(line);
       if (message.method === "hook/completed")
         warnings.push(...message.params.run.entries.filter(({ kind }) => kind === "warning"));
@@ -101,7 +107,6 @@ const openclaw = {
   async turn(home) {
     const words = ["openclaw", "agent", "--local", "--agent", "main", "--message", "hello"];
     const { stdout, stderr } = await once(home, words);
-    if (process.env.SHOW) console.log({ stdout, stderr });
     return stdout + stderr;
   },
 };

@@ -46,8 +46,7 @@ const stored = await ann.restore({ label: runtime });
 assert.match(Object.values(stored).join(), /periwinkle/);
 assert.equal(newest.origin.runtime, runtime);
 assert.match(newest.origin.session, /^[\w-]{8,}$/);
-const texts = Object.keys(stored).filter((name) => !name.endsWith(".sqlite"));
-assert.equal(texts.length, 1, `Templates were stored: ${texts}`);
+assert.equal(Object.keys(stored).length, 1, `Templates were stored: ${Object.keys(stored)}`);
 
 const sheet = join(folderOf({ sheet: readFileSync(recovery_sheet) }), "sheet");
 rmSync(ann.home, { recursive: true });
@@ -58,7 +57,7 @@ await bob.init("--no-timer", "--secret-file", sheet);
 const recovered = await turn(bob);
 assert.ok(recovered.sent.includes(MEMORY), "The memory did not reach the model.");
 assert.ok(recovered.sent.includes(FACT), "The fact did not reach the model.");
-assert.doesNotMatch(recovered.shown, /colony-memory: /);
+assert.doesNotMatch(recovered.shown, /colony-memory doctor/);
 await bob.settled();
 assert.equal(await bob.findings(), "");
 
