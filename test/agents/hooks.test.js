@@ -11,6 +11,7 @@ const MEMORY = ".claude/CLAUDE.md";
 test("a turn with no change makes no request, and a burst makes one write, for the session that wrote", async (t) => {
   const { user, colony } = await protectedOnColony(t, { [MEMORY]: "0\n" });
   const [requests, writes] = [colony.log.length, colony.writes.length];
+  user.write({ ".claude/projects/-a/1.jsonl": "a transcript" });
   assert.equal(await user.hook("Stop", { session_id: "idle" }), undefined);
   await user.settled();
   assert.equal(colony.log.length, requests);

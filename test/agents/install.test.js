@@ -61,8 +61,20 @@ test("install says how to remove the old plugin", async () => {
 
 test("install follows the active profile and each runtime's variables, and names the folder that Codex uses", async () => {
   for (const [runtime, files, variables, folder, memory] of [
-    ["hermes", { ".hermes/active_profile": "work\n" }, {}, ".hermes/profiles/work/plugins/colony_memory", ".hermes/profiles/work/memories"],
-    ["openclaw", {}, { OPENCLAW_PROFILE: "dev", OPENCLAW_HOME: "~/o" }, "o/.openclaw-dev/skills/colony-memory", "o/.openclaw-dev/workspace"],
+    [
+      "hermes",
+      { ".hermes/active_profile": "work\n" },
+      {},
+      ".hermes/profiles/work/plugins/colony_memory",
+      ".hermes/profiles/work/memories",
+    ],
+    [
+      "openclaw",
+      {},
+      { OPENCLAW_PROFILE: "dev", OPENCLAW_HOME: "~/o" },
+      "o/.openclaw-dev/skills/colony-memory",
+      "o/.openclaw-dev/workspace",
+    ],
     ["codex", {}, { CODEX_HOME: "~/c" }, "c/skills/colony-memory", "c/memories_v2"],
     ["codex", { ".codex/memories/MEMORY.md": "" }, {}, ".agents/skills/colony-memory", ".codex/memories."],
   ]) {

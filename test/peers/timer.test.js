@@ -29,7 +29,8 @@ test("systemd accepts the units, and their command works with no variable", asyn
   const copies = timer.files.map((path) => join(folder, path.split("/").at(-1)));
   for (const [index, path] of timer.files.entries()) writeFileSync(copies[index], readFileSync(path));
   const env = { PATH: process.env.PATH, HOME: folder, XDG_RUNTIME_DIR: folder };
-  const verify = (more) => run("systemd-analyze", ["verify", "--user", "--man=no", ...copies], { env: { ...env, ...more } });
+  const verify = (more) =>
+    run("systemd-analyze", ["verify", "--user", "--man=no", ...copies], { env: { ...env, ...more } });
   assert.deepEqual(await verify(), { stdout: "", stderr: "" });
   // At this level it prints the command as it has understood it, quoted for a shell. `$$` is resolved only at the start.
   const [, line] = /Command Line: (.*)/.exec((await verify({ SYSTEMD_LOG_LEVEL: "debug" })).stdout);
@@ -43,6 +44,9 @@ test("launchd's file is a property list, and its command works with no variable"
 });
 
 test("the Task Scheduler's file is XML that names the command", async () => {
-  const texts = await parsed(taskScheduler, '[tree.parse(path).find(".//{*}" + tag).text for tag in ("Command", "Arguments", "Interval")]');
+  const texts = await parsed(
+    taskScheduler,
+    '[tree.parse(path).find(".//{*}" + tag).text for tag in ("Command", "Arguments", "Interval")]',
+  );
   assert.deepEqual(texts, [timer.command[0], '"hook" "timer"', "PT1H"]);
 });

@@ -1,4 +1,4 @@
-// Which sources a burst of turns has changed, and whose turn it was.
+// Which sources a burst of turns may have changed, and whose turn it was.
 import type { Options } from "../../config/options.js";
 import { stateFolders } from "../../config/paths.js";
 import type { Source } from "../../config/sources.js";
@@ -11,6 +11,8 @@ import type { Turn } from "./mailbox.js";
 export interface Job {
   source: Source;
   session?: string | undefined;
+  /** Even if nothing has changed here. */
+  pulls?: boolean;
 }
 
 /** An added folder belongs to no runtime, and any agent may write there. */
@@ -22,8 +24,9 @@ export function jobsFor(options: Options, turns: Turn[]): Job[] {
   const { dataDir } = stateFolders(options);
   return (options.sources ?? []).flatMap((source) => {
     const its = turns.filter(({ runtime }) => (source.runtime ?? runtime) === runtime);
-    const isDue = its.some(({ pulls }) => pulls) || (its.length > 0 && hasChanged(dataDir, source));
-    return isDue ? [{ source, session: authorAmong(its, source) }] : [];
+    const pulls = its.some((turn) => turn.pulls);
+    const isDue = pulls || (its.length > 0 && hasChanged(dataDir, source));
+    return isDue ? [{ source, pulls, session: authorAmong(its, source) }] : [];
   });
 }
 

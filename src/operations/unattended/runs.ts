@@ -3,15 +3,19 @@ import { troubleOf } from "../../agents/health/source.js";
 import type { Job } from "../../agents/hooks/jobs.js";
 import { Mailbox } from "../../agents/hooks/mailbox.js";
 import { noteWrites } from "../../agents/hooks/pace.js";
+import { folderOf } from "../../agents/sources.js";
 import { type Options, stateFolders } from "../../config/settings.js";
 import type { Source } from "../../config/sources.js";
 import type { Answer, ErrorBody, Warning } from "../../errors.js";
+import { ownPathsOf } from "../../files/own-paths.js";
 import { sourceKey } from "../../sync/source.js";
 import { statusOf, writeStatus } from "../../sync/status.js";
+import { unsavedNames } from "../../sync/unsaved.js";
 import type { Context } from "../context.js";
 import { envelope } from "../envelope.js";
 import memorySync from "../facts/sync.js";
 import sync from "../snapshots/sync.js";
+import { repositoryOf } from "../stores.js";
 
 /** Each of these tells of something new, although its code came before. */
 const EVENTS = ["SHRINK", "MERGE_CONFLICT", "SKIPPED_FILE"];
@@ -27,6 +31,16 @@ export async function syncSource(options: Options, { source, session }: Job, acc
   const reply = await apart(alone, (context) => sync.run({ dir, label }, context), acceptRollback);
   if (reply.status === "error") noteFailure(stateFolders(options).dataDir, source, reply.error);
   return reply;
+}
+
+/** With no request. A runtime's folder is touched at every turn, so its times alone cannot tell. */
+export async function isSaved(options: Options, source: Source): Promise<boolean> {
+  const status = statusOf(stateFolders(options).dataDir, source);
+  if (!status || status.lastRun.error) return false;
+  const reply = await apart(options, async (context) =>
+    unsavedNames(await repositoryOf(context), folderOf(source), ownPathsOf(options)),
+  );
+  return reply.status === "ok" && reply.result.length === 0;
 }
 
 export function syncFacts(options: Options): Promise<Answer<{ pushed: number }>> {

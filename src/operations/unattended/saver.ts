@@ -43,6 +43,10 @@ async function burstOver(mailbox: Mailbox, dataDir: string): Promise<void> {
 async function save(options: Options, turns: Turn[]): Promise<void> {
   if (turns.length === 0) return;
   const { jobsFor } = await import("../../agents/hooks/jobs.js");
-  const jobs = jobsFor(options, turns);
-  if (jobs.length > 0) await (await import("./runs.js")).syncUnattended(options, jobs);
+  const likely = jobsFor(options, turns);
+  if (likely.length === 0) return;
+  const { isSaved, syncUnattended } = await import("./runs.js");
+  const jobs: typeof likely = [];
+  for (const job of likely) if (job.pulls || !(await isSaved(options, job.source))) jobs.push(job);
+  if (jobs.length > 0) await syncUnattended(options, jobs);
 }
