@@ -30,7 +30,6 @@ export async function* stepsOf(walk: AsyncIterable<Snapshot>): AsyncGenerator<St
 /** A document's words and lines alone, so that saving it in another encoding or with other line ends changes nothing. */
 export function plainText(document = ""): string {
   const text = readableText(document).replace(/^\ufeff/, "");
-  if (text.includes("\0")) return "";
   return text === "" || text.endsWith("\n") ? text : `${text}\n`;
 }
 

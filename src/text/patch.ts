@@ -36,7 +36,7 @@ export function countChangedLines(before = "", after = ""): LineCounts {
   return counts;
 }
 
-export const isBinary = (text = ""): boolean => text.includes("\0") || bytesInBinaryForm(text) !== undefined;
+const isBinary = (text = ""): boolean => text.includes("\0") || bytesInBinaryForm(text) !== undefined;
 
 /** Quoted only where it must be, so that Chinese names stay readable. */
 function headerPath(path: string): string {

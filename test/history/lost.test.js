@@ -36,6 +36,7 @@ const DECOYS = {
   "re-wrapped": [{ a: PORT.replace(/(.{20,}?) /g, "$1\n") }],
   reworded: [{ a: "Behind the connection pooler sits the staging database; idle clients are dropped after a minute." }],
   "reworded and moved": [{ a: "", b: PORT.replace("listens", "sits").replace("a minute", "one minute") }],
+  "followed by zero bytes after a crash": [{ a: `${PORT}\n\0\0\0` }],
   "saved with other line ends": [{ a: `\ufeff${PORT}\r\n` }],
 };
 for (const [what, later] of Object.entries(DECOYS)) {
