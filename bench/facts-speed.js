@@ -1,5 +1,6 @@
 // Facts and recall through the built executable, as multiples of `node -e 0`. Runs take turns, and medians are compared.
-// node bench/facts-speed.js DATA.json.gz HISTORY.jsonl.gz [facts] [many] [files] [full] [--model FOLDER] [--rounds N]
+// node --import tsx bench/facts-speed.js DATA.json.gz HISTORY.jsonl.gz [facts] [many] [files] [full]
+//   [--model FOLDER] [--rounds N]
 // The facts are the data's, repeated under new keys and sources, so common words are as common as in real text.
 import assert from "node:assert/strict";
 import { once } from "node:events";
@@ -13,13 +14,14 @@ import { generateX25519Identity } from "age-encryption";
 import { Agent, EXECUTABLE } from "../test/support/agent.js";
 import { bareNode, measure, mediansInTurns } from "./measure.js";
 import { against, machineLine, megabytes, milliseconds, printTable, readVersions, timed } from "./support.js";
+import { copiesOf } from "./workspace.js";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: { model: { type: "string" }, rounds: { type: "string", default: "21" } },
 });
 const [dataPath, historyPath, ...chosen] = positionals;
-if (!historyPath) throw new Error("Usage: node bench/facts-speed.js DATA.json.gz HISTORY.jsonl.gz [--model FOLDER]");
+if (!historyPath) throw new Error("Give the conversations and the history of the notebook.");
 const conversations = JSON.parse(gunzipSync(readFileSync(dataPath)));
 const memories = conversations.flatMap((conversation) => conversation.memories);
 const questions = conversations.flatMap((conversation) => conversation.questions);
@@ -45,7 +47,7 @@ function writeOf(count) {
   return { action: "memory_write", items };
 }
 
-/** Each work is [title, request or function of the round, target]. */
+/** Each work is [title, function of the round, target]. The function gives a request, or its own figures. */
 async function compare(agent, subject, works) {
   const runs = works.map(([, work]) => async (round) => {
     const result = await work(round);
@@ -89,17 +91,13 @@ async function many() {
 }
 
 async function files() {
-  const notes = Object.entries(readVersions(historyPath).at(-1));
+  const notebook = readVersions(historyPath).at(-1);
   for (const [copies, target] of [
     [1, 4],
     [10, 8],
   ]) {
     const agent = newAgent();
-    const named = (copy) => notes.map(([name, text]) => [`${copy}/${name}`, text]);
-    await ask(agent, {
-      action: "backup",
-      documents: Object.fromEntries(Array.from({ length: copies }, (_, copy) => named(copy)).flat()),
-    });
+    await ask(agent, { action: "backup", documents: copiesOf(notebook, copies) });
     const request = (round) => ({ action: "memory_recall", query: noteQuestions[round % 100], files: true });
     const subject = `${copies} × the notebook`;
     const { ms, cpu } = await ask(agent, request(0));

@@ -56,11 +56,11 @@ export class Database {
   }
 
   rows<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row[] {
-    return this.#guarded(() => this.#prepared(sql).raw().all(parameters) as Row[]);
+    return this.#guarded(() => this.#prepared(sql, true).all(parameters) as Row[]);
   }
 
   row<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row | undefined {
-    return this.#guarded(() => this.#prepared(sql).raw().get(parameters) as Row | undefined);
+    return this.#guarded(() => this.#prepared(sql, true).get(parameters) as Row | undefined);
   }
 
   value<Value>(sql: string, ...parameters: Parameter[]): Value | undefined {
@@ -89,8 +89,10 @@ export class Database {
     }
   }
 
-  #prepared(sql: string): Libsql.Statement {
-    const statement = this.#statements.get(sql) ?? this.connection.prepare(sql);
+  #prepared(sql: string, givesRows = false): Libsql.Statement {
+    const known = this.#statements.get(sql);
+    if (known) return known;
+    const statement = givesRows ? this.connection.prepare(sql).raw() : this.connection.prepare(sql);
     this.#statements.set(sql, statement);
     return statement;
   }

@@ -8,6 +8,10 @@ const TAG_BYTES = 16;
 export class Sealer {
   readonly #cipherKey: Buffer;
   readonly #hashKey: Buffer;
+  /** Random bytes not yet used. Asking for each nonce by itself takes as long as the sealing. */
+  #nonces = Buffer.alloc(0);
+  /** Many facts in a row have one scope and one source. */
+  readonly #lastHashes = new Map<string, [text: string, hash: string]>();
 
   constructor(key: Buffer | string) {
     const keys = Buffer.from(hkdfSync("sha256", key, "", "colony-memory facts/1", 64));
@@ -18,7 +22,7 @@ export class Sealer {
   /** Nonce, ChaCha20-Poly1305 ciphertext, tag. It opens only with the same `binding`. */
   seal(plain: Uint8Array | string, binding: string): Buffer {
     const bytes = typeof plain === "string" ? Buffer.from(plain) : plain;
-    const nonce = randomBytes(NONCE_BYTES);
+    const nonce = this.#nonce();
     const cipher = createCipheriv("chacha20-poly1305", this.#cipherKey, nonce, { authTagLength: TAG_BYTES });
     cipher.setAAD(Buffer.from(binding), { plaintextLength: bytes.length });
     return Buffer.concat([nonce, cipher.update(bytes), cipher.final(), cipher.getAuthTag()]);
@@ -46,12 +50,23 @@ export class Sealer {
   }
 
   hash(purpose: "slot" | "name" | "scope" | "source" | "claim" | "check", text: string): string {
-    return this.#mac(purpose, text).toString("base64url", 0, 16);
+    const [lastText, lastHash] = this.#lastHashes.get(purpose) ?? [];
+    if (lastHash && lastText === text) return lastHash;
+    const hash = this.#mac(purpose, text).toString("base64url", 0, 16);
+    this.#lastHashes.set(purpose, [text, hash]);
+    return hash;
   }
 
   /** 48 bits, which SQLite stores in six bytes. */
   number(purpose: "term" | "family" | "tag" | "mark", text: string): number {
     return this.#mac(purpose, text).readIntBE(0, 6);
+  }
+
+  #nonce(): Buffer {
+    if (this.#nonces.length === 0) this.#nonces = randomBytes(NONCE_BYTES * 256);
+    const nonce = this.#nonces.subarray(0, NONCE_BYTES);
+    this.#nonces = this.#nonces.subarray(NONCE_BYTES);
+    return nonce;
   }
 
   #mac(purpose: string, text: string): Buffer {

@@ -29,6 +29,7 @@ export interface Surroundings {
 
 type Columns = [id: number, slot: string, tier: Tier, isPrivate: number, stamp: number, sealed: Buffer];
 
+const SELECT = "SELECT id, slot, tier, private, stamp, sealed FROM facts f";
 const REINDEXED_AT_ONCE = 10_000;
 
 export function entryOf(fact: Fact): Entry {
@@ -59,14 +60,12 @@ export class FactStore {
 
   /** `clause` follows `FROM facts f`. Expired rows are included unless it says otherwise. */
   select(clause: string, ...parameters: (string | number)[]): Row[] {
-    const sql = `SELECT id, slot, tier, private, stamp, sealed FROM facts f ${clause}`;
-    return this.database.rows<Columns>(sql, ...parameters).map(([id, slot, tier, isPrivate, stamp, sealed]) => {
-      return { id, slot, tier, private: isPrivate !== 0, stamp, fact: this.#unseal(sealed, slot) };
-    });
+    return this.database.rows<Columns>(`${SELECT} ${clause}`, ...parameters).map((columns) => this.#rowOf(columns));
   }
 
   at(slot: string): Row | undefined {
-    return this.select("WHERE slot = ?", slot)[0];
+    const columns = this.database.row<Columns>(`${SELECT} WHERE slot = ?`, slot);
+    return columns && this.#rowOf(columns);
   }
 
   count(): number {
@@ -147,6 +146,10 @@ export class FactStore {
     const slot = this.slotOf(fact);
     const sql = "INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?)";
     this.database.run(sql, slot, Number(fact.private), fact.stamp, supersededAt, this.#seal(fact, slot));
+  }
+
+  #rowOf([id, slot, tier, isPrivate, stamp, sealed]: Columns): Row {
+    return { id, slot, tier, private: isPrivate !== 0, stamp, fact: this.#unseal(sealed, slot) };
   }
 
   #vacate(row: Row, { keepVector }: { keepVector: boolean }): void {

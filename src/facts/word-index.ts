@@ -8,7 +8,7 @@ const KIN = 2 ** 20;
 const STEM_START = new RegExp(`^\\D{${SHARED_LETTERS}}(?=\\D*$)`);
 const MAX_PENDING_ENTRIES = 50_000;
 const TERMS_AT_ONCE = 5000;
-const PAIRS = "SELECT term.value ->> 0, id.value FROM json_each(?) term, json_each(term.value -> 1) id";
+const PAIRS = "SELECT CAST(term.key AS INTEGER), id.value FROM json_each(?) term, json_each(term.value) id";
 
 /** A fact or a passage, as the index and the ranking see it. */
 export interface Entry {
@@ -72,7 +72,7 @@ export class WordIndex {
     return this.#ids("term = ?", this.#number(term));
   }
 
-  /** The same for other terms that begin as this one does, such as "photograph" for "photo". */
+  /** Those of other terms that begin as this one does, such as "photograph" for "photo", in no order. */
   holdersOfKin(term: string): number[] {
     if (!STEM_START.test(term)) return [];
     const number = this.#number(term);
@@ -82,7 +82,7 @@ export class WordIndex {
 
   /** One string crosses from SQLite far faster than many rows. */
   #ids(condition: string, ...parameters: number[]): number[] {
-    const sql = `SELECT json_group_array(id) FROM (SELECT id FROM postings WHERE ${condition} ORDER BY id)`;
+    const sql = `SELECT json_group_array(id) FROM postings WHERE ${condition}`;
     return JSON.parse(this.database.value<string>(sql, ...parameters) ?? "[]");
   }
 
@@ -108,7 +108,8 @@ export class WordIndex {
     const sorted = [...idsByTerm].sort(([left], [right]) => left - right);
     let changes = 0;
     for (let start = 0; start < sorted.length; start += TERMS_AT_ONCE) {
-      changes += this.database.run(sql, JSON.stringify(sorted.slice(start, start + TERMS_AT_ONCE)));
+      const members = sorted.slice(start, start + TERMS_AT_ONCE).map(([number, ids]) => `"${number}":[${ids}]`);
+      changes += this.database.run(sql, `{${members}}`);
     }
     return changes;
   }

@@ -13,7 +13,7 @@ export const STOP_WORDS = new Set(
 );
 
 /** Words that few other languages have, and few English sentences lack. */
-export const SIGN_OF_ENGLISH = /\b(?:the|and|of|that|with|this|you|are|have|from|it)\b/i;
+export const SIGN_OF_ENGLISH = /\b(?:the|and|of|that|with|this|you|are|have|from|it|for|what|your)\b/i;
 
 /** Forms that a stemmer cannot lead back to their word. Those with a common second meaning (left, rose) are omitted. */
 export const IRREGULAR_FORMS = new Map(

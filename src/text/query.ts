@@ -1,7 +1,9 @@
-import { SIGN_OF_ENGLISH } from "./english.js";
+import { IRREGULAR_FORMS, SIGN_OF_ENGLISH } from "./english.js";
 import { foldText } from "./fold.js";
 import { areForms, SHARED_LETTERS } from "./stems.js";
 import { MAX_REMEMBERED_LENGTH, MAX_REMEMBERED_WORDS, queryTerms, termsOfWord, wordsOf } from "./terms.js";
+
+const PLAIN_WORD = /^[A-Z]?[a-z]*$/;
 
 /** A word that the query asks for. `place` counts the text's words. */
 export interface Occurrence {
@@ -20,12 +22,14 @@ export class Query {
   readonly #words: Map<string, string>;
   /** The terms, by the first letters of their words. */
   readonly #byBeginning = new Map<string, string[]>();
+  readonly #initials: Set<string>;
   readonly #amidEnglish = new Map<string, string[]>();
   readonly #amidOther = new Map<string, string[]>();
 
   constructor(readonly text: string) {
     this.#words = queryTerms(text);
     this.terms = [...this.#words.keys()];
+    this.#initials = new Set([...this.#words].flat().map((spelling) => spelling.charAt(0)));
     for (const [term, word] of this.#words) {
       const beginning = word.slice(0, SHARED_LETTERS);
       this.#byBeginning.set(beginning, [...(this.#byBeginning.get(beginning) ?? []), term]);
@@ -38,11 +42,11 @@ export class Query {
     return held.size < 2 ? [...held] : this.terms.filter((term) => held.has(term));
   }
 
-  occurrencesIn(text: string, words = wordsOf(text)): Occurrence[] {
+  occurrencesIn(text: string): Occurrence[] {
     const isEnglish = SIGN_OF_ENGLISH.test(text);
     const known = isEnglish ? this.#amidEnglish : this.#amidOther;
     const found: Occurrence[] = [];
-    words.forEach((word, place) => {
+    wordsOf(text).forEach((word, place) => {
       let matched = known.get(word);
       if (!matched) {
         matched = this.#match(word, isEnglish);
@@ -54,6 +58,13 @@ export class Query {
   }
 
   #match(word: string, amidEnglish: boolean): string[] {
+    // Stemming is dear, and a plain word's terms begin as it does, but for those like "went".
+    if (
+      PLAIN_WORD.test(word) &&
+      !this.#initials.has(word.charAt(0).toLowerCase()) &&
+      !IRREGULAR_FORMS.has(word.toLowerCase())
+    )
+      return [];
     const own = termsOfWord(word).filter((term) => this.#words.has(term));
     if (own.length > 0) return own;
     const folded = foldText(word);

@@ -1,22 +1,26 @@
 // Leads the forms of a word to one stem. Its script tells the language, except for the many that use Latin letters.
-import { stemmer as arabic } from "@orama/stemmers/arabic";
-import { stemmer as finnish } from "@orama/stemmers/finnish";
-import { stemmer as french } from "@orama/stemmers/french";
-import { stemmer as german } from "@orama/stemmers/german";
-import { stemmer as greek } from "@orama/stemmers/greek";
-import { stemmer as hungarian } from "@orama/stemmers/hungarian";
-import { stemmer as hindi } from "@orama/stemmers/indian";
-import { stemmer as italian } from "@orama/stemmers/italian";
-import { stemmer as russian } from "@orama/stemmers/russian";
-import { stemmer as spanish } from "@orama/stemmers/spanish";
-import { stemmer as swedish } from "@orama/stemmers/swedish";
-import { stemmer as turkish } from "@orama/stemmers/turkish";
-import { stemmer as ukrainian } from "@orama/stemmers/ukrainian";
 import { stemmer as english } from "stemmer";
 import { IRREGULAR_FORMS } from "./english.js";
-import { foldText } from "./fold.js";
+import { foldText, NOT_ASCII } from "./fold.js";
+import snowball from "./snowball.cjs";
 
 type Stemmer = (word: string) => string;
+
+const {
+  arabic,
+  finnish,
+  french,
+  german,
+  greek,
+  hindi,
+  hungarian,
+  italian,
+  russian,
+  spanish,
+  swedish,
+  turkish,
+  ukrainian,
+} = snowball;
 
 /** Forms of one word agree in so many first letters. */
 export const SHARED_LETTERS = 4;
@@ -44,6 +48,7 @@ export function stemsOf(word: string): string[] {
   if (word.length > MAX_STEMMED_LENGTH) return [folded];
   // Porter's stemmer would part "status" from "statuses".
   if (/^[a-z]+$/.test(folded)) return [folded.endsWith("us") ? folded : english(IRREGULAR_FORMS.get(folded) ?? folded)];
+  if (!NOT_ASCII.test(folded)) return [folded];
   const prefixes = /^ו?ש?[בכלמ]?ה?(?=[א-ת]{3})/.exec(folded)?.[0];
   if (prefixes) return Array.from({ length: prefixes.length + 1 }, (_, dropped) => folded.slice(dropped));
   const lower = word.toLowerCase();
@@ -53,10 +58,11 @@ export function stemsOf(word: string): string[] {
 
 /** Whether two folded words are forms of one in a language of Latin letters other than English. */
 export function areForms(one: string, other: string, amidEnglish: boolean): boolean {
-  if (one.length < SHARED_LETTERS || !other.startsWith(one.slice(0, SHARED_LETTERS))) return false;
+  const shortest = amidEnglish ? SHORTEST_STEM_AMID_ENGLISH : SHARED_LETTERS;
+  if (one.length < shortest || !other.startsWith(one.slice(0, shortest))) return false;
   if (!/^[a-z]+$/.test(one + other) || Math.max(one.length, other.length) > MAX_STEMMED_LENGTH) return false;
   return LATIN.some((stemmer) => {
     const stem = stemmer(one);
-    return stem.length >= (amidEnglish ? SHORTEST_STEM_AMID_ENGLISH : SHARED_LETTERS) && stem === stemmer(other);
+    return stem.length >= shortest && stem === stemmer(other);
   });
 }

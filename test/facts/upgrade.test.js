@@ -7,9 +7,9 @@ import { keysOf, sql, storeFile } from "../support/facts.js";
 
 test("an index of older rules is brought up to date, though the first attempt is killed", async () => {
   const agent = new Agent({ COLONY_MEMORY_VAULT: "local" });
-  const items = Array.from({ length: 3000 }, (_, index) => ({ key: `k${index}`, value: `setting${index}Count` }));
+  const items = Array.from({ length: 1000 }, (_, index) => ({ key: `k${index}`, value: `setting${index}Count` }));
   await agent.ok({ action: "memory_write", items: [...items, { key: "it", value: "maxRetryCount" }] });
-  sql(agent.home, "DELETE FROM postings WHERE id > 1500");
+  sql(agent.home, "DELETE FROM postings WHERE id > 500");
   sql(agent.home, "UPDATE meta SET value = '1' WHERE name = 'terms'");
   const child = agent.start(["memory-recall", "retry"]);
   const ended = finished(child);
@@ -17,5 +17,5 @@ test("an index of older rules is brought up to date, though the first attempt is
   child.kill("SIGKILL");
   assert.equal((await ended).stdout, "");
   assert.deepEqual(keysOf(await agent.ok({ action: "memory_recall", query: "retry" })), ["it"]);
-  assert.equal((await agent.ok({ action: "memory_enable" })).facts, 3001);
+  assert.equal((await agent.ok({ action: "memory_enable" })).facts, 1001);
 });

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { cpSync, existsSync, truncateSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { compileKernel } from "../../scripts/kernel.ts";
+import { KERNEL } from "../../src/facts/vector/bert/kernel.ts";
 import { Agent, filesUnder, finished, temporaryFolder, warningCodes } from "../support/agent.js";
 import { keysOf } from "../support/facts.js";
 import { packed, projectWith, run } from "./support/tools.js";
@@ -37,12 +39,6 @@ test("full, with the real model", async (t) => {
   };
   const items = Object.entries(FACTS).map(([key, value]) => ({ key, value }));
   await agent.ok({ action: "memory_write", items });
-
-  await t.test("without the optional package, download says how to install it", async () => {
-    await installed().fails(DOWNLOAD, "INVALID_CONFIG", /npm install @huggingface\/transformers/);
-  });
-
-  await run("npm", ["install", "--prefer-offline", "@huggingface/transformers@4"], { cwd: project });
 
   await t.test("nothing is downloaded before consent", async () => {
     assert.deepEqual(await recall("Who has a dog?"), ["CONSENT_NEEDED"]);
@@ -80,10 +76,42 @@ test("full, with the real model", async (t) => {
     assert.ok(!existsSync(join(other.home, "cache/models")));
   });
 
+  await t.test("with no mode set, consent is enough", async () => {
+    const unset = installed({ COLONY_MEMORY_HOME: agent.home, COLONY_MEMORY_MODE: "" });
+    assert.equal((await unset.ok({ action: "memory_enable" })).mode, "full");
+    assert.deepEqual(await recall("Who has a dog?", unset), ["1"]);
+  });
+
+  await t.test("the kernel agrees with ONNX Runtime, which runs a model that it cannot", async () => {
+    const copy = join(temporaryFolder(), "other");
+    cpSync(folder, copy, { recursive: true });
+    const config = JSON.parse(readFileSync(join(copy, "config.json"), "utf8"));
+    writeFileSync(join(copy, "config.json"), JSON.stringify({ ...config, hidden_act: "unknown to the kernel" }));
+    const [ours, theirs] = [folder, copy].map((model) => installed({ COLONY_MEMORY_MODEL: model }));
+    await theirs.fails(DOWNLOAD, "INVALID_CONFIG", /npm install @huggingface\/transformers/);
+    await run("npm", ["install", "--prefer-offline", "@huggingface/transformers@4"], { cwd: project });
+    const scores = [];
+    for (const who of [ours, theirs]) {
+      await who.ok({ action: "memory_write", items });
+      scores.push((await who.ok({ action: "memory_recall", query: "Who has a dog?" }))[0].score);
+    }
+    assert.ok(Math.abs(scores[0] - scores[1]) < 0.05, String(scores));
+  });
+
   await t.test("a damaged model gives words and a warning, until it is downloaded again", async () => {
     truncateSync(join(folder, "onnx/model_quantized.onnx"), 1_000_000);
     assert.deepEqual(await recall("labrador"), ["1", "MODEL_UNAVAILABLE"]);
     await agent.ok(DOWNLOAD);
     assert.deepEqual(await recall("Who has a dog?"), ["1"]);
   });
+
+  await t.test("the multilingual model finds across languages, with vectors of its own", async () => {
+    await agent.ok({ ...DOWNLOAD, model: "multilingual" });
+    assert.deepEqual(await recall("У кого есть собака?"), ["1"]);
+    assert.deepEqual(await recall("什么时候寄发票"), ["2"]);
+  });
+});
+
+test("the compiled kernel is current", async () => {
+  assert.ok(KERNEL === (await compileKernel()), "Run npx tsx scripts/kernel.ts");
 });

@@ -47,21 +47,21 @@ export function recall<Item>(corpora: Corpus<Item>[], question: Question): Recal
 function ranked<Item>(corpora: Corpus<Item>[], { text, today, limit, nearness }: Question) {
   const days = daysNamed(text, today);
   const query = new Query([text, ...days].join(" "));
-  const { scores, found, shares } = wordScores(corpora, query.terms);
+  const { scores, isFound, foundAny, shares } = wordScores(corpora, query.terms);
   const meaning = sum(nearness ? corpora.map((corpus) => meaningScores(nearness(corpus))) : []);
-  const pool = bestAdmitted(corpora, sum([scores, meaning]), limit + SPARE_ENTRIES);
+  const pool = bestAdmitted(corpora, nearness ? sum([scores, meaning]) : scores, limit + SPARE_ENTRIES);
   const wanted = [...new Set(pool.flatMap(({ id }) => (hasSource(id) ? [id, id - 1] : id)))];
   const entries = new Map<number, Ranked<Item>>(corpora.flatMap((corpus) => [...corpus.read(wanted)]));
   const best = pool.flatMap(({ id, hit: [hitId, score] }) => {
     const entry = entries.get(id);
     if (!entry) return [];
     // A word that begins alike finds an entry only if it is a form of the query's word.
-    const isFound = scoreOf(found, hitId) + scoreOf(meaning, hitId) > 0;
-    if (!isFound && query.termsIn(`${entry.about}\n${entry.value}`).length === 0) return [];
+    const isSure = isFound(hitId) || scoreOf(meaning, hitId) > 0;
+    if (!isSure && query.termsIn(`${entry.about}\n${entry.value}`).length === 0) return [];
     const gain = rerank({ query, shares, days }, entry, hasSource(id) ? entries.get(id - 1) : undefined);
     return { item: entry.item, score: score + Math.max(gain, -MAX_LOSS * score) };
   });
-  return { best: best.sort((a, b) => b.score - a.score).slice(0, limit), foundByWords: found.ids.length > 0 };
+  return { best: best.sort((a, b) => b.score - a.score).slice(0, limit), foundByWords: foundAny };
 }
 
 /** `id` is the entry to show for the hit. */

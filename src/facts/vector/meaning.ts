@@ -39,7 +39,7 @@ export async function meaningsOf(host: Host, corpora: Corpus[], texts: string[] 
 function offer({ settings, warn }: Host): [] {
   if (modeOf(settings) !== "full") return [];
   const { consent, disabled } = readChoice(settings.dataDir);
-  const choice = 'Ask the user, then run memory_enable with "download" (23 MB from Hugging Face) or "decline".';
+  const choice = 'Ask the user, then run memory_enable with "download" (24 MB from Hugging Face) or "decline".';
   if (consent === "unasked" && !disabled)
     warn("CONSENT_NEEDED", `Recall goes by words alone until a model is downloaded. ${choice}`);
   return [];

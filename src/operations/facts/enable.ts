@@ -26,7 +26,7 @@ export default operation({
     ),
     model: option(
       z.enum(MODEL_NAMES),
-      "With download: english (23 MB) or multilingual (460 MB). Default: the last one, else english.",
+      "With download: english (24 MB) or multilingual (480 MB). Default: the last one, else english.",
     ),
   }),
   result: z.object({

@@ -4,7 +4,7 @@ import type { Fact } from "../../facts/fact.js";
 import { factCorpus } from "../../facts/fact-corpus.js";
 import type { PassageCorpus } from "../../facts/passages/corpus.js";
 import type { Corpus } from "../../facts/ranking/corpus.js";
-import { type Recalled, recall } from "../../facts/ranking/recall.js";
+import type { Recalled } from "../../facts/ranking/recall.js";
 import type { FactStore } from "../../facts/store.js";
 import { meaningsOf } from "../../facts/vector/meaning.js";
 import type { Context } from "../context.js";
@@ -17,6 +17,7 @@ export async function bestFor<Item>(
 ): Promise<Recalled<Item>[]> {
   if (text.trim() === "") return [];
   const [nearness] = await meaningsOf(context, corpora, [text]);
+  const { recall } = await import("../../facts/ranking/recall.js");
   const now = context.now();
   const today = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
   return recall(corpora, { text, today, limit, nearness });
