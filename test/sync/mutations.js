@@ -1,5 +1,5 @@
 // Takes each of sync's guards out in turn, in a copy of the source, and checks that a test then fails.
-// By hand: node test/sync/mutations.js
+// By hand: node test/sync/mutations.js [WORDS OF A TITLE]
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
@@ -40,7 +40,7 @@ for (const name of ["src", "test", "package.json"]) cpSync(join(ROOT, name), joi
 symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
 
 const titlesIn = (file) => readFileSync(join(copy, "test/sync", file), "utf8").match(/^test\(.*/gm);
-for (const [file, guard, instead, title] of GUARDS) {
+for (const [file, guard, instead, title] of GUARDS.filter((guard) => guard[3].includes(process.argv[2] ?? ""))) {
   const path = join(copy, "src/sync", file);
   const source = readFileSync(path, "utf8");
   assert.ok(source.includes(guard), `${file} no longer has ${guard}`);

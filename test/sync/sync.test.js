@@ -75,7 +75,7 @@ test("a first sync keeps the lines of both, and puts what else it replaces into 
   const { conflicts } = await c.sync();
   assert.deepEqual(await settled(a, c), { "a.md": "s\nA\nC\n", "x.json": "[1]" });
   const loser = (await a.history()).find(({ snapshot_id }) => snapshot_id === conflicts[0].snapshot_id);
-  assert.deepEqual([loser.documents["x.json"], loser.pinned], ["[2]", true]);
+  assert.deepEqual([loser?.documents["x.json"], loser?.pinned], ["[2]", true]);
 });
 
 test("a runtime's templates and first files give way to the memory", async () => {
