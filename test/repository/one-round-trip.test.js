@@ -1,7 +1,7 @@
 // A backup that trusts the cache must end as one that had read the vault would.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { noise, warningCodes } from "../support/agent.js";
+import { colonyAgent, noise, warningCodes } from "../support/agent.js";
 import { damage, packNames, ROOT_FILE } from "../support/inspect.js";
 import { intercepted, interrupted, logged, MemoryVault, machine, outage } from "../support/memory-vault.js";
 import { TaggingVault } from "../support/stores.js";
@@ -24,6 +24,14 @@ test("every request of a small edit leaves before any answer is needed", async (
   });
   for (const a of "123") await me.ok(together, edit(a, { prune_keep: 2 }));
   assert.deepEqual(await machine().restore(vault), { steady, a: "3" });
+});
+
+test("through the executable, it is one round trip where the server tells the tag of a write", async (t) => {
+  const { colony, agent } = await colonyAgent(t, {}, { tagsWrites: true });
+  await agent.ok(edit("0"));
+  Object.assign(colony, { log: [], delay: 500 });
+  await agent.ok(edit("1"));
+  assert.deepEqual([colony.roundTrips, colony.log.length, colony.writes.length], [1, 3, 1]);
 });
 
 test("another machine's commit is built on, and counts for expect_latest and skip_unchanged", async () => {

@@ -28,6 +28,8 @@ export class ColonyServer {
   karma = 0;
   delay = 0;
   honoursConditions = true;
+  /** Colony does not promise an ETag in its answer to a write. */
+  tagsWrites = false;
   intercept;
   #used = { writes: 0, requests: 0, signIns: 0 };
   #provisioned = false;
@@ -161,7 +163,7 @@ export class ColonyServer {
       return refusal(400, "QUOTA_EXCEEDED");
     if (!old && this.files.size >= this.maxFiles) return refusal(400, "LIMIT_EXCEEDED");
     this.store(name, body.content);
-    return { status: 200, body: this.#item(name) };
+    return { status: 200, headers: this.tagsWrites ? { etag: this.files.get(name).etag } : {}, body: this.#item(name) };
   }
 
   #item(filename) {

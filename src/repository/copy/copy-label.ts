@@ -41,7 +41,7 @@ export async function copyLabel(from: Repository, to: Repository, label: string,
         replacements: [...v2.replacements, ...v1.replacements],
         removals: [...v1.removals, ...v2.removals],
       };
-      await checkRoom(target, plan);
+      await checkQuota(target, plan);
       if (dryRun) return tallyOf(label, plan);
       await write(source, target, plan, tally);
       ledger.write({ root: rootEntry(source) ?? noted.root, ids: v1.ids });
@@ -83,12 +83,12 @@ async function hasMoved({ repository, label, root }: Side): Promise<boolean> {
   return (await repository.vault.get(rootName(label)))?.content !== root?.content;
 }
 
-async function checkRoom({ repository: { vault }, label }: Side, plan: Plan): Promise<void> {
+async function checkQuota({ repository: { vault }, label }: Side, plan: Plan): Promise<void> {
   const replaced = plan.replacements.reduce((total, { old }) => total + Buffer.byteLength(old?.content ?? ""), 0);
   const needed = tallyOf(label, plan).bytes - replaced;
-  const room = vault.metered && needed > 0 ? roomLeft(await vault.usage()) : Infinity;
-  if (needed <= room) return;
-  const problem = `Copying ${quote(label)} needs ${needed} bytes and ${vault.location} has ${room} left.`;
+  const free = vault.metered && needed > 0 ? roomLeft(await vault.usage()) : Infinity;
+  if (needed <= free) return;
+  const problem = `Copying ${quote(label)} needs ${needed} bytes and ${vault.location} has ${free} left.`;
   throw new ColonyMemoryError("QuotaExceeded", `${problem} New files arrive before old ones go. Prune the source.`);
 }
 

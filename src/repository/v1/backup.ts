@@ -34,7 +34,7 @@ export async function backupV1(first: V1View, request: BackupRequest, usage: Usa
     const encoded = same ? undefined : encode(view, draft, request);
     const id = encoded?.manifest.snapshot_id ?? same?.info.snapshot_id ?? "";
     if (encoded && !dryRun) {
-      if (attempt === 0) await makeRoom(view, encoded, roomLeft(usage), keep);
+      if (attempt === 0) await pruneAhead(view, encoded, roomLeft(usage), keep);
       if (pin && newest && view.pins && !(await view.savePins(withPin(view.pins, newest.id, pin)))) continue;
       if (!(await commit(view, encoded, request.merge === true || request.expectLatest !== undefined))) continue;
     }
@@ -115,14 +115,19 @@ async function descendsFrom(view: V1View, id: string): Promise<boolean> {
 }
 
 /** Prunes ahead of the backup if it must, never the newest, and only if that frees enough. */
-async function makeRoom(view: V1View, encoded: EncodedSnapshot, room: number, keep: number | undefined): Promise<void> {
+async function pruneAhead(
+  view: V1View,
+  encoded: EncodedSnapshot,
+  free: number,
+  keep: number | undefined,
+): Promise<void> {
   const contents = [...encoded.parts.map((part) => part.content), encoded.manifestContent];
   const needed = contents.reduce((total, content) => total + Buffer.byteLength(content), SIDE_FILE_BYTES);
-  if (needed <= room) return;
+  if (needed <= free) return;
   if (keep !== undefined) {
     const plan = await planPrune(view, { keep: keep - 1, sparesGuardPins: true });
     const enough = (): boolean =>
-      needed <= room + sizeOf([...plan.ids.flatMap((id) => view.files.get(id) ?? []), ...plan.orphans]);
+      needed <= free + sizeOf([...plan.ids.flatMap((id) => view.files.get(id) ?? []), ...plan.orphans]);
     const { ids: expendable } = await planPrune(view, { keep: keep - 1 });
     for (const id of guardPinsToRelease(view.knownPins())) {
       if (!enough() && expendable.includes(id)) plan.ids.push(id);
@@ -136,7 +141,7 @@ async function makeRoom(view: V1View, encoded: EncodedSnapshot, room: number, ke
   }
   throw new ColonyMemoryError(
     "QuotaExceeded",
-    `The snapshot needs ${needed} bytes and the vault has ${room} left. Nothing was changed. ` +
+    `The snapshot needs ${needed} bytes and the vault has ${free} left. Nothing was changed. ` +
       `Prune old snapshots, or pass ${keep === undefined ? "" : "a lower "}prune_keep; migrate then makes far more fit.`,
   );
 }

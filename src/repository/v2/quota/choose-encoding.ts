@@ -1,7 +1,9 @@
 // Dead bytes in a chain can be freed only by writing a new base beside the old one. A vault too full for that is
 // jammed for good, so each backup makes sure that it leaves the space, or uses it while it is there.
 import { quote } from "../../../errors.js";
-import { roomLeft, type Usage } from "../../../vault/port.js";
+import { TAIL_BYTES } from "../../../format/v2/files.js";
+import { chainsOf, packsOf } from "../../../format/v2/section.js";
+import { roomLeft, sizeOf, type Usage } from "../../../vault/port.js";
 import type { BasePolicy } from "../appender.js";
 import type { History, Step } from "../history.js";
 import { type Cleanup, fitsTwice, type Prepared, vaultFull } from "../plan.js";
@@ -33,24 +35,32 @@ export async function chooseEncoding(
   const chainBytes = history.storedBytes(history.chains.at(-1) ?? []);
   const preferred = await encode(mustBeBase ? "always" : "auto");
   // A base takes no more than the chain that adds up to it, so most backups need not measure one.
-  const atMost = (chainBytes + preferred.prepared.needed) * GROWTH + history.reading.tailBytes;
-  if (free - preferred.prepared.needed >= Math.max(atMost, quota / 20) && fitsTwice(atMost, quota)) return preferred;
+  const atMost = (chainBytes + preferred.prepared.needed) * GROWTH;
+  const ample = Math.max(atMost + 2 * TAIL_BYTES, quota / 20);
+  if (free - preferred.prepared.needed >= ample && fitsTwice(atMost, quota)) return preferred;
 
   const { planCleanup, planRebase } = await import("./cleanups.js");
   const fresh = preferred.step.record.base ? preferred : await encode("always");
-  const base = fresh.prepared.needed;
+  // Starting a chain takes more than its base, as the tail moves into a pack at the same time.
+  const [start, base] = [fresh.prepared.needed, newestChainBytes(fresh.prepared)];
   let chosen = preferred;
   if (!mustBeBase && chainBytes > 0 && chosen.prepared.needed > free) chosen = await encode("avoid");
-  const { needed } = chosen.prepared;
-  const wanted = base * GROWTH + needed;
-  if (!chosen.step.record.base && free < wanted) {
+  const { needed, growth, packs } = chosen.prepared;
+  // What stays in the tail counts twice: now, and when it moves.
+  const forStart = start * GROWTH + growth * (packs.length === 0 ? 2 : 1);
+  // A rebase also rewrites the run in which the oldest live snapshot stands.
+  const margin = Math.min(2 * TAIL_BYTES, quota / 12);
+  const forRebase = Math.max(forStart, base * GROWTH + margin + growth);
+  if (!chosen.step.record.base && free < forRebase) {
     // Older chains can go whole, which needs no free byte.
-    const lastChance = free + history.storedBytes(history.chains.slice(0, -1).flat()) < wanted;
-    const rebase = await planRebase(history, { free, base, keep: lastChance ? keep : undefined });
+    const freeable = free + history.storedBytes(history.chains.slice(0, -1).flat());
+    const space = { free, base, gain: margin / 4, keep: freeable < forRebase ? keep : undefined };
+    const rebase = await planRebase(history, space);
     if (rebase) return rebase;
+    const lastChance = freeable < forStart;
     // A new chain leaves the vault nearly full, but pruning can then drop the old one whole.
-    const gains = chainBytes + needed > base * GROWTH;
-    if (lastChance && base <= free && gains && (keep !== undefined || fitsTwice(base, quota))) chosen = fresh;
+    const gains = chainBytes + growth > base * GROWTH;
+    if (lastChance && start <= free && gains && (keep !== undefined || fitsTwice(base, quota))) chosen = fresh;
   }
   if (chosen.prepared.needed <= free) {
     return { ...chosen, nearlyFull: nearlyFull(history.label, chosen, { quota, free, base, keep }) };
@@ -58,6 +68,10 @@ export async function chooseEncoding(
   const cleanup = await planCleanup(history, { free, needed, keep });
   if (cleanup) return cleanup;
   throw vaultFull(history.label, needed, free, `prune old snapshots, or pass ${keep ? "a lower " : ""}prune_keep`);
+}
+
+function newestChainBytes({ root, content, tailShare }: Prepared): number {
+  return sizeOf(packsOf(chainsOf(root.sections).at(-1) ?? [])) + content.length * tailShare;
 }
 
 function nearlyFull(

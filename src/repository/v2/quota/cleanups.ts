@@ -16,16 +16,16 @@ interface Space {
   keep: number | undefined;
 }
 
-/** A rewrite spends many writes, so it must free this share of a base. */
-const WORTHWHILE_SHARE = 0.01;
-
-/** For a backup that would leave too little for another `base`. */
-export async function planRebase(history: History, space: Space & { base: number }): Promise<Cleanup | undefined> {
-  const { free, base, keep } = space;
+/** For a backup that would leave too little for another `base`. A rewrite is dear, so it must free `gain`. */
+export async function planRebase(
+  history: History,
+  { free, base, gain, keep }: Space & { base: number; gain: number },
+): Promise<Cleanup | undefined> {
+  // The oldest live snapshot may be smaller than the one that was measured.
+  const mayFit = free >= base * 0.8;
   const compaction = async (dropped: number[]): Promise<Cleanup | undefined> =>
-    // What is measured holds the tail too, and this backup's changes.
-    free >= base * 0.8 ? planCompaction(history, free, dropped, base * WORTHWHILE_SHARE) : undefined;
-  const mild = (free >= base * 0.8 ? planCollection(history) : undefined) ?? (await compaction([]));
+    mayFit ? planCompaction(history, free, dropped, gain) : undefined;
+  const mild = (mayFit ? planCollection(history) : undefined) ?? (await compaction([]));
   if (mild || keep === undefined) return mild;
   // The changes between the guard's pins must be rewritten too, and may be what does not fit.
   const pinned = beyond(history.root, keep, false);
