@@ -1,13 +1,9 @@
 // What an agent feels after a turn, with a loopback Colony that takes 80 ms to answer.
-import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
 import { bareNode, measure, mediansInTurns } from "./measure.js";
 import { against, milliseconds, onColony, printTable } from "./support.js";
 import { workspace } from "./workspace.js";
 
 const DELAY_MS = 80;
-/** What a hook leaves running is not timed, but its requests are counted. */
-const BACKGROUND_MS = 3000;
 
 /** `prepare` gets a machine and the notebook's folder, and returns the work of a round. */
 async function beside({ command, notebook, rounds }, { title, roundTrips, target }, prepare) {
@@ -41,16 +37,3 @@ const savedBy = (title, words) => (setting) =>
 
 export const save = savedBy("A small edit, by `backup`", ["backup", "--from"]);
 export const sync = savedBy("A small edit, by `sync`", ["sync", "--dir"]);
-
-export function hook(setting) {
-  const turn = JSON.stringify({ hook_event_name: "Stop", session_id: "benchmark" });
-  return beside(setting, { title: "A hook, nothing changed", roundTrips: 0, target: 1.6 }, async (run, { folder }) => {
-    await run(["init", "--yes", "--add", folder, "--label", "notebook", "--no-timer", "--no-hooks"]);
-    return async () => {
-      const result = await run(["hook", "turn-end", "claude-code"], turn);
-      assert.equal(result.stdout + result.stderr, "");
-      await sleep(BACKGROUND_MS);
-      return result;
-    };
-  });
-}

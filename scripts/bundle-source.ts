@@ -6,6 +6,7 @@ import { vendorApart } from "./bundle-vendor.js";
 import { inlineViewer } from "./inline-viewer.js";
 
 const LIBRARY = "src/index.ts";
+const TURN_END = "src/front/turn-end.ts";
 
 /** Modules of a library that cost too much to load or to run, and what stands in for each. */
 const STAND_INS: [importer: RegExp, module: RegExp, replacement: string][] = [
@@ -64,6 +65,8 @@ export async function bundleSource(options: BuildOptions): Promise<void> {
       writeFileSync(`${path}.map`, map);
     }),
   );
+  // Shared chunks would cost it more than its own work.
+  await build({ ...options, entryPoints: [TURN_END], format: "cjs", minify: true, outExtension: { ".js": ".cjs" } });
   const names = Object.values(metafile.outputs).find(({ entryPoint }) => entryPoint === LIBRARY)?.exports;
   const asModule = `import library from "./index.cjs";\nexport const { ${names?.join(", ")} } = library;\n`;
   writeFileSync(`${options.outdir}/index.js`, asModule);

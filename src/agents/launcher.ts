@@ -6,7 +6,7 @@ import { configPath, homeFolder, stateFolders } from "../config/paths.js";
 import { fileError } from "../errors.js";
 import { bestEffort, writePrivateFile } from "../local/private-file.js";
 import { shellWord } from "./quoting.js";
-import { executableIn, packageRoot } from "./shipped.js";
+import { executableIn, packageRoot, turnEndIn } from "./shipped.js";
 
 const ON_WINDOWS = process.platform === "win32";
 /** Where npx, pnpm dlx and bunx unpack a package, and delete it when they like. */
@@ -27,9 +27,9 @@ export function writeLauncher(options: Options): void {
   const { dataDir } = stateFolders(options);
   const path = launcherPath(dataDir);
   try {
-    const executable = executableIn(lastingPackage(dataDir));
+    const root = lastingPackage(dataDir);
     const variables = { HOME: homeFolder(), COLONY_MEMORY_CONFIG: configPath(options) };
-    const script = (ON_WINDOWS ? nodeScript : shellScript)(executable, variables);
+    const script = ON_WINDOWS ? nodeScript(root, variables) : shellScript(root, variables, dataDir);
     if (bestEffort(() => readFileSync(path, "utf8")) !== script) writePrivateFile(path, script, { durable: true });
     chmodSync(path, 0o700);
   } catch (error) {
@@ -37,30 +37,35 @@ export function writeLauncher(options: Options): void {
   }
 }
 
-function shellScript(executable: string, variables: Record<string, string>): string {
+function shellScript(root: string, variables: Record<string, string>, dataDir: string): string {
   const assignments = Object.entries(variables).map(([name, value]) => `${name}=${shellWord(value)}`);
-  const start = `exec "$node" ${shellWord(executable)} "$@"`;
+  const executable = shellWord(executableIn(root));
   return `#!/bin/sh
 # Written by \`colony-memory init\`. Hooks and the timer start it.
 unset ${PLACES.join(" ")}
 export ${assignments.join(" ")}
+if [ "$1 $2" = "hook turn-end" ]; then
+  set -- ${shellWord(turnEndIn(root))} "$3" ${shellWord(dataDir)} ${executable}
+else
+  set -- ${executable} "$@"
+fi
 node=${shellWord(process.execPath)}
-[ -x "$node" ] && ${start}
+[ -x "$node" ] && exec "$node" "$@"
 # An upgrade has moved Node.
 for node in "$(command -v node)" ${USUAL_NODES.join(" ")}; do
-  [ -x "$node" ] && ${start}
+  [ -x "$node" ] && exec "$node" "$@"
 done
 echo "colony-memory: Node is gone, so nothing is saved. Run colony-memory init." >&2
 exit 1
 `;
 }
 
-function nodeScript(executable: string, variables: Record<string, string>): string {
+function nodeScript(root: string, variables: Record<string, string>): string {
   return `// Written by \`colony-memory init\`. Hooks and the timer start it.
 const { env } = process;
 for (const name of ${JSON.stringify(PLACES)}) delete env[name];
 Object.assign(env, ${JSON.stringify(variables)});
-require(${JSON.stringify(executable)});
+require(${JSON.stringify(executableIn(root))});
 `;
 }
 

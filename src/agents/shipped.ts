@@ -15,6 +15,7 @@ export function pluginFiles(folder: "hermes" | "openclaw"): Map<string, string> 
 }
 
 export const executableIn = (root: string): string => join(root, "bin", "colony-memory.js");
+export const turnEndIn = (root: string): string => join(root, "dist", "bundle", "turn-end.cjs");
 
 function shipped(folder: string, names: string[]): Map<string, string> {
   return new Map(names.map((name) => [name, readFileSync(join(packageRoot(), folder, name), "utf8")]));

@@ -106,7 +106,10 @@ test("a hook never fails a turn, whatever is broken", async (t) => {
   rmSync(user.path(".config/colony-memory/secret.key"));
   assert.match((await user.hook("SessionStart")).systemMessage, /is not saved.*SECRET_FILE/);
   user.write({ ".config/colony-memory/config.json": "{" });
-  for (const event of ["SessionStart", "Stop"]) assert.match((await user.hook(event)).systemMessage, /config\.json/);
+  assert.match((await user.hook("SessionStart")).systemMessage, /config\.json/);
+  await user.hook("Stop");
+  await user.settled();
+  assert.match((await user.hook("Stop")).systemMessage, /config\.json/);
 });
 
 test("hooks that fire without pause stay under Colony's 60 writes an hour", () => {

@@ -1,17 +1,15 @@
 // The process that a hook leaves behind. It lets a burst of turns pass, syncs what changed, and ends.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Mailbox, SAVER_SILENCE_MS, type Turn } from "../../agents/hooks/mailbox.js";
+import { unattendedOptions } from "../../agents/hooks/options.js";
 import { millisecondsToWait } from "../../agents/hooks/pace.js";
-import type { Options } from "../../config/options.js";
-import { stateFolders } from "../../config/paths.js";
 import { asColonyMemoryError } from "../../errors.js";
 
 const QUIET_MS = 1000;
 /** Turns that never pause are saved this often. */
 const LONGEST_BURST_MS = 20_000;
 
-export async function saveTurns(options: Options): Promise<void> {
-  const { dataDir } = stateFolders(options);
+export async function saveTurns(dataDir: string): Promise<void> {
   const mailbox = new Mailbox(dataDir);
   // A hook adds its turn and then looks for a saver. A saver leaves and then looks for turns. So none is missed.
   while (mailbox.lastTurnAt() !== undefined && !mailbox.hasOtherSaver()) {
@@ -19,7 +17,7 @@ export async function saveTurns(options: Options): Promise<void> {
     const alive = setInterval(() => mailbox.noteSaver(process.pid), SAVER_SILENCE_MS / 4);
     try {
       await burstOver(mailbox, dataDir);
-      await save(options, mailbox.takeTurns());
+      await save(mailbox.takeTurns());
     } catch (error) {
       mailbox.setAlarm(`The memory is not being saved. ${asColonyMemoryError(error).message}`);
     } finally {
@@ -40,8 +38,9 @@ async function burstOver(mailbox: Mailbox, dataDir: string): Promise<void> {
   }
 }
 
-async function save(options: Options, turns: Turn[]): Promise<void> {
+async function save(turns: Turn[]): Promise<void> {
   if (turns.length === 0) return;
+  const options = unattendedOptions();
   const { jobsFor } = await import("../../agents/hooks/jobs.js");
   const likely = jobsFor(options, turns);
   if (likely.length === 0) return;
