@@ -12,7 +12,7 @@ const LAYERS = [
   ["operations"],
   ["agents", "viewer"],
   ["sync", "history"],
-  ["facts"],
+  ["facts", "automatic"],
   ["repository", "files"],
   ["vault"],
   ["net"],

@@ -1,9 +1,10 @@
-import { chmodSync, lchownSync, lstatSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, lchownSync, lstatSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
 import { bestEffort } from "../local/private-file.js";
 import { bytesInBinaryForm } from "../text/binary-form.js";
 import type { Destination } from "./destinations.js";
+import { removeIfEmpty } from "./paths.js";
 import { removeSideFiles, settle } from "./sqlite.js";
 import { clearLeftovers, flush, stagedIn, stagedName, stageFile } from "./staging.js";
 import { databaseInUse, isStillAs, type Refused, refusalOf, type Step, type WritePlan } from "./writes.js";
@@ -125,15 +126,6 @@ async function replaceDatabase(step: Step, staged: string | undefined): Promise<
   removeSideFiles(step.path);
   if (staged) renameSync(staged, step.path);
   else rmSync(step.path);
-}
-
-/** A deletion takes the folders that it empties with it. */
-function removeIfEmpty(folder: string, root: string): void {
-  if (folder === root) return;
-  bestEffort(() => {
-    rmdirSync(folder);
-    removeIfEmpty(dirname(folder), root);
-  });
 }
 
 function nothingWritten(path: string, error: unknown): ColonyMemoryError {

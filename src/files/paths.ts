@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync } from "node:fs";
+import { readlinkSync, realpathSync, rmdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { expandPath } from "../config/settings.js";
 import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
@@ -30,6 +30,15 @@ export function inside(folder: string, baseName: string): string {
 export function isWithin(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** A deletion takes the folders that it empties with it. */
+export function removeIfEmpty(folder: string, root: string): void {
+  if (folder === root) return;
+  bestEffort(() => {
+    rmdirSync(folder);
+    removeIfEmpty(dirname(folder), root);
+  });
 }
 
 /** The folder that a request's paths must stay within, if there is one. */

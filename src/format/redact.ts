@@ -17,6 +17,13 @@ export interface Redaction {
   text?: string | undefined;
 }
 
+/** A purge of a local copy, which may have names that the vault has not. */
+export interface LocalPurge {
+  /** Those of the known names that are to go. */
+  namesAmong(known: ReadonlySet<string>): string[];
+  text?: string | undefined;
+}
+
 /** Redacts one version after another, and redoes only the documents that differ from the last. */
 export class Redactor {
   readonly #names: ReadonlySet<string>;

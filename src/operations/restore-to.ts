@@ -2,7 +2,7 @@ import { ownPathsOf } from "../files/own-paths.js";
 import { type RestoreOptions, restoreFolder, type WriteOutcome } from "../files/restore-folder.js";
 import type { Snapshot } from "../repository/store.js";
 import type { Context } from "./context.js";
-import { LastSeen } from "./last-seen.js";
+import { lastSeen } from "./stores.js";
 
 interface Options extends Omit<RestoreOptions, "ownPaths" | "warn" | "progress"> {
   /** All of the newest snapshot is asked for, so that afterwards the folder has seen it. */
@@ -23,7 +23,8 @@ export async function restoreTo(
     warn,
     progress,
   });
-  if (isWhole && !options.dryRun && outcome.conflicts.length === 0)
-    (await LastSeen.of(context, label, to)).note({ snapshotId: snapshot_id });
+  if (isWhole && !options.dryRun && outcome.conflicts.length === 0) {
+    (await lastSeen(context, label, to)).note({ snapshotId: snapshot_id });
+  }
   return { ...outcome, snapshot_id };
 }

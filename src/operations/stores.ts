@@ -1,3 +1,4 @@
+import { LastSeen } from "../automatic/last-seen.js";
 import { ColonyMemoryError } from "../errors.js";
 import { reduceLabel } from "../format/names.js";
 import { enforcesTrust, Keys } from "../repository/keys.js";
@@ -17,6 +18,10 @@ export async function repositoryOf(context: Context): Promise<Repository> {
 export async function storeFor(context: Context, label: string | undefined, access: Access): Promise<LabelStore> {
   const stored = storedLabel(label || context.settings.label, access, context.warn);
   return openStore(await repositoryOf(context), stored);
+}
+
+export async function lastSeen(context: Context, label: string, folder: string | undefined): Promise<LastSeen> {
+  return new LastSeen({ vault: await context.vault(), dataDir: context.settings.dataDir }, label, folder);
 }
 
 /** What `read` gives for the label given, or for every label that can be read. */

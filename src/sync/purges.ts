@@ -4,7 +4,7 @@ import { sha256Hex } from "../crypto/hash.js";
 import type { Documents } from "../format/documents.js";
 import { originOf } from "../format/origin.js";
 import { findPurged, type Purge } from "../format/purges.js";
-import { Redactor } from "../format/redact.js";
+import { type LocalPurge, Redactor } from "../format/redact.js";
 import type { Repository } from "../repository/store.js";
 import { bytesInBinaryForm } from "../text/binary-form.js";
 import { type Files, namesIn, withDocuments, without } from "./files.js";
@@ -16,12 +16,6 @@ import { readStatus, writeStatus } from "./status.js";
 /** With more different lines than this, a purged document is known only whole. */
 const MAX_ERASED_LINES = 100_000;
 const LINE = /[^\n]+\n?|\n/g;
-
-export interface LocalPurge {
-  /** Those of the known names that are to go. */
-  namesAmong(known: ReadonlySet<string>): string[];
-  text?: string | undefined;
-}
 
 /** Erases from the state of every folder that syncs with the label. One that cannot be read is deleted. */
 export async function purgeStates(repository: Repository, label: string, purge: LocalPurge): Promise<void> {

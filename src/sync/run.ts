@@ -1,5 +1,6 @@
 // One sync that has work to do: read both sides, plan, commit, write.
 import { setTimeout as sleep } from "node:timers/promises";
+import { LastSeen } from "../automatic/last-seen.js";
 import { hasCode } from "../errors.js";
 import { SETTLE_MS, UNSURE } from "../files/fingerprint.js";
 import { isUnread, reportLeftOut } from "../files/left-out.js";
@@ -12,7 +13,7 @@ import { openStore } from "../repository/open.js";
 import { type Head, type Repository, tooManyWriters } from "../repository/store.js";
 import { caughtUp, hasNewPurges, stateAt } from "./catch-up.js";
 import { type Committed, commitPlan, vaultedAt } from "./commit.js";
-import { differing, overlaid } from "./files.js";
+import { differing, namesIn, overlaid } from "./files.js";
 import { type Folder, readFolder } from "./folder.js";
 import { ourSide } from "./holds.js";
 import { type Plan, planSync } from "./plan.js";
@@ -180,6 +181,11 @@ export class SyncRun {
     // New patterns may take in names that the vault has.
     if (!isAsExpected || now.leftOut.some(isUnread) || writes.includes(IGNORE_FILE)) return;
     this.findings.fingerprint = now.fingerprint;
-    if (this.findings.held?.length === 0) this.findings.equalTo = committed.position;
+    if (this.findings.held?.length !== 0) return;
+    this.findings.equalTo = committed.position;
+    // An automatic backup would drop the names that this machine leaves in the vault, so it must go on warning of them.
+    if (namesIn(merged).every((name) => now.onDisk.documents.has(name))) {
+      new LastSeen(this.repository, this.source.label, now.root).note({ snapshotId: committed.position.newest });
+    }
   }
 }

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
-import { readdirSync, truncateSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { join } from "node:path";
 import { test } from "node:test";
-import { temporaryFolder, warningCodes } from "../support/agent.js";
+import { LastSeen } from "../../src/automatic/last-seen.ts";
+import { ROOT, temporaryFolder, warningCodes } from "../support/agent.js";
 import { contentOf, folderOf, inBothFormats } from "../support/folders.js";
 import { MemoryVault, machine, run } from "../support/memory-vault.js";
 
@@ -99,8 +101,8 @@ test("a new workspace of an unknown release gives way too, and is kept aside", a
   assert.equal((await fresh.turn(seeds)).result, null);
   assert.deepEqual(warningCodes(await fresh.ask("auto_restore")), ["CONFLICT"]);
   assert.deepEqual(contentOf(fresh.folder), contentOf(first.folder));
-  const [aside] = readdirSync(join(fresh.home, "replaced"));
-  assert.deepEqual(contentOf(join(fresh.home, "replaced", aside)), { "SOUL.md": "Be kind.\n" });
+  const [aside] = readdirSync(join(fresh.home, "replaced/default"));
+  assert.deepEqual(contentOf(join(fresh.home, "replaced/default", aside)), { "SOUL.md": "Be kind.\n" });
 });
 
 test("a large stray file is named, and does not stop the backup of the notes", async () => {
@@ -144,4 +146,66 @@ test("a folder with only a hidden settings file is still new", async () => {
   };
   assert.equal(await outcome({ ".gitignore": "*.log" }), "restored");
   assert.equal(await outcome({ "memory.jsonl": "{}" }), "folder has memory");
+});
+
+test("the frozen note of what was seen is found and read", () => {
+  const place = { vault: { id: "frozen" }, dataDir: join(ROOT, "fixtures/last-seen-1") };
+  assert.deepEqual(new LastSeen(place, "default", "/frozen/memory").read(), {
+    snapshotId: "20260105T100000000000Z-0a1b2c",
+    pins: ["20260104T100000000000Z-3d4e5f"],
+  });
+});
+
+test("what a folder has synced with is not unseen, unless the sync left a part in the vault", async () => {
+  for (const [exclude, expected] of [
+    [[], []],
+    [["b.md"], ["UNSEEN_SNAPSHOT"]],
+  ]) {
+    const vault = new MemoryVault();
+    await hooked(vault).turn({ "a.md": "first\n", "b.md": "theirs\n" });
+    const { ask, turn } = hooked(vault);
+    assert.equal((await ask("sync", { exclude })).status, "ok");
+    assert.deepEqual(warningCodes(await turn({ "a.md": "second\n" })), expected);
+  }
+});
+
+test("a machine whose memory is wiped keeps its pin from before the wipe", async () => {
+  const vault = new MemoryVault();
+  const [laptop, server] = ["laptop", "server"].map((name) => hooked(vault, { machine: name, autoPruneKeep: "1" }));
+  await laptop.turn({ "laptop.md": "Years of it.\n".repeat(200), "a.md": "1" });
+  await server.turn({ "server.md": "1" });
+  rmSync(join(laptop.folder, "laptop.md"));
+  await laptop.turn();
+  for (const text of ["2", "3"]) await server.turn({ "server.md": text });
+  assert.equal((await server.holding("laptop.md"))["laptop.md"].length, 2600);
+});
+
+test("a purge reaches the files that auto-restore kept aside, and a killed backup's copy of a database", async () => {
+  const vault = new MemoryVault();
+  await hooked(vault).turn({ "SOUL.md": "Mine.\n", "USER.md": "Ana\n", "MEMORY.md": "Years of it.\n" });
+  const { ask, folder, home } = hooked(vault);
+  const wide = (text) => Buffer.from(text, "utf16le").toString();
+  folderOf({ "BOOTSTRAP.md": "Hello.\n", "SOUL.md": wide("Key: hunter2."), "USER.md": "Private." }, folder);
+  await ask("auto_restore");
+  folderOf({ "cache/.0-gone-0.colony-memory-tmp": "hunter2", "replaced/other/1/USER.md": "Another label's." }, home);
+  const kept = () => Object.values(contentOf(join(home, "replaced")));
+  await ask("purge", { text: "hunter2", dry_run: true });
+  assert.deepEqual(kept().sort(), ["Another label's.", wide("Key: hunter2."), "Private."]);
+  await ask("purge", { text: "hunter2" });
+  await ask("purge", { names: ["USER.md"] });
+  assert.deepEqual(kept().sort(), ["Another label's.", wide("Key: [purged].")]);
+  assert.ok(!Object.values(contentOf(home)).join().includes("hunter2"));
+});
+
+test("a purge names the files that it cannot look into, and a backup those that bring the text back", async () => {
+  const vault = new MemoryVault();
+  const { ask, turn } = hooked(vault);
+  await turn({ "a.md": "Key: hunter2\n", "b.md": "b", "log.jsonl.gz": gzipSync("hunter2") });
+  const purge = await ask("purge", { text: "hunter2" });
+  assert.deepEqual(warningCodes(purge), ["NOT_ERASED"]);
+  assert.match(purge.warnings[0].message, /compressed files: "log.jsonl.gz"\./);
+  const again = await turn({ "b.md": "edited" });
+  assert.deepEqual(warningCodes(again), ["NOT_ERASED"]);
+  assert.match(again.warnings[0].message, /erased, in "a.md"\./);
+  assert.deepEqual(warningCodes(await turn({ "a.md": "Key: revoked\n" })), []);
 });

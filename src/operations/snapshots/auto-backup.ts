@@ -12,12 +12,11 @@ import type { BackupRequest, SnapshotStore } from "../../repository/store.js";
 import { quoteSome } from "../../text/quote-some.js";
 import type { Context } from "../context.js";
 import { documentsOnDisk } from "../given-documents.js";
-import { LastSeen } from "../last-seen.js";
 import { operation } from "../operation.js";
 import { backupResult } from "../schemas.js";
 import { sourceAt } from "../source-at.js";
-import { storeFor } from "../stores.js";
-import { backUpOverUnseen } from "../unseen.js";
+import { lastSeen, repositoryOf, storeFor } from "../stores.js";
+import { backUpOverUnseen } from "../../automatic/unseen.js";
 
 /** What files other than notes may take of Colony's 10 MB, where history needs room for several copies. */
 const OTHER_TYPES_ON_COLONY = 2 * MB;
@@ -63,7 +62,7 @@ async function autoBackup(context: Context) {
     format: settings.format,
     skipUnchanged: true,
   };
-  const result = await backUpOverUnseen(store, request, path, context);
+  const result = await backUpOverUnseen(await repositoryOf(context), store, request, path);
   const dropped = result.changes.removed.filter((name) => existsSync(join(path, name)));
   if (dropped.length > 0) {
     warn("SKIPPED_FILE", `The snapshot before this one held ${quoteSome(dropped)}, which this one leaves out.`);
@@ -97,7 +96,7 @@ async function wouldBuryMemory(
   path: string,
   context: Context,
 ): Promise<boolean> {
-  if (!blankOf(documents) || (await LastSeen.of(context, store.label, path)).read().snapshotId) return false;
+  if (!blankOf(documents) || (await lastSeen(context, store.label, path)).read().snapshotId) return false;
   return (await store.latest()) !== null && !blankOf((await store.read(undefined, { verify: true })).documents);
 }
 

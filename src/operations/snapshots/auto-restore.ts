@@ -1,20 +1,20 @@
 import { existsSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import * as z from "zod/mini";
+import { keepReplaced } from "../../automatic/replaced.js";
 import { asColonyMemoryError, ColonyMemoryError, fileError, hasCode } from "../../errors.js";
 import { isDisposable, MemoryFolder, wayOut } from "../../files/memory-folder.js";
 import type { Documents } from "../../format/documents.js";
 import { writePrivateFile } from "../../local/private-file.js";
 import { storedLabel } from "../../repository/label-name.js";
-import { bytesOf } from "../../text/binary-form.js";
+import type { Snapshot } from "../../repository/store.js";
 import { quoteSome } from "../../text/quote-some.js";
 import type { Context } from "../context.js";
-import { LastSeen } from "../last-seen.js";
 import { operation } from "../operation.js";
 import { restoreTo } from "../restore-to.js";
 import { option, strings } from "../schemas.js";
 import { sourceAt } from "../source-at.js";
-import { storeFor } from "../stores.js";
+import { lastSeen, storeFor } from "../stores.js";
 
 const result = z.object({
   outcome: z.enum(["restored", "folder has memory", "no snapshot"]),
@@ -63,7 +63,7 @@ export default operation({
 
 async function hasBeenHere(path: string, context: Context): Promise<boolean> {
   const label = storedLabel(context.settings.label, "read", context.warn);
-  return (await LastSeen.of(context, label, path)).read().snapshotId !== undefined;
+  return (await lastSeen(context, label, path)).read().snapshotId !== undefined;
 }
 
 /** `seeds` are the files of a blank folder. In any other, only templates give way. */
@@ -77,7 +77,7 @@ async function fill(
   try {
     const snapshot = await (await storeFor(context, undefined, "read")).read(undefined, { verify: true });
     const layout = (await sourceAt(context, [path]))?.layout;
-    if (seeds) keepAside(seeds, snapshot.documents, context);
+    if (seeds) keepAside(seeds, snapshot, context);
     const disposable = seeds ?? (await folder.templates(layout?.takes));
     const outcome = await restoreTo(path, snapshot, context, { boundary: path, layout, disposable, isWhole: true });
     return { outcome: "restored", ...outcome };
@@ -89,19 +89,12 @@ async function fill(
 }
 
 /** Saves the files that are about to be replaced, and are not known to be templates. */
-function keepAside(seeds: Documents, stored: Documents, context: Context): void {
+function keepAside(seeds: Documents, { info, documents: stored }: Snapshot, context: Context): void {
   const doubtful = [...seeds].filter(
     ([name, text]) => (stored.get(name) ?? text) !== text && !isDisposable(name, text),
   );
   if (doubtful.length === 0) return;
-  const aside = join(context.settings.dataDir, "replaced", context.now().toISOString().replaceAll(":", ""));
-  for (const [name, text] of doubtful) {
-    try {
-      writePrivateFile(join(aside, name), bytesOf(text), { durable: true });
-    } catch (error) {
-      throw fileError("write", aside, error);
-    }
-  }
+  const aside = keepReplaced(context.settings.dataDir, info.label, new Map(doubtful), context.now());
   const names = quoteSome(doubtful.map(([name]) => name));
   context.warn(
     "CONFLICT",

@@ -7,11 +7,10 @@ import { refuseWithout } from "../arguments.js";
 import { fullId } from "../choose-snapshot.js";
 import type { Context } from "../context.js";
 import { documentsOnDisk, givenDocuments } from "../given-documents.js";
-import { LastSeen } from "../last-seen.js";
 import { operation } from "../operation.js";
 import { atLeast, backupResult, documentEdits, fileFilters, label, option, words } from "../schemas.js";
 import { sourceAt } from "../source-at.js";
-import { storeFor } from "../stores.js";
+import { lastSeen, storeFor } from "../stores.js";
 
 type Content = Pick<BackupRequest, "documents" | "attributes" | "unread" | "removals">;
 
@@ -114,7 +113,7 @@ async function storeContent(content: Content, args: Arguments, context: Context)
   });
   // A merge may hold what another machine wrote.
   if (!args.dry_run && !args.merge)
-    (await LastSeen.of(context, store.label, args.from?.[0])).note({ snapshotId: result.snapshot_id });
+    (await lastSeen(context, store.label, args.from?.[0])).note({ snapshotId: result.snapshot_id });
   return result;
 }
 

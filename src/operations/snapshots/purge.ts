@@ -1,12 +1,19 @@
 import * as z from "zod/mini";
+import { purgeReplaced } from "../../automatic/replaced.js";
 import { invalidArguments } from "../../errors.js";
 import { dropPassages } from "../../facts/passages/location.js";
+import { clearLeftovers, stagedIn } from "../../files/staging.js";
+import type { LocalPurge } from "../../format/redact.js";
+import type { Repository, SnapshotStore } from "../../repository/store.js";
 import { purgeStates } from "../../sync/purges.js";
+import { quoteSome } from "../../text/quote-some.js";
 import { matching } from "../../text/select-names.js";
 import { removeDefaultPage } from "../../viewer/page-file.js";
 import { operation } from "../operation.js";
 import { label, option } from "../schemas.js";
 import { repositoryOf, storeFor } from "../stores.js";
+
+const COMPRESSED = /\.(gz|tgz|bz2|xz|zst|lz4|br|zip|7z|rar|docx|xlsx|pptx|od[tsp]|epub|pdf|parquet)$/i;
 
 export default operation({
   summary: "Erase a leaked text, or whole documents, from every snapshot. Needs format 2.",
@@ -38,17 +45,37 @@ export default operation({
     const store = await storeFor(context, args.label, "write");
     // First, so that it is gone even if the vault cannot be reached or this process is killed.
     if (!dryRun) dropPassages(context.settings.cacheDir, store.label);
-    const known = new Set<string>();
-    for (const info of patterns ? await store.list() : []) for (const name of info.doc_names) known.add(name);
+    const known = patterns ? await namesIn(store) : new Set<string>();
     const namesAmong = (all: ReadonlySet<string>): string[] => patterns?.flatMap((one) => purgedBy(one, all)) ?? [];
     const changed = await store.purge({ names: new Set(namesAmong(known)), text }, { dryRun });
-    if (!dryRun) await purgeStates(await repositoryOf(context), store.label, { namesAmong, text });
-    if (!dryRun) removeDefaultPage(context.settings.dataDir, store.label);
-    if (changed === 0)
+    if (!dryRun) await purgeLocalCopies(await repositoryOf(context), store.label, { namesAmong, text });
+    if (changed === 0) {
       context.warn("NO_MATCH", "No snapshot holds that. Text must match exactly, case and spaces too.");
+    }
+    const unsearched = text === undefined ? [] : [...(await namesIn(store))].filter((name) => COMPRESSED.test(name));
+    if (unsearched.length > 0) {
+      const problem = `The text cannot be looked for in compressed files: ${quoteSome(unsearched)}.`;
+      context.warn("NOT_ERASED", `${problem} If one holds it, purge that by its name.`);
+    }
     return { snapshots_changed: changed };
   },
 });
+
+async function namesIn(store: SnapshotStore): Promise<Set<string>> {
+  const names = new Set<string>();
+  for (const info of await store.list()) for (const name of info.doc_names) names.add(name);
+  return names;
+}
+
+/** The store sees to its own cache. */
+async function purgeLocalCopies(repository: Repository, label: string, purge: LocalPurge): Promise<void> {
+  const { dataDir, cacheDir } = repository;
+  removeDefaultPage(dataDir, label);
+  // A killed backup may have left its copy of a database.
+  clearLeftovers(stagedIn(cacheDir));
+  await purgeStates(repository, label, purge);
+  purgeReplaced(dataDir, label, purge);
+}
 
 /** Only a * makes a glob here. Otherwise a second run, with `[a].md` gone, would read it as a glob and erase `a.md`. */
 function purgedBy(pattern: string, known: ReadonlySet<string>): string[] {

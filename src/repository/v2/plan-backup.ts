@@ -73,6 +73,8 @@ export async function planBackup(
   const warn: Warn = (...warning) => warnings.push(warning);
   if (chosen.nearlyFull) warn("VAULT_NEARLY_FULL", chosen.nearlyFull);
   if (loss && parent.newest) warn("SHRINK", shrinkMessage(loss, parent.newest.id, dryRun));
+  const again = root.purges && (await import("./purged-again.js")).purgedAgain(root.purges, draft.documents, changes);
+  if (again) warn("NOT_ERASED", again);
   if (parent.fault) warn("DAMAGED_SNAPSHOT", `This backup is stored whole. ${parent.fault.message}`);
   if (newReaders) warn("NEW_RECIPIENT", "A new recipient can read from now on. Run rekey for the earlier snapshots.");
   const result: BackupResult = { ...history.info(chosen.step), unchanged: false, changes };

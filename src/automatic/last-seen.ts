@@ -5,7 +5,7 @@ import { sha256Hex } from "../crypto/hash.js";
 import { realLocation } from "../files/paths.js";
 import { parseObject } from "../format/json.js";
 import { bestEffort, writePrivateFile } from "../local/private-file.js";
-import type { Context } from "./context.js";
+import type { Repository } from "../repository/store.js";
 
 interface Note {
   snapshotId: string | undefined;
@@ -14,21 +14,21 @@ interface Note {
 }
 
 /**
- * The last snapshot of a label that a folder was backed up as, or restored from. Losing the note costs one needless
+ * The last snapshot of a label that a folder was backed up as, restored from or synced with. Losing the note costs one needless
  * warning and pin, so a failure to keep it stops nothing.
  */
 export class LastSeen {
-  private constructor(private readonly path: string) {}
+  readonly #path: string;
 
   /** Without a folder: what this machine last stored as documents. */
-  static async of(context: Context, label: string, folder?: string): Promise<LastSeen> {
+  constructor({ vault, dataDir }: Pick<Repository, "vault" | "dataDir">, label: string, folder?: string) {
     const place = folder && bestEffort(() => realLocation(expandPath(folder)));
-    const key = sha256Hex([(await context.vault()).id, label, place ?? ""].join("\n")).slice(0, 32);
-    return new LastSeen(join(context.settings.dataDir, "seen", `${key}.json`));
+    const key = sha256Hex([vault.id, label, place ?? ""].join("\n")).slice(0, 32);
+    this.#path = join(dataDir, "seen", `${key}.json`);
   }
 
   read(): Note {
-    const { snapshot_id: id, pins } = parseObject(bestEffort(() => readFileSync(this.path, "utf8")) ?? "") ?? {};
+    const { snapshot_id: id, pins } = parseObject(bestEffort(() => readFileSync(this.#path, "utf8")) ?? "") ?? {};
     return {
       snapshotId: typeof id === "string" ? id : undefined,
       pins: Array.isArray(pins) ? pins.filter((pin) => typeof pin === "string") : [],
@@ -39,6 +39,6 @@ export class LastSeen {
     const before = this.read();
     const { snapshotId, pins } = { ...before, ...change };
     if (snapshotId === before.snapshotId && pins === before.pins) return;
-    bestEffort(() => writePrivateFile(this.path, JSON.stringify({ snapshot_id: snapshotId, pins })));
+    bestEffort(() => writePrivateFile(this.#path, JSON.stringify({ snapshot_id: snapshotId, pins })));
   }
 }

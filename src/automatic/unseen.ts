@@ -1,9 +1,9 @@
 // An automatic backup has nobody to ask before it replaces what another machine stored.
-import { asColonyMemoryError, hasCode, isBadData, quote } from "../errors.js";
-import type { Documents } from "../format/documents.js";
-import type { BackupRequest, BackupResult, Info, Snapshot, SnapshotStore } from "../repository/store.js";
+import { asColonyMemoryError, hasCode, isBadData, quote, type Warn } from "../errors.js";
+import { changesBetween, type Documents } from "../format/documents.js";
+import type { BackupRequest, BackupResult, Info, Repository, Snapshot, SnapshotStore } from "../repository/store.js";
+import { findLoss } from "../repository/wipe-guard.js";
 import { quoteSome } from "../text/quote-some.js";
-import type { Context } from "./context.js";
 import { LastSeen } from "./last-seen.js";
 
 const PIN_REASON = "An automatic backup replaced it unseen, and it may be another machine's only copy.";
@@ -16,14 +16,14 @@ interface Unseen {
 
 /** Backs up a folder. Snapshots that it has not seen, and that hold what it lacks, are pinned and warned of. */
 export async function backUpOverUnseen(
+  repository: Repository,
   store: SnapshotStore,
   request: BackupRequest,
   folder: string,
-  context: Context,
 ): Promise<BackupResult> {
-  const seen = await LastSeen.of(context, store.label, folder);
+  const seen = new LastSeen(repository, store.label, folder);
   const result =
-    (await onTopOf(seen.read().snapshotId, store, request)) ?? (await afterOthers(store, request, seen, context));
+    (await onTopOf(seen.read().snapshotId, store, request)) ?? (await afterOthers(repository, store, request, seen));
   seen.note({ snapshotId: result.snapshot_id });
   return result;
 }
@@ -43,19 +43,20 @@ async function onTopOf(
 }
 
 async function afterOthers(
+  repository: Repository,
   store: SnapshotStore,
   request: BackupRequest,
   seen: LastSeen,
-  context: Context,
 ): Promise<BackupResult> {
+  const { warn } = repository;
   const history = await store.list();
   const { snapshotId, pins } = seen.read();
   for (const unseen of onlyCopies(history, snapshotId, request.documents)) {
     await store.pin(unseen.info.snapshot_id, true, PIN_REASON);
-    warnOf(unseen, context);
+    warnOf(unseen, warn);
   }
   const [newest] = history;
-  const ownIds = [snapshotId, (await LastSeen.of(context, store.label)).read().snapshotId];
+  const ownIds = [snapshotId, new LastSeen(repository, store.label).read().snapshotId];
   const theirs = newest && !ownIds.includes(newest.snapshot_id) ? await documentsOf(store, newest) : new Map();
   const lost = theirs ? await namesLost(theirs, request) : (newest?.doc_names ?? []);
   const harmless = lost.length === 0 && (await onTopOf(newest?.snapshot_id, store, request));
@@ -63,20 +64,20 @@ async function afterOthers(
 
   const result = await store.backup({ ...request, pinNewest: PIN_REASON, keepPin: true });
   if (newest && lost.length > 0) {
-    warnOf({ info: newest, lost }, context);
+    warnOf({ info: newest, lost }, warn);
     const earlier = history.filter(({ snapshot_id, pinned }) => pinned && pins.includes(snapshot_id));
     const kept = theirs
-      ? await withoutSuperseded(store, earlier, { info: newest, documents: theirs }, context)
+      ? await withoutSuperseded(store, earlier, { info: newest, documents: theirs }, request.origin?.machine, warn)
       : earlier;
     // A pin that was there before is not ours to release.
     seen.note({ pins: (newest.pinned ? kept : [newest, ...kept]).map((info) => info.snapshot_id) });
   } else {
-    context.warn("UNSEEN_SNAPSHOT", "Another writer stored a snapshot during this backup. It is pinned.");
+    warn("UNSEEN_SNAPSHOT", "Another writer stored a snapshot during this backup. It is pinned.");
   }
   return result;
 }
 
-function warnOf({ info: { snapshot_id, origin }, lost }: Unseen, { warn }: Context): void {
+function warnOf({ info: { snapshot_id, origin }, lost }: Unseen, warn: Warn): void {
   const from = origin?.machine ? ` from ${quote(origin.machine)}` : "";
   const problem = `This backup writes over ${snapshot_id}${from}, which this folder has not seen, and lacks some or all of ${quoteSome(lost)}.`;
   const advice =
@@ -125,14 +126,18 @@ async function withoutSuperseded(
   store: SnapshotStore,
   earlier: Info[],
   pinned: Snapshot,
-  { settings, warn }: Context,
+  ourMachine: string | undefined,
+  warn: Warn,
 ): Promise<Info[]> {
   const machine = pinned.info.origin?.machine;
   const isSuperseded = async (info: Info): Promise<boolean> => {
     // Machines that share our name cannot be told apart, so there only the content decides.
-    if (machine && machine !== settings.origin.machine && machine === info.origin?.machine) return true;
-    const old = info === earlier[0] ? await documentsOf(store, info) : undefined;
-    return old !== undefined && (await namesLost(old, pinned)).length === 0;
+    const isSameMachine = machine && machine !== ourMachine && machine === info.origin?.machine;
+    const old = isSameMachine || info === earlier[0] ? await documentsOf(store, info) : undefined;
+    if (!old) return false;
+    if (!isSameMachine) return (await namesLost(old, pinned)).length === 0;
+    // The wipe guard never compared these two, as our snapshots lie between them.
+    return findLoss(old, pinned.documents, changesBetween(old, pinned.documents))?.kind !== "memory";
   };
   const kept = new Set(earlier);
   try {
