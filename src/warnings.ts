@@ -45,7 +45,8 @@ export const WARNING_CODES = {
   MODE_LIGHT: "The model is ready, but the mode is not `full`.",
   VECTORS_PENDING: "Some facts have no vector yet.",
   NEW_IDENTITY: "A wallet was made. Back its file up.",
-  NOT_ERASED: "A forgotten fact's values stay on the chain; `purge` could not look into a file; or a backup stored again what was purged.",
+  NOT_ERASED:
+    "A forgotten fact's values stay on the chain; `purge` could not look into a file; or a backup stored again what was purged.",
   STILL_ON_CHAIN: "The key has another value on the chain.",
   OTHER_CHAIN: "The network or the wallet is not the one used last.",
   INDEXER_BEHIND: "The indexer lags, so another machine's latest writes may be missing.",

@@ -1,5 +1,5 @@
 import { parseObject } from "../format/json.js";
-import { readableText } from "../text/binary-form.js";
+import { BINARY_PREFIX, bytesOf } from "../text/binary-form.js";
 
 const SECRET_NAME = anyOf([
   /\.env(?!\.(example|sample|template)$)(\..*)?|\.envrc/,
@@ -16,7 +16,9 @@ const COPY_MARK = /( copy( \d+)?| \(\d+\)|[._-](bak|backup|old))(?=\.json$)/i;
 
 /** A key or a file of tokens is short. */
 const MAX_SECRET_LENGTH = 32_768;
-const IDENTITY_LINE = /^\s*(#|$|["']?AGE-SECRET-KEY-[A-Z0-9-]+["']?\s*(#|$))/;
+const IDENTITY = /AGE-SECRET-KEY-1[A-Z0-9]{58}/i;
+/** A comment, a key, or a setting as a shell or PowerShell has it. */
+const KEY_FILE_LINE = /^\s*(#|$|["']?AGE-SECRET-KEY-[A-Z0-9-]+["']?\s*(#|$)|(export |set |\$env:)?\w+ ?=)/i;
 const PRIVATE_KEY = /^\s*-----BEGIN [A-Z ]*PRIVATE KEY/;
 const TOKEN_MEMBER = /"((access|refresh)_?token|private_key)"\s*:\s*"[^"]{20}/i;
 
@@ -34,8 +36,21 @@ export function isSecretName(baseName: string): boolean {
 /** A private key or a JSON file of tokens, under any name. A note that speaks of one is not. */
 export function isSecretFile(document: string): boolean {
   if (document.length > MAX_SECRET_LENGTH) return false;
-  const text = readableText(document).replace(/^\ufeff+/, "");
+  const text = asciiOf(document);
   if (PRIVATE_KEY.test(text)) return true;
-  if (text.includes("AGE-SECRET-KEY-1") && text.split("\n").every((line) => IDENTITY_LINE.test(line))) return true;
-  return /^\s*\{/.test(text) && TOKEN_MEMBER.test(text) && parseObject(text) !== undefined;
+  const hasIdentity = IDENTITY.test(text);
+  if (hasIdentity && text.split(/[\r\n]/).every((line) => KEY_FILE_LINE.test(line))) return true;
+  return /^\s*\{/.test(text) && (hasIdentity || TOKEN_MEMBER.test(text)) && !isJsonLines(text);
+}
+
+/** Such as a memory or a log, which is worth more than the one entry that quotes a secret. */
+function isJsonLines(text: string): boolean {
+  const [first = "", second] = text.trim().split("\n", 2);
+  return second !== undefined && parseObject(first) !== null;
+}
+
+/** Keys are ASCII, so without zero bytes and a byte order mark they read the same in every encoding. */
+function asciiOf(document: string): string {
+  const text = document.startsWith(BINARY_PREFIX) ? bytesOf(document).toString() : document;
+  return text.replaceAll("\0", "").replace(/^[\ufeff\ufffd]+/, "");
 }

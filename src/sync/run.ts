@@ -184,7 +184,7 @@ export class SyncRun {
     if (this.findings.held?.length !== 0) return;
     this.findings.equalTo = committed.position;
     // An automatic backup would drop the names that this machine leaves in the vault, so it must go on warning of them.
-    if (namesIn(merged).every((name) => now.onDisk.documents.has(name))) {
+    if (committed.position && namesIn(merged).every((name) => now.onDisk.documents.has(name))) {
       new LastSeen(this.repository, this.source.label, now.root).note({ snapshotId: committed.position.newest });
     }
   }

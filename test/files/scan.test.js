@@ -34,7 +34,11 @@ test("credentials and their copies stay here, and notes about them go up", async
 test("a key is known under any name, however it was saved", async () => {
   const key = `# public key: age1xyz\n# signs as: did:key:z\nAGE-SECRET-KEY-1${"Q".repeat(58)}\n`;
   const pem = "-----BEGIN OPENSSH PRIVATE KEY-----\nabc\n";
-  const saved = [key, pem].flatMap((text) => [
+  const secret = key.split("\n")[2];
+  const exported = `#!/bin/sh\nexport COLONY_MEMORY_VAULT=/v\nexport COLONY_MEMORY_SECRET="${secret}"\n`;
+  const settings = JSON.stringify({ mcpServers: { memory: { env: { COLONY_MEMORY_SECRET: secret } } } });
+  const saved = [key, key.toLowerCase(), pem, exported, settings].flatMap((text) => [
+    Buffer.from(Uint32Array.from(`\ufeff${text}`, (character) => character.codePointAt(0)).buffer),
     `\ufeff${text}`,
     `\n${text.replaceAll("\n", "\r\n")}`,
     Buffer.from(`\ufeff${text}`, "utf16le"),
@@ -45,9 +49,11 @@ test("a key is known under any name, however it was saved", async () => {
     ...Object.fromEntries(saved.map((bytes, index) => [`${index}.txt`, bytes])),
     "calendar.json": JSON.stringify({ refresh_token: noise(40) }),
     "how.md": "# Keys\nA key starts with AGE-SECRET-KEY-1, and is kept elsewhere.\n",
+    "edited.json": `{\n  "refresh_token": "${noise(40)}",\n}\n`,
+    "log.jsonl": `${JSON.stringify({ access_token: noise(40) })}\n{"fact":"tea"}\n`,
     "usage.json": JSON.stringify({ access_token: "see the vault", tokens: 12 }),
   };
-  assert.deepEqual(await taken(files), ["how.md", "usage.json"]);
+  assert.deepEqual(await taken(files), ["how.md", "log.jsonl", "usage.json"]);
 });
 
 test("caches are left out and named, and a pattern brings one back", () => {

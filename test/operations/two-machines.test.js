@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
-import { gzipSync } from "node:zlib";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { LastSeen } from "../../src/automatic/last-seen.ts";
 import { ROOT, temporaryFolder, warningCodes } from "../support/agent.js";
 import { contentOf, folderOf, inBothFormats } from "../support/folders.js";

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { colonyAgent, ROOT, temporaryFolder } from "../support/agent.js";
 import { folderOf } from "../support/folders.js";
+import { checkWorkspaceRoundTrip } from "../support/workspace.js";
 import { AgentOf, freshRepository, packed, projectWith, run } from "./support/tools.js";
 
 const tarball = await packed();
@@ -30,6 +31,11 @@ for (const [source, install] of Object.entries(sources)) {
     assert.equal((await agent.ok({ action: "memory_write", value: "A fact." })).outcome, "created");
   });
 }
+
+test("installed, it takes a workspace to a second machine whole, and names what it leaves out", async (t) => {
+  const { env } = (await colonyAgent(t)).agent;
+  await checkWorkspaceRoundTrip(t, new AgentOf([executableIn(installed)], env));
+});
 
 test("an install holds only what runs, in under 30 MB of disk", async (t) => {
   const modules = join(installed, "node_modules");

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { noted } from "../../agents/health/backups.js";
+import { backUpOverUnseen } from "../../automatic/unseen.js";
 import type { Options } from "../../config/settings.js";
 import { hasCode, type Warn } from "../../errors.js";
 import { blankOf, MemoryFolder, restoreOwed } from "../../files/memory-folder.js";
@@ -16,7 +17,6 @@ import { operation } from "../operation.js";
 import { backupResult } from "../schemas.js";
 import { sourceAt } from "../source-at.js";
 import { lastSeen, repositoryOf, storeFor } from "../stores.js";
-import { backUpOverUnseen } from "../../automatic/unseen.js";
 
 /** What files other than notes may take of Colony's 10 MB, where history needs room for several copies. */
 const OTHER_TYPES_ON_COLONY = 2 * MB;
