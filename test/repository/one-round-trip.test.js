@@ -92,6 +92,6 @@ test("a vault that has filled meanwhile is dealt with, and its status is asked f
   for (const seed of "123") await me.ok(vault, edit(noise(5000, seed)));
   vault.quota = vault.used + 100;
   const spy = logged(vault);
-  await me.fails(spy.vault, edit(noise(5000, 4)), "QuotaExceeded", /largest parts.*"steady" \(150000 bytes\), "a"/);
+  await me.fails(spy.vault, edit(noise(5000, 4)), "QuotaExceeded", /largest parts.*"steady" \(147 KB\), "a"/);
   assert.equal(spy.log.filter(({ method }) => method === "usage").length, 1);
 });
