@@ -41,7 +41,7 @@ export class Simulation {
   mayReturn = new Set();
   purged = [];
   counts = { syncs: 0, merges: 0, kills: 0, refusals: 0 };
-  #writes = 30;
+  #writes = 0;
   #serial = 0;
   #random;
 
@@ -79,7 +79,7 @@ export class Simulation {
     for (let step = 1; step <= steps; step++) {
       await this[this.pick(actions)](this.pick(this.machines));
       // The agent's other files take their share of each hour's writes.
-      if (step % 100 === 0) this.#writes = 20 + this.below(40);
+      if (step % 80 === 40) this.#writes = step % 160 === 40 ? 55 : this.below(40);
     }
     await this.#check();
     return this.counts;

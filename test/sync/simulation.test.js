@@ -12,6 +12,6 @@ for (let seed = first; seed <= last; seed++) {
     const options = seed % 4 === 3 ? { secret: await generateSecret() } : {};
     const counts = await new Simulation(seed, options).run(steps);
     t.diagnostic(JSON.stringify(counts));
-    assert.ok(counts.merges > 0 && counts.kills > 0);
+    assert.ok(counts.merges > 0 && counts.kills > 0 && counts.refusals > 0);
   });
 }

@@ -141,20 +141,21 @@ test("a commit whose reply was lost is not merged a second time", async () => {
 
 test("after a kill among the writes, what had arrived is not taken for our own", async (t) => {
   const { a, b } = await pair(NOTES);
-  await a.append("a.md", "draft\n").append("b.md", "A\n").sync();
+  await a.append("a.md", "draft\n").append("a2.md", "new\n").append("z.md", "z\n").sync();
   const { renameSync } = fs;
   t.mock.method(fs, "renameSync", (from, to) => {
-    if (to.endsWith("b.md")) throw new Error("Killed.");
+    if (to.endsWith("z.md")) throw new Error("Killed.");
     renameSync(from, to);
   });
   syncBuiltinESMExports();
   await b.trySync();
   t.mock.restoreAll();
   syncBuiltinESMExports();
-  assert.deepEqual(b.files, { ...NOTES, "a.md": "1\n2\ndraft\n" });
+  assert.deepEqual(b.files, { ...NOTES, "a.md": "1\n2\ndraft\n", "a2.md": "new\n" });
   await a.write({ "a.md": "1\n2\nfinal\n" }).sync();
-  b.append("a.md", "B\n");
-  assert.deepEqual(await settled(b, a), { ...NOTES, "a.md": "1\n2\nfinal\nB\n", "b.md": "b\nA\n" });
+  b.append("a.md", "B\n").write({ "a2.md": null, "moved.md": "new\n" });
+  const expected = { ...NOTES, "a.md": "1\n2\nfinal\nB\n", "z.md": "z\n", "moved.md": "new\n" };
+  assert.deepEqual(await settled(b, a), expected);
 });
 
 test("a writer that gets in first is merged too", async () => {
