@@ -1,7 +1,5 @@
-import { IRREGULAR_FORMS } from "./english.js";
 import { ESCAPE_START, foldText, NOT_ASCII, unescaped } from "./fold.js";
-import { Query } from "./query.js";
-import { SHARED_LETTERS } from "./stems.js";
+import { literal, patternFor, Query } from "./query.js";
 
 /** From this length, the query as typed is found inside longer words too: the start of a token, say. */
 const MIN_FRAGMENT_LENGTH = 8;
@@ -15,8 +13,6 @@ export interface MatchingLine {
   /** The line holds the query as typed, punctuation and all. */
   exact: boolean;
 }
-
-const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
 /** A query, compiled to find its lines without tokenising the others. */
 export class LineQuery extends Query {
@@ -60,15 +56,4 @@ export class LineQuery extends Query {
     const places = patterns.flatMap((pattern) => [line, foldText(line)].map((text) => text.search(pattern)));
     return places.find((place) => place >= 0) ?? 0;
   }
-}
-
-/** Matches within every word that has this term, and many more. */
-function patternFor(term: string): string {
-  // The stemmers of other scripts may change any letter.
-  if (/[\u0370-\u097f]/.test(term)) return "[\\u0370-\\u097f]";
-  if (!/^[a-z]+$/.test(term)) return literal(term).replaceAll("-", "[-/]");
-  // A stem begins its words, but for an ending that the stemmer wrote itself: happi(y), hope(ing), possibl(ility).
-  const beginning = term.replace(/(?<=b)le?$|(?<=.)[ei]$/, "");
-  const irregular = [...IRREGULAR_FORMS].filter(([, word]) => word.startsWith(beginning)).map(([form]) => form);
-  return [beginning.slice(0, SHARED_LETTERS), ...irregular].join("|");
 }

@@ -44,6 +44,9 @@ export class LineSearch {
   #found = new Map<string, Found>();
   /** How many lines have each term. */
   readonly #holding = new Map<string, number>();
+  /** The worst line that was kept when others were last dropped, and the weights that it was scored by. */
+  #floor: Found | undefined;
+  #weights = new Map<string, number>();
   #matchingLines = 0;
   #searchedLength = 0;
   #recency = 0;
@@ -79,13 +82,15 @@ export class LineSearch {
   }
 
   #ranked(count: number): [string, Found][] {
-    const weights = new Map(this.#query.terms.map((term) => [term, this.#weightOf(term)]));
-    const add = (total: number, term: string): number => total + (weights.get(term) ?? 0);
-    for (const line of this.#found.values()) {
-      const own = line.match.terms.reduce(add, 0);
-      line.score = own + NEARBY_SHARE * line.nearby.reduce(add, 0) + (line.match.exact ? 1 + own / 2 : 0);
-    }
+    this.#weights = new Map(this.#query.terms.map((term) => [term, this.#weightOf(term)]));
+    for (const found of this.#found.values()) found.score = this.#scoreOf(found);
     return [...this.#found].sort(([, left], [, right]) => byRank(left, right)).slice(0, count);
+  }
+
+  #scoreOf({ match, nearby }: Found): number {
+    const add = (total: number, term: string): number => total + (this.#weights.get(term) ?? 0);
+    const own = match.terms.reduce(add, 0);
+    return own + NEARBY_SHARE * nearby.reduce(add, 0) + (match.exact ? 1 + own / 2 : 0);
   }
 
   #weightOf(term: string): number {
@@ -95,7 +100,7 @@ export class LineSearch {
   #add(place: Place, text: string, start: number, end: number): void {
     this.#searchedLength += end - start;
     const termsOfName = this.#query.termsIn(place.name);
-    let recent: Found[] = [];
+    const recent: Found[] = [];
     let line = 1;
     let counted = 0;
     for (const match of this.#query.linesIn(text.slice(start, end))) {
@@ -103,14 +108,18 @@ export class LineSearch {
       counted = start + match.offset;
       const found: Found = { place, line, match, nearby: [], score: 0 };
       credit(found, termsOfName);
-      recent = recent.filter((earlier) => line - earlier.line <= NEARBY_LINES);
+      // A line's score is known once no later one can be near it.
+      for (let first = recent[0]; first && line - first.line > NEARBY_LINES; first = recent[0]) {
+        this.#keep(first);
+        recent.shift();
+      }
       for (const earlier of recent) {
         credit(found, earlier.match.terms);
         credit(earlier, match.terms);
       }
       recent.push(found);
-      this.#keep(found);
     }
+    for (const found of recent) this.#keep(found);
   }
 
   #keep(found: Found): void {
@@ -123,8 +132,12 @@ export class LineSearch {
       this.#matchingLines++;
       for (const term of match.terms) this.#holding.set(term, (this.#holding.get(term) ?? 0) + 1);
     }
-    if (this.#found.size >= 2 * (this.limit + SPARE_LINES))
-      this.#found = new Map(this.#ranked(this.limit + SPARE_LINES));
+    found.score = this.#scoreOf(found);
+    if (!known && this.#floor && byRank(found, this.#floor) >= 0) return;
+    if (this.#found.size >= 2 * (this.limit + SPARE_LINES)) {
+      const best = this.#ranked(this.limit + SPARE_LINES);
+      [this.#found, this.#floor] = [new Map(best), best.at(-1)?.[1]];
+    }
     // The text is cut from the key, since one cut from the document would keep all of that in memory.
     match.text = key.slice(place.name.length + 1);
     this.#found.set(key, found);

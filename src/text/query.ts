@@ -1,9 +1,7 @@
 import { IRREGULAR_FORMS, SIGN_OF_ENGLISH } from "./english.js";
-import { foldText } from "./fold.js";
+import { foldText, NOT_ASCII } from "./fold.js";
 import { areForms, SHARED_LETTERS } from "./stems.js";
 import { MAX_REMEMBERED_LENGTH, MAX_REMEMBERED_WORDS, queryTerms, termsOfWord, wordsOf } from "./terms.js";
-
-const PLAIN_WORD = /^[A-Z]?[a-z]*$/;
 
 /** A word that the query asks for. `place` counts the text's words. */
 export interface Occurrence {
@@ -22,14 +20,15 @@ export class Query {
   readonly #words: Map<string, string>;
   /** The terms, by the first letters of their words. */
   readonly #byBeginning = new Map<string, string[]>();
-  readonly #initials: Set<string>;
+  /** Spares most words the stemming. */
+  readonly #mayMatch: RegExp;
   readonly #amidEnglish = new Map<string, string[]>();
   readonly #amidOther = new Map<string, string[]>();
 
   constructor(readonly text: string) {
     this.#words = queryTerms(text);
     this.terms = [...this.#words.keys()];
-    this.#initials = new Set([...this.#words].flat().map((spelling) => spelling.charAt(0)));
+    this.#mayMatch = new RegExp([...this.terms.map(patternFor), NOT_ASCII.source].join("|"), "i");
     for (const [term, word] of this.#words) {
       const beginning = word.slice(0, SHARED_LETTERS);
       this.#byBeginning.set(beginning, [...(this.#byBeginning.get(beginning) ?? []), term]);
@@ -47,6 +46,7 @@ export class Query {
     const known = isEnglish ? this.#amidEnglish : this.#amidOther;
     const found: Occurrence[] = [];
     wordsOf(text).forEach((word, place) => {
+      if (!this.#mayMatch.test(word)) return;
       let matched = known.get(word);
       if (!matched) {
         matched = this.#match(word, isEnglish);
@@ -58,17 +58,23 @@ export class Query {
   }
 
   #match(word: string, amidEnglish: boolean): string[] {
-    // Stemming is dear, and a plain word's terms begin as it does, but for those like "went".
-    if (
-      PLAIN_WORD.test(word) &&
-      !this.#initials.has(word.charAt(0).toLowerCase()) &&
-      !IRREGULAR_FORMS.has(word.toLowerCase())
-    )
-      return [];
     const own = termsOfWord(word).filter((term) => this.#words.has(term));
     if (own.length > 0) return own;
     const folded = foldText(word);
     const alike = this.#byBeginning.get(folded.slice(0, SHARED_LETTERS)) ?? [];
     return alike.filter((term) => areForms(this.#words.get(term) ?? term, folded, amidEnglish));
   }
+}
+
+export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
+/** Matches within every word that has this term, and many more. */
+export function patternFor(term: string): string {
+  // The stemmers of other scripts may change any letter.
+  if (/[\u0370-\u097f]/.test(term)) return "[\\u0370-\\u097f]";
+  if (!/^[a-z]+$/.test(term)) return literal(term).replaceAll("-", "[-/]");
+  // A stem begins its words, but for an ending that the stemmer wrote itself: happi(y), hope(ing), possibl(ility).
+  const beginning = term.replace(/(?<=b)le?$|(?<=.)[ei]$/, "");
+  const irregular = [...IRREGULAR_FORMS].filter(([, word]) => word.startsWith(beginning)).map(([form]) => form);
+  return [beginning.slice(0, SHARED_LETTERS), ...irregular].join("|");
 }

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Agent, finished } from "../support/agent.js";
-import { keysOf, sql, storeFile } from "../support/facts.js";
+import { Agent, finished, ROOT } from "../support/agent.js";
+import { clock, keeper, keysOf, sql, storeFile } from "../support/facts.js";
 
 test("an index of older rules is brought up to date, though the first attempt is killed", async () => {
   const agent = new Agent({ COLONY_MEMORY_VAULT: "local" });
@@ -18,4 +19,14 @@ test("an index of older rules is brought up to date, though the first attempt is
   assert.equal((await ended).stdout, "");
   assert.deepEqual(keysOf(await agent.ok({ action: "memory_recall", query: "retry" })), ["it"]);
   assert.equal((await agent.ok({ action: "memory_enable" })).facts, 1001);
+});
+
+test("a frozen store keeps its merges and candidates, and carries out its record of what was forgotten", async (t) => {
+  clock(t);
+  const facts = keeper();
+  cpSync(join(ROOT, "fixtures/facts-2/store"), storeFile(facts.home, ""), { recursive: true });
+  assert.deepEqual(keysOf((await facts.list()).memories), ["a"]);
+  assert.deepEqual(keysOf((await facts.list({ candidates: true })).memories), ["guess"]);
+  assert.equal(await facts.value("b"), "Prefers tabs.");
+  assert.equal((await facts.enable()).forgotten, 1);
 });
