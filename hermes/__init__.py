@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from .hooks import Hooks
+from .profile import setting
 from .tools import handler_for, schemas
 
 
@@ -14,7 +15,10 @@ class PluginContext(Protocol):
 
 
 def register(ctx: PluginContext) -> None:
+    mode = (setting("COLONY_MEMORY_MODE") or setting("AGENT_FORGE_MEMORY_MODE") or "light").lower()
     for action, schema in schemas().items():
+        if action.startswith("memory_") and mode not in ("light", "full"):
+            continue
         ctx.register_tool(name=schema["name"], toolset="colony_memory", schema=schema, handler=handler_for(action))
     hooks = Hooks()
     for name in ("on_session_start", "on_session_reset"):

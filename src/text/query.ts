@@ -35,30 +35,35 @@ export class Query {
     }
   }
 
-  /** In the query's order. */
+  /** In the query's order, and in any of their forms. */
   termsIn(text: string): string[] {
-    const held = new Set(this.occurrencesIn(text).map(({ term }) => term));
+    const isEnglish = SIGN_OF_ENGLISH.test(text);
+    const known = isEnglish ? this.#amidEnglish : this.#amidOther;
+    const held = new Set<string>();
+    for (const word of wordsOf(text)) {
+      if (!this.#mayMatch.test(word)) continue;
+      const matched = known.get(word) ?? this.#match(word, isEnglish);
+      if (word.length <= MAX_REMEMBERED_LENGTH && known.size < MAX_REMEMBERED_WORDS) known.set(word, matched);
+      for (const term of matched) held.add(term);
+    }
     return held.size < 2 ? [...held] : this.terms.filter((term) => held.has(term));
   }
 
+  /** Only in the forms that an index knows, which takes no other language's stemmer. */
   occurrencesIn(text: string): Occurrence[] {
-    const isEnglish = SIGN_OF_ENGLISH.test(text);
-    const known = isEnglish ? this.#amidEnglish : this.#amidOther;
     const found: Occurrence[] = [];
     wordsOf(text).forEach((word, place) => {
-      if (!this.#mayMatch.test(word)) return;
-      let matched = known.get(word);
-      if (!matched) {
-        matched = this.#match(word, isEnglish);
-        if (word.length <= MAX_REMEMBERED_LENGTH && known.size < MAX_REMEMBERED_WORDS) known.set(word, matched);
-      }
-      for (const term of matched) found.push({ term, place });
+      if (this.#mayMatch.test(word)) for (const term of this.#own(word)) found.push({ term, place });
     });
     return found;
   }
 
+  #own(word: string): string[] {
+    return termsOfWord(word).filter((term) => this.#words.has(term));
+  }
+
   #match(word: string, amidEnglish: boolean): string[] {
-    const own = termsOfWord(word).filter((term) => this.#words.has(term));
+    const own = this.#own(word);
     if (own.length > 0) return own;
     const folded = foldText(word);
     const alike = this.#byBeginning.get(folded.slice(0, SHARED_LETTERS)) ?? [];
