@@ -84,6 +84,15 @@ test("the tools have the old plugin's names and result shapes", async (t) => {
   assert.deepEqual((await start().tool("restore", { to: folder })).written.sort(), Object.keys(documents).sort());
 });
 
+test("with facts off, there are no tools for them", async (t) => {
+  const { result } = await (await installed(t)).start({ COLONY_MEMORY_MODE: "off" }).step({});
+  const names = result.map(({ function: { name } }) => name.replace("colony_memory_", ""));
+  assert.deepEqual(
+    ["backup", "write", "recall"].filter((name) => names.includes(name)),
+    ["backup"],
+  );
+});
+
 test("the hooks restore a blank folder, back up after each turn, and log a wipe", async (t) => {
   const { agent, colony, folder, start } = await installed(t);
   await agent.backup({ "MEMORY.md": noise(5000) });
