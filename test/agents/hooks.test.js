@@ -29,6 +29,11 @@ test("a turn with no change makes no request, and a burst makes one write, for t
   assert.deepEqual(await user.restore(), { "CLAUDE.md": "3\n" });
   const { runtime, session } = (await user.ok({ action: "latest" })).origin;
   assert.deepEqual([runtime, session], ["claude-code", "writer"]);
+
+  user.write({ [MEMORY]: "4\n", [saver]: String(process.pid) });
+  await user.hook("Stop", { session_id: "earlier" });
+  await user.hook("SessionStart", { session_id: "next" });
+  assert.equal((await user.ok({ action: "latest" })).origin.session, "earlier");
 });
 
 test("a turn does not wait for the vault, and one that ends during a save is saved too", async (t) => {

@@ -4,7 +4,7 @@ import { chmodSync, cpSync, lstatSync, rmSync, statSync, symlinkSync } from "nod
 import { join } from "node:path";
 import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
-import { finished, ROOT, temporaryFolder } from "../support/agent.js";
+import { finished, fixture, ROOT, temporaryFolder } from "../support/agent.js";
 import { API_KEY, ColonyServer, refusal } from "../support/colony-server.js";
 import { contentOf, folderOf } from "../support/folders.js";
 import { Home } from "../support/home.js";
@@ -160,4 +160,18 @@ test("run from npx's cache, it leaves hooks that outlive the cache", async () =>
   assert.deepEqual(await user.restore(), { "CLAUDE.md": "Be very brief.\n" });
   await user.init();
   assert.equal(user.hookLine("Stop"), line);
+});
+
+test("a vault whose sources an earlier release listed still brings them back", async () => {
+  const { secret, files } = fixture("vault-with-sources.json");
+  const user = new Home({}, { COLONY_MEMORY_SECRET: secret });
+  await user.init("--vault", folderOf(files), "--no-hooks", "--no-timer");
+  const expected = {
+    ".hermes/profiles/work/memories/MEMORY.md": "Formal.",
+    ".openclaw/workspace-ops/MEMORY.md": "On call.\n",
+    ".agents/skills/tidy/SKILL.md": "Tidy.\n",
+    [`${user.projectMemory("code/app")}/MEMORY.md`]: "Uses pnpm.\n",
+    "my notes/a.md": "A note.\n",
+  };
+  for (const [name, text] of Object.entries(expected)) assert.equal(user.read(name), text);
 });

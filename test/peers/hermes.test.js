@@ -8,9 +8,10 @@ import { Agent, colonyAgent, noise, ROOT, temporaryFolder } from "../support/age
 import { refusal } from "../support/colony-server.js";
 import { contentOf, folderOf } from "../support/folders.js";
 import { eventually } from "../support/home.js";
+import { hostFolders } from "./support/hosts.js";
 import { pathWithPackage, pythonWith, run } from "./support/tools.js";
 
-const [bin, PATH] = await Promise.all([pythonWith("hermes-agent==0.19.0"), pathWithPackage()]);
+const [[bin], PATH] = await Promise.all([hostFolders("hermes"), pathWithPackage()]);
 const AUTOMATIC = { COLONY_MEMORY_AUTO_BACKUP: "1", COLONY_MEMORY_AUTO_RESTORE: "yes" };
 
 /** A home in which the packed package has installed its plugin, and a way to start Hermes's loader there. */
@@ -175,17 +176,11 @@ test("the plugin starts the executable where PATH has neither it nor Node", asyn
   }
 });
 
-test("install finds the old plugin that pip put beside Hermes", async (t) => {
+test("install finds the old plugin that pip installed", async (t) => {
   const { agent } = await installed(t);
-  await run(join(bin, "pip"), [
-    "install",
-    "--quiet",
-    "--disable-pip-version-check",
-    "--no-deps",
-    "colony-memory-hermes",
-  ]);
+  const environment = await pythonWith("--no-deps", "colony-memory-hermes");
   const { stdout } = await run("colony-memory", ["install", "hermes"], {
-    env: { ...agent.env, PATH: PATH + delimiter + bin },
+    env: { ...agent.env, PATH: PATH + delimiter + environment },
   });
   assert.match(JSON.parse(stdout).next[0], /pip uninstall colony-memory-hermes/);
 });

@@ -31,13 +31,15 @@ export interface Examination {
   dataDir: string;
   /** Undefined while the vault does not answer. */
   repository: Repository | undefined;
+  ownPaths: string[];
   maxAgeDays: number;
 }
 
-export async function examineSource(source: Source, { dataDir, repository, maxAgeDays }: Examination): Promise<string> {
+export async function examineSource(source: Source, examination: Examination): Promise<string> {
+  const { dataDir, repository, maxAgeDays } = examination;
   const status = statusOf(dataDir, source);
   if (!status) throw new Attention(`${source.dir} has never been synced, so all of it would be lost. ${MEND}`);
-  const unsaved = await unsavedIn(source, dataDir, repository);
+  const unsaved = await unsavedIn(source, examination);
   const state = describe(status, unsaved);
   const trouble = troubleOf(dataDir, source);
   if (trouble)
@@ -53,9 +55,9 @@ export async function examineSource(source: Source, { dataDir, repository, maxAg
 }
 
 /** In words. Undefined if nothing is. */
-async function unsavedIn(source: Source, dataDir: string, repository?: Repository): Promise<string | undefined> {
+async function unsavedIn(source: Source, { dataDir, repository, ownPaths }: Examination): Promise<string | undefined> {
   if (!hasChanged(dataDir, source)) return undefined;
-  const names = repository && (await unsavedNames(repository, folderOf(source)).catch(() => undefined));
+  const names = repository && (await unsavedNames(repository, folderOf(source), ownPaths).catch(() => undefined));
   if (!names) return "whatever has changed since";
   return names.length > 0 ? quoteSome(names) : undefined;
 }

@@ -4,6 +4,7 @@ import { changesBetween } from "../../format/documents.js";
 import type { LabelStore } from "../../repository/label.js";
 import { isReserved } from "../../repository/label-name.js";
 import { findLoss } from "../../repository/wipe-guard.js";
+import { counted } from "../../text/amounts.js";
 import type { Usage } from "../../vault/port.js";
 import { Attention } from "./checks.js";
 
@@ -26,7 +27,7 @@ export async function examineLabel(store: LabelStore, settings: Settings): Promi
     throw new Attention(`It is still in format 1, which stores every snapshot whole. ${migrate} ${unless}`);
   }
   if (snapshots > 1 && !isReserved(label)) await checkNoShrink(store);
-  const state = `${snapshots} snapshots in format ${format}${encrypted ? ", encrypted" : ""}`;
+  const state = `${counted(snapshots, "snapshot")} in format ${format}${encrypted ? ", encrypted" : ""}`;
   return snapshots > 0 ? `${state}; the newest restores.` : `${state}.`;
 }
 

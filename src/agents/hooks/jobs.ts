@@ -10,32 +10,34 @@ import type { Turn } from "./mailbox.js";
 
 export interface Job {
   source: Source;
-  session?: string | undefined;
+  /** The turn that changed it, if that is known. */
+  author?: Turn | undefined;
   /** Even if nothing has changed here. */
   pulls?: boolean;
 }
 
 /** An added folder belongs to no runtime, and any agent may write there. */
-export function sourcesFor({ sources = [] }: Options, runtime: string): Source[] {
-  return sources.filter((source) => (source.runtime ?? runtime) === runtime);
+export const isWrittenBy = (source: Source, runtime: string): boolean => (source.runtime ?? runtime) === runtime;
+
+export function jobFor(source: Source, turns: Turn[]): Job {
+  const its = turns.filter(({ runtime }) => isWrittenBy(source, runtime));
+  return { source, author: authorAmong(its, source), pulls: its.some(({ pulls }) => pulls) };
 }
 
 export function jobsFor(options: Options, turns: Turn[]): Job[] {
   const { dataDir } = stateFolders(options);
-  return (options.sources ?? []).flatMap((source) => {
-    const its = turns.filter(({ runtime }) => (source.runtime ?? runtime) === runtime);
-    const pulls = its.some((turn) => turn.pulls);
-    const isDue = pulls || (its.length > 0 && hasChanged(dataDir, source));
-    return isDue ? [{ source, pulls, session: authorAmong(its, source) }] : [];
-  });
+  return (options.sources ?? [])
+    .filter((source) => turns.some(({ runtime }) => isWrittenBy(source, runtime)))
+    .map((source) => jobFor(source, turns))
+    .filter(({ source, pulls }) => pulls || hasChanged(dataDir, source));
 }
 
 /** Of several sessions, that whose turn was the first to end after the last write. */
-function authorAmong(turns: Turn[], source: Source): string | undefined {
+function authorAmong(turns: Turn[], source: Source): Turn | undefined {
   const known = turns.filter(({ session }) => session);
-  if (new Set(known.map(({ session }) => session)).size < 2) return known[0]?.session;
+  if (new Set(known.map(({ session }) => session)).size < 2) return known[0];
   const { dir, exclude, layout } = folderOf(source);
   const files = bestEffort(() => scanFolder(dir, { exclude, takes: layout.takes }).files) ?? [];
   const writtenAt = files.reduce((last, { attributes }) => Math.max(last, attributes.mtime ?? 0), 0);
-  return (known.find(({ at }) => at >= writtenAt) ?? known.at(-1))?.session;
+  return known.find(({ at }) => at >= writtenAt) ?? known.at(-1);
 }

@@ -20,6 +20,8 @@ export interface Turn {
 export const SAVER_SILENCE_MS = 60_000;
 const MAX_NOTICES_LENGTH = 65_536;
 
+const turnsIn = (lines: string[]): Turn[] => lines.flatMap((line) => (parseObject(line) as Turn | null) ?? []);
+
 export class Mailbox {
   readonly #folder: string;
 
@@ -36,8 +38,12 @@ export class Mailbox {
     return this.#changedAt("turns");
   }
 
+  waitingTurns(): Turn[] {
+    return turnsIn(this.#textOf("turns").split("\n"));
+  }
+
   takeTurns(): Turn[] {
-    return this.#take("turns").flatMap((line) => (parseObject(line) as Turn | null) ?? []);
+    return turnsIn(this.#take("turns"));
   }
 
   /** Another process that will see to the turns. */

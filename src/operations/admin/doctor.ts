@@ -10,6 +10,7 @@ import { invalidArguments, quote } from "../../errors.js";
 import { factsFolder, hasDataKey } from "../../facts/data-key.js";
 import { openFacts } from "../../facts/open.js";
 import { MemoryFolder } from "../../files/memory-folder.js";
+import { ownPathsOf } from "../../files/own-paths.js";
 import { bestEffort } from "../../local/private-file.js";
 import type { LabelStore } from "../../repository/label.js";
 import { isReserved, storedLabel } from "../../repository/label-name.js";
@@ -76,7 +77,12 @@ async function examine(checks: Checks, context: Context, maxAgeDays: number | un
   if (stores) await examineLabels(checks, stores, context, maxAgeDays);
   const repository = stores && (await repositoryOf(context));
   for (const source of sources) {
-    const examination = { dataDir, repository, maxAgeDays: maxAgeDays ?? USUAL_MAX_AGE_DAYS };
+    const examination = {
+      dataDir,
+      repository,
+      ownPaths: ownPathsOf(context.options),
+      maxAgeDays: maxAgeDays ?? USUAL_MAX_AGE_DAYS,
+    };
     await checks.add(`source ${source.label}`, () => examineSource(source, examination));
   }
   if (sources.length === 0) return;

@@ -25,9 +25,9 @@ export function apart<T>(options: Options, work: (context: Context) => Promise<T
   return envelope(options, { caller: "command", acceptRollback }, work);
 }
 
-export async function syncSource(options: Options, { source, session }: Job, acceptRollback = false) {
-  const { dir, label, runtime } = source;
-  const alone = { ...options, runtime, session, sources: [source] };
+export async function syncSource(options: Options, { source, author }: Job, acceptRollback = false) {
+  const { dir, label, runtime = author?.runtime } = source;
+  const alone = { ...options, runtime, session: author?.session, sources: [source] };
   const reply = await apart(alone, (context) => sync.run({ dir, label }, context), acceptRollback);
   if (reply.status === "error") noteFailure(stateFolders(options).dataDir, source, reply.error);
   return reply;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { sourcesFor } from "../../agents/hooks/jobs.js";
+import { isWrittenBy, jobFor } from "../../agents/hooks/jobs.js";
 import { Mailbox } from "../../agents/hooks/mailbox.js";
 import { millisecondsToWait } from "../../agents/hooks/pace.js";
 import { projectAt } from "../../agents/hooks/project.js";
@@ -15,7 +15,9 @@ const PULL_MS = 4000;
 export async function pull(options: Options, runtime: string): Promise<boolean> {
   const { dataDir } = stateFolders(options);
   const mailbox = new Mailbox(dataDir);
-  const jobs = sourcesFor(options, runtime).map((source) => ({ source }));
+  const sources = (options.sources ?? []).filter((source) => isWrittenBy(source, runtime));
+  // This may save a turn before its own saver does.
+  const jobs = sources.map((source) => jobFor(source, mailbox.waitingTurns()));
   const mayWrite = millisecondsToWait(dataDir, Date.now()) === 0;
   const outcome = mayWrite
     ? await Promise.race([syncUnattended(options, jobs), sleep(PULL_MS, "late" as const)])

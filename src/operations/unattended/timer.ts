@@ -1,5 +1,6 @@
 import { drill } from "../../agents/drill.js";
 import { daysSince } from "../../agents/health/checks.js";
+import { jobFor } from "../../agents/hooks/jobs.js";
 import { Mailbox } from "../../agents/hooks/mailbox.js";
 import { readNote, writeNote } from "../../agents/notes.js";
 import { sendHeartbeat } from "../../agents/timer/heartbeat.js";
@@ -22,7 +23,7 @@ export async function runTimer(options: Options): Promise<Warning[]> {
   const uncurated = await curate(options);
   const unsynced = await syncUnattended(
     options,
-    sources.map((source) => ({ source })),
+    sources.map((source) => jobFor(source, new Mailbox(dataDir).waitingTurns())),
   );
   const troubles = troublesOf(options);
   const last = readNote(dataDir, "drill");
