@@ -18,7 +18,7 @@ import { bestEffort } from "../local/private-file.js";
 import { isRunning } from "../local/process.js";
 
 /** Ends the name of a file that is still being written. */
-export const STAGED_SUFFIX = ".colony-memory-tmp";
+const STAGED_SUFFIX = ".colony-memory-tmp";
 /** After this long, the process that has the writer's id is another one. */
 const ABANDONED_MS = 10 * 60_000;
 /** From this many files on, one flush of the whole disk is much the cheaper. */
@@ -45,6 +45,10 @@ let count = 0;
 /** A new name beside `path`, which tells who is writing. */
 export function stagedName(path: string): string {
   return `${dirname(path)}${sep}.${process.pid}-${run}-${count++}${STAGED_SUFFIX}`;
+}
+
+export function isStaged(baseName: string): boolean {
+  return baseName.endsWith(STAGED_SUFFIX) && baseName.startsWith(".");
 }
 
 export function stageFile(staged: string, content: Buffer | string, { mode, mtime, owner, durable }: Staging): void {
@@ -85,7 +89,7 @@ async function flushDisks(paths: string[]): Promise<boolean> {
 
 export function stagedIn(folder: string): string[] {
   const names = bestEffort(() => readdirSync(folder)) ?? [];
-  return names.filter((name) => name.endsWith(STAGED_SUFFIX)).map((name) => join(folder, name));
+  return names.filter(isStaged).map((name) => join(folder, name));
 }
 
 /** Removes what a killed run staged, and spares the files of one that is still at work. */

@@ -14,7 +14,7 @@ import { IGNORE_FILE } from "./patterns.js";
 import { isSecretName } from "./secrets.js";
 import { tooManyFiles } from "./sizes.js";
 import { databaseOf, databaseStamp } from "./sqlite.js";
-import { STAGED_SUFFIX } from "./staging.js";
+import { isStaged } from "./staging.js";
 
 /** Past the limit of a snapshot, so that a caller can still choose among the files. */
 const MAX_FILES = 2 * MAX_DOCUMENTS;
@@ -99,7 +99,7 @@ export class Walk {
     this.#taken.set(folder.path, "folder");
     for (const baseName of baseNames) {
       const path = inside(folder.path, baseName);
-      if (baseName.endsWith(STAGED_SUFFIX)) this.#found.leftovers.push(path);
+      if (isStaged(baseName)) this.#found.leftovers.push(path);
       else this.#guarded(folder.name + baseName, () => this.#visit(folder.name + baseName, path, folder.verdict));
       if (this.#found.files.length > MAX_FILES) throw tooManyFiles(this.#found.files);
     }

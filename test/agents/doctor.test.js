@@ -124,3 +124,17 @@ test("after init, doctor tells what is unsaved or held, and what has stopped", a
   await user.init();
   assert.equal(await user.findings(), "");
 });
+
+test("a backup that fails before it reaches the vault needs attention too", async () => {
+  const memory = folderOf({ "MEMORY.md": "kept" });
+  const user = new Home({}, { COLONY_MEMORY_DIR: memory, COLONY_MEMORY_VAULT: temporaryFolder() });
+  for (const [words, cause] of [
+    [["backup", `${memory}/unmounted`], /failed\. Cannot read .*unmounted/],
+    [["auto-backup", "--format", "1"], /failed\. format 1 was asked for/],
+  ]) {
+    await user.run("auto-backup");
+    assert.equal(await user.findings(), "");
+    assert.equal((await user.command(words)).code, 1);
+    assert.match(await user.findings(), cause);
+  }
+});

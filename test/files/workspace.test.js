@@ -115,8 +115,8 @@ test("the next run clears away what a killed restore staged", async () => {
     "exit",
   );
   assert.equal(Object.keys(contentOf(killed)).filter((name) => name.endsWith(".colony-memory-tmp")).length, 2);
-  // The name that release 0.2.0 gave, and that of a restore still at work.
-  const busy = { [`.${process.pid}-other-0.colony-memory-tmp`]: "" };
+  // The name that release 0.2.0 gave, that of a restore still at work, and one that we never give.
+  const busy = { [`.${process.pid}-other-0.colony-memory-tmp`]: "", "mine.colony-memory-tmp": "kept" };
   folderOf({ "a.md": "a", "old/.0a1b2c3d4e5f.colony-memory-tmp": "text", ...busy }, killed);
   for (const request of [
     (to) => ({ action: "restore", to, names: ["a.md"] }),

@@ -11,7 +11,7 @@ test("a tool's hints cover the most that its arguments can do", async () => {
   const hints = Object.fromEntries(tools.map(({ name, annotations }) => [name, annotations]));
   assert.deepEqual(hints.search, { readOnlyHint: true, destructiveHint: false });
   assert.deepEqual(hints.memory_promote, { readOnlyHint: false, destructiveHint: false });
-  for (const name of ["backup", "restore", "verify", "memory_forget"]) {
+  for (const name of ["backup", "restore", "verify", "memory_write", "memory_forget"]) {
     assert.deepEqual(hints[name], { readOnlyHint: false, destructiveHint: true }, name);
   }
 });

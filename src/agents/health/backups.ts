@@ -1,6 +1,6 @@
 // For a memory that is kept by `backup` or `auto-backup`, rather than by sync.
 import { type Settings, vaultName } from "../../config/settings.js";
-import { asColonyMemoryError, hasCode, quote } from "../../errors.js";
+import { asColonyMemoryError, type ErrorCode, hasCode, quote } from "../../errors.js";
 import type { Documents } from "../../format/documents.js";
 import type { LabelStore } from "../../repository/label.js";
 import { quoteSome } from "../../text/quote-some.js";
@@ -11,8 +11,16 @@ export const USUAL_MAX_AGE_DAYS = 7;
 /** A label that nobody has tried for so long was given up. */
 const REFUSAL_DAYS = 30;
 
-/** Runs a backup, and keeps a note for as long as the last one of that label has failed. */
-export async function noted<T>({ dataDir, vault }: Settings, label: string, backup: () => Promise<T>): Promise<T> {
+/**
+ * Runs a backup, and keeps a note for as long as the last one of that label has failed. `answers` are the codes that
+ * only answer what this caller asked, and say nothing of the next backup.
+ */
+export async function noted<T>(
+  { dataDir, vault }: Settings,
+  label: string,
+  backup: () => Promise<T>,
+  answers: ErrorCode[],
+): Promise<T> {
   const place = { vault: vaultName(vault), label };
   const note = (failure?: Outcome): void => {
     const all = readNote(dataDir, "refusals")?.backups ?? [];
@@ -25,9 +33,7 @@ export async function noted<T>({ dataDir, vault }: Settings, label: string, back
     note();
     return result;
   } catch (error) {
-    // These answer what the caller asked, and say nothing of the next backup.
-    const isAnswer = hasCode(error, "INVALID_ARGS", "CONFLICT", "SnapshotNotFound");
-    if (!isAnswer) note({ at: new Date().toISOString(), error: asColonyMemoryError(error).toJSON() });
+    if (!hasCode(error, ...answers)) note({ at: new Date().toISOString(), error: asColonyMemoryError(error).toJSON() });
     throw error;
   }
 }

@@ -54,7 +54,8 @@ type Arguments = z.output<typeof args>;
 
 export default operation({
   summary: "Remember a fact. Writing a key again supersedes its value. Tells which facts it may repeat or contradict.",
-  effect: "write",
+  // A ttl on a durable fact's key ends it, with its history.
+  effect: "destroy",
   faces: ["request", "mcp", "hermes"],
   args,
   result: z.union([receipt(), z.array(receipt())]),

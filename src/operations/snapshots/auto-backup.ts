@@ -29,7 +29,8 @@ export default operation({
   result: z.nullable(backupResult()),
   examples: [{}],
 
-  run: (_, context) => noted(context.settings, context.settings.label, () => autoBackup(context)),
+  // Doctor sees an owed restore, which is a CONFLICT, by its marker.
+  run: (_, context) => noted(context.settings, context.settings.label, () => autoBackup(context), ["CONFLICT"]),
 });
 
 async function autoBackup(context: Context) {

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { noted } from "../../agents/health/backups.js";
-import { invalidArguments, quote } from "../../errors.js";
+import { type ErrorCode, invalidArguments, quote } from "../../errors.js";
 import { findCollision } from "../../files/names.js";
 import type { BackupRequest, BackupResult } from "../../repository/store.js";
 import { refuseWithout } from "../arguments.js";
@@ -9,12 +9,13 @@ import type { Context } from "../context.js";
 import { documentsOnDisk, givenDocuments } from "../given-documents.js";
 import { operation } from "../operation.js";
 import { atLeast, backupResult, documentEdits, fileFilters, label, option, words } from "../schemas.js";
-import { sourceAt } from "../source-at.js";
+import { type SourceFolder, sourceAt } from "../source-at.js";
 import { lastSeen, storeFor } from "../stores.js";
 
 type Content = Pick<BackupRequest, "documents" | "attributes" | "unread" | "removals">;
 
 const MAX_MESSAGE_LENGTH = 1000;
+const ANSWERS: ErrorCode[] = ["INVALID_ARGS", "CONFLICT", "SnapshotNotFound"];
 
 const args = z.strictObject({
   from: option(words(), "Files and folders to read, instead of documents.", { value: "PATH" }),
@@ -55,9 +56,12 @@ export default operation({
   async run(args, context) {
     const { from, documents, dry_run: dryRun } = args;
     if (from && documents) throw invalidArguments("Give documents or from, not both.");
-    const result = from
-      ? await backUpFiles({ ...args, from }, context)
-      : await backUp(documentsIn(args), args, context);
+    const source = await sourceAt(context, from, args.label);
+    const label = source?.label ?? args.label;
+    const backUp = (): Promise<BackupResult> =>
+      from ? backUpFiles({ ...args, from, label }, source, context) : storeContent(documentsIn(args), args, context);
+    const { settings } = context;
+    const result = await (dryRun ? backUp() : noted(settings, label || settings.label, backUp, ANSWERS));
     warnOfCollision(result, context);
     return dryRun ? { ...result, dry_run: true } : result;
   },
@@ -78,23 +82,19 @@ export default operation({
   },
 });
 
-async function backUpFiles(args: Arguments & { from: string[] }, context: Context): Promise<BackupResult> {
-  const source = await sourceAt(context, args.from, args.label);
+async function backUpFiles(
+  args: Arguments & { from: string[] },
+  source: SourceFolder | undefined,
+  context: Context,
+): Promise<BackupResult> {
   const { settings, options } = context;
-  const implied =
-    !source && !args.label && !options.label && settings.sources.find(({ label }) => label === settings.label);
+  const implied = !args.label && !options.label && settings.sources.find(({ label }) => label === settings.label);
   if (implied && !args.merge) {
     const problem = `The label ${quote(implied.label)} holds ${JSON.stringify(implied.dir)}, and these files would replace it.`;
     throw invalidArguments(`${problem} Give a label.`);
   }
   const { report, ...content } = await documentsOnDisk(args, context, { source, tidy: !args.dry_run });
-  return { ...(await backUp(content, { ...args, label: source?.label ?? args.label }, context)), ...report };
-}
-
-function backUp(content: Content, args: Arguments, context: Context): Promise<BackupResult> {
-  const { settings } = context;
-  const store = (): Promise<BackupResult> => storeContent(content, args, context);
-  return args.dry_run ? store() : noted(settings, args.label || settings.label, store);
+  return { ...(await storeContent(content, args, context)), ...report };
 }
 
 async function storeContent(content: Content, args: Arguments, context: Context): Promise<BackupResult> {
