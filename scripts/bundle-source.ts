@@ -10,8 +10,6 @@ const TURN_END = "src/front/turn-end.ts";
 
 /** Modules of a library that cost too much to load or to run, and what stands in for each. */
 const STAND_INS: [importer: RegExp, module: RegExp, replacement: string][] = [
-  // Only for FormData bodies and HTTP/2, yet half of undici's client.
-  [/undici/, /web\/fetch\/body\.js$|client-h2\.js$/, "unused.ts"],
   // Post-quantum and hardware keys, which Cipher refuses.
   [/age-encryption/, /^@noble\/(post-quantum\/hybrid|curves\/nist)\.js$/, "unused.ts"],
   // The same primitives from Node. The tests run age's vectors on them, and open our files with age itself.

@@ -1,5 +1,5 @@
 // Large libraries that few runs need. Bundled with our code, they would swell the chunks that every run loads,
-// through what they share with it: zod, and undici's client.
+// through what they share with it, such as zod.
 import { type BuildOptions, build, type Plugin } from "esbuild";
 
 /** The modules that each file of dist/vendor stands for. */

@@ -21,8 +21,8 @@ function die(error: unknown): never {
 declare const WebAssembly: { Module: new (bytes: Uint8Array) => object };
 
 /**
- * Otherwise Node 20's exit waits while V8 optimises undici's WebAssembly parser, which takes longer than a whole
- * request. The flags are put back at once, since under other flags V8 refuses the cached code of Node's own modules.
+ * Otherwise, behind a proxy, Node 20's exit waits while V8 optimises undici's WebAssembly parser, which takes longer
+ * than a whole request. The flags are put back at once, since under others V8 refuses the cached code of Node's modules.
  */
 function spareWasmTheOptimiser(): void {
   // Absent under --jitless.

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Dispatcher } from "undici";
 import type { NetworkSettings } from "../config/settings.js";
 import { ColonyMemoryError, type ErrorCode, systemCode } from "../errors.js";
+import { MB } from "../limits.js";
 import { backoffMilliseconds } from "../local/process.js";
-import { dispatcherFor } from "./dispatcher.js";
+import { type Transport, transportFor } from "./transport.js";
 
 export interface HttpRequest {
   method: "GET" | "PUT" | "POST" | "DELETE";
@@ -28,13 +28,16 @@ const MAX_TURNS = 12;
 /** A longer Retry-After goes to the caller instead of being slept through. */
 const MAX_PAUSE_MS = 2000;
 const LARGE_BODY_BYTES = 200_000;
+const MAX_RESPONSE_BYTES = 32 * MB;
 
 /**
  * Kept-alive connections to one origin, with bounded retries inside one deadline.
  * It follows no redirect, so a credential cannot reach another origin.
  */
 export class HttpClient {
-  #dispatcher: Promise<Dispatcher> | undefined;
+  #transport: Promise<Transport> | undefined;
+  #closed = false;
+  readonly #underWay = new Set<AbortController>();
   #inFlight = 0;
   #busySince = 0;
   #spentMs = 0;
@@ -62,8 +65,10 @@ export class HttpClient {
   }
 
   async close(): Promise<void> {
-    await this.#dispatcher?.then(
-      (dispatcher) => dispatcher.destroy(),
+    this.#closed = true;
+    for (const exchange of this.#underWay) exchange.abort();
+    await this.#transport?.then(
+      (transport) => transport.destroy(),
       () => undefined,
     );
   }
@@ -74,18 +79,17 @@ export class HttpClient {
 
   async #sendWithRetries(request: HttpRequest): Promise<HttpResponse> {
     const { retryOn = (status) => status === 429 || status >= 500 } = request;
-    this.#dispatcher ??= dispatcherFor(this.url, this.network);
-    const dispatcher = await this.#dispatcher;
+    this.#transport ??= transportFor(this.url, this.network);
+    const transport = await this.#transport;
     for (let attempt = 1; ; attempt++) {
-      const outcome = await this.#exchange(dispatcher, request);
+      const outcome = await this.#exchange(transport, request);
       const failed = outcome instanceof Error;
       if (!failed && !retryOn(outcome.status)) return outcome;
       const turnMs = !failed && outcome.status === 429 ? request.turnMs : undefined;
       const ownPause = turnMs ? turnMs * (1.02 + Math.random() * attempt * 0.08) : backoffMilliseconds(attempt);
       const pause = Math.max(ownPause, failed ? 0 : (retryAfterSeconds(outcome) ?? 0) * 1000);
-      const abandoned = failed && systemCode(outcome) === "UND_ERR_DESTROYED";
       const exhausted = attempt >= (turnMs ? MAX_TURNS : MAX_ATTEMPTS);
-      if (abandoned || exhausted || pause > MAX_PAUSE_MS || pause >= this.#remainingMs) {
+      if (this.#closed || exhausted || pause > MAX_PAUSE_MS || pause >= this.#remainingMs) {
         if (!failed) return outcome;
         throw outcome instanceof ColonyMemoryError ? outcome : this.unavailable(systemCode(outcome) ?? outcome.name);
       }
@@ -93,42 +97,36 @@ export class HttpClient {
     }
   }
 
-  #exchange(dispatcher: Dispatcher, { method, path, headers, body }: HttpRequest): Promise<HttpResponse | Error> {
+  async #exchange(transport: Transport, { method, path, headers, body }: HttpRequest): Promise<HttpResponse | Error> {
     const seconds = this.network.timeoutSeconds;
     const timedOut = (): Error => this.unavailable(`no answer within ${seconds} s (COLONY_MEMORY_TIMEOUT)`);
-    if (this.#remainingMs <= 0) return Promise.resolve(timedOut());
+    if (this.#closed) return this.unavailable("the connection was closed");
+    if (this.#remainingMs <= 0) return timedOut();
+    const exchange = new AbortController();
+    const { signal } = exchange;
+    const giveUpIn = (ms: number): NodeJS.Timeout => setTimeout(() => exchange.abort(timedOut()), ms);
+    const deadline = giveUpIn(this.#remainingMs);
     // A silent server gets a third of the time, which leaves room to ask again. A slow upload gets it all.
-    const headersTimeout = (body?.length ?? 0) > LARGE_BODY_BYTES ? 0 : Math.ceil((seconds * 1000) / 3);
-    return new Promise((resolve) => {
-      let controller: Dispatcher.DispatchController | undefined;
-      let expired: Error | undefined;
-      let head: Omit<HttpResponse, "body"> = { status: 0, header: () => undefined };
+    const silence = (body?.length ?? 0) > LARGE_BODY_BYTES ? undefined : giveUpIn((seconds * 1000) / 3);
+    this.#underWay.add(exchange);
+    try {
+      const reply = await transport.request({ method, path, headers, body, signal });
+      clearTimeout(silence);
       const chunks: Buffer[] = [];
-      const timer = setTimeout(() => {
-        expired = timedOut();
-        resolve(expired);
-        controller?.abort(expired);
-      }, this.#remainingMs);
-      const finish = (outcome: HttpResponse | Error): void => {
-        clearTimeout(timer);
-        resolve(outcome);
-      };
-      dispatcher.dispatch(
-        { origin: this.url.origin, method, path, headers, body, headersTimeout },
-        {
-          onRequestStart: (started) => {
-            controller = started;
-            if (expired) started.abort(expired);
-          },
-          onResponseStart: (_, status, received) => {
-            head = { status, header: (name) => [received[name]].flat()[0] };
-          },
-          onResponseData: (_, chunk) => void chunks.push(chunk),
-          onResponseEnd: () => finish({ ...head, body: Buffer.concat(chunks) }),
-          onResponseError: (_, error) => finish(error),
-        },
-      );
-    });
+      let size = 0;
+      for await (const chunk of reply.body) {
+        size += chunk.length;
+        if (size > MAX_RESPONSE_BYTES) return this.unavailable(`its answer passes ${MAX_RESPONSE_BYTES / MB} MB`);
+        chunks.push(chunk);
+      }
+      return { status: reply.statusCode, header: (name) => [reply.headers[name]].flat()[0], body: Buffer.concat(chunks) };
+    } catch (error) {
+      return signal.aborted ? signal.reason : (error as Error);
+    } finally {
+      clearTimeout(deadline);
+      clearTimeout(silence);
+      this.#underWay.delete(exchange);
+    }
   }
 }
 

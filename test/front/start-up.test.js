@@ -8,7 +8,7 @@ import { loadedCode } from "../support/loaded-code.js";
 
 /** Text that only each part holds. */
 const PARTS = {
-  http: /UND_ERR_HEADERS_TIMEOUT/,
+  http: /maxSockets/,
   store: /ROLLBACK_UNCHECKED/,
   age: /age-encryption\.org/,
   sqlite: /CREATE TABLE/,

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { colonyAgent, localAgent } from "../support/agent.js";
 import { folderOf } from "../support/folders.js";
+import { proxiedAgent } from "../support/proxy.js";
 
 /** The same agent, with a script that runs before the executable. */
 const after = (script, agent = localAgent(), flags = "") =>
@@ -13,7 +14,8 @@ test("V8's flags are changed only while undici's parser is compiled", async (t) 
     const v8 = require("node:v8"), { setFlagsFromString } = v8, before = v8.cachedDataVersionTag(), calls = [];
     v8.setFlagsFromString = (flags) => (calls.push(flags.includes("--no-wasm-tier-up")), setFlagsFromString(flags));
     process.on("exit", () => console.error(JSON.stringify([calls, v8.cachedDataVersionTag() === before])));`;
-  const { code, stderr } = await after(spy, (await colonyAgent(t)).agent).command(["status"]);
+  const { agent } = await proxiedAgent(t);
+  const { code, stderr } = await after(spy, agent).command(["status"]);
   assert.deepEqual([code, JSON.parse(stderr)], [0, [[true, false], true]]);
 });
 

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { connect } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
-import { colonyAgent, filesUnder, ROOT } from "../support/agent.js";
+import { colonyAgent, filesUnder } from "../support/agent.js";
 import { API_KEY, refusal } from "../support/colony-server.js";
+import { proxiedAgent } from "../support/proxy.js";
 
 const STATUS = { action: "status" };
 const signIns = (colony) => colony.log.filter(({ route }) => route === "/auth/token").length;
@@ -109,21 +108,7 @@ test("a redirect is not followed", async (t) => {
 });
 
 test("HTTPS_PROXY and NO_PROXY are honoured, and plain http never uses the proxy", async (t) => {
-  const certificate = join(ROOT, "fixtures/loopback-tls.pem");
-  const tls = { key: readFileSync(certificate), cert: readFileSync(certificate) };
-  const tunnels = [];
-  const proxy = createServer().on("connect", (request, socket) => {
-    tunnels.push(request.headers);
-    const onward = connect(Number(request.url.split(":")[1]), "127.0.0.1", () =>
-      socket.write("HTTP/1.1 200 OK\r\n\r\n"),
-    );
-    socket.on("error", () => onward.destroy()).pipe(onward);
-    onward.on("error", () => socket.destroy()).pipe(socket);
-  });
-  await new Promise((resolve) => proxy.listen(0, "127.0.0.1", resolve));
-  t.after(() => proxy.close());
-  const env = { HTTPS_PROXY: `http://127.0.0.1:${proxy.address().port}`, NODE_EXTRA_CA_CERTS: certificate };
-  const { agent } = await colonyAgent(t, env, { tls });
+  const { agent, env, tunnels } = await proxiedAgent(t);
   await agent.with({ NO_PROXY: "example.test,127.0.0.1" }).ok(STATUS);
   await (await colonyAgent(t, env)).agent.ok(STATUS);
   assert.equal(tunnels.length, 0);
