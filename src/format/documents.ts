@@ -28,7 +28,8 @@ export function* canonicalPieces(documents: Documents): Generator<string> {
     const key = `${separator}${JSON.stringify(name)}:`;
     separator = ",";
     if (text.length <= SLICE_LENGTH) {
-      yield key + JSON.stringify(text);
+      yield key;
+      yield JSON.stringify(text);
       continue;
     }
     yield `${key}"`;
@@ -46,8 +47,11 @@ export function* canonicalPieces(documents: Documents): Generator<string> {
 export function digestOf(documents: Documents): Digest {
   const hash = createHash("sha256");
   let size = 0;
+  let scratch = Buffer.alloc(0);
   for (const piece of canonicalPieces(documents)) {
-    const bytes = Buffer.from(piece);
+    // Through one buffer, which spares measuring each piece and leaves no garbage.
+    if (scratch.length < 3 * piece.length) scratch = Buffer.allocUnsafe(4 * piece.length);
+    const bytes = scratch.subarray(0, scratch.write(piece));
     size += bytes.length;
     if (size > MAX_CANONICAL_BYTES) throw tooLarge(`As JSON, the documents pass ${MAX_CANONICAL_BYTES / MB} MB.`);
     hash.update(bytes);

@@ -7,9 +7,12 @@ import { MAX_INPUT_BYTES, MB } from "../limits.js";
 export const STDOUT = 1;
 export const STDERR = 2;
 
-export async function stdinIsTerminal(): Promise<boolean> {
-  return fstatSync(0).isCharacterDevice() && (await import("node:tty")).isatty(0);
+/** `node:tty` loads all of `node:net`, which a pipe or a file can do without. */
+export function isTerminal(descriptor: number): boolean {
+  return fstatSync(descriptor).isCharacterDevice() && process.getBuiltinModule("node:tty").isatty(descriptor);
 }
+
+export const stdinIsTerminal = (): boolean => isTerminal(0);
 
 export function readStdin(): Buffer {
   let buffer = Buffer.allocUnsafe(64 * 1024);

@@ -119,7 +119,11 @@ export class HttpClient {
         if (size > MAX_RESPONSE_BYTES) return this.unavailable(`its answer passes ${MAX_RESPONSE_BYTES / MB} MB`);
         chunks.push(chunk);
       }
-      return { status: reply.statusCode, header: (name) => [reply.headers[name]].flat()[0], body: Buffer.concat(chunks) };
+      return {
+        status: reply.statusCode,
+        header: (name) => [reply.headers[name]].flat()[0],
+        body: Buffer.concat(chunks),
+      };
     } catch (error) {
       return signal.aborted ? signal.reason : (error as Error);
     } finally {

@@ -19,6 +19,7 @@ import {
   joinedReports,
   type LabelSummary,
   type Listed,
+  type ListOptions,
   type Migration,
   needsEncrypting,
   needsFormat2,
@@ -53,7 +54,7 @@ export class LabelStore implements SnapshotStore {
     await this.#session.history();
   }
 
-  list(options?: { limit?: number; exact?: boolean }): Promise<Listed[]> {
+  list(options?: ListOptions): Promise<Listed[]> {
     return this.#reading((store) => store.list(options));
   }
 

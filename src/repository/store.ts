@@ -1,8 +1,9 @@
 import { ColonyMemoryError, isBadData, quote, type Warn } from "../errors.js";
 import type { Content } from "../format/attributes.js";
-import type { Changes, Digest } from "../format/documents.js";
+import type { Changes, Digest, Documents } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
 import type { Purge } from "../format/v2/root.js";
+import type { LineCounts } from "../text/patch.js";
 import type { Vault } from "../vault/port.js";
 import type { Keys } from "./keys.js";
 import type { Retention } from "./retention.js";
@@ -61,6 +62,15 @@ export interface Head {
 export interface Listed extends Info {
   /** Since the listed snapshot before it. Null where only the documents could tell, and `exact` was not asked. */
   changes: Changes | null;
+  /** If they were asked for, and both snapshots can be read. */
+  lines?: LineCounts;
+}
+
+export interface ListOptions {
+  limit?: number | undefined;
+  exact?: boolean | undefined;
+  /** The snapshots to give `lines`. `count` gets at least the documents that differ from the snapshot before. */
+  lines?: { ids: ReadonlySet<string>; count(before: Documents, after: Documents): LineCounts };
 }
 
 export interface ReadOptions {
@@ -160,7 +170,7 @@ export interface LabelSummary {
 export interface SnapshotStore {
   readonly label: string;
   /** Newest first. */
-  list(options?: { limit?: number; exact?: boolean }): Promise<Listed[]>;
+  list(options?: ListOptions): Promise<Listed[]>;
   latest(): Promise<Info | null>;
   /** The newest, without an id. */
   read(snapshotId: string | undefined, options: ReadOptions): Promise<Snapshot>;

@@ -1,4 +1,5 @@
-import { gunzipSync } from "node:zlib";
+import { promisify } from "node:util";
+import { gunzip, gunzipSync } from "node:zlib";
 import type { Cipher } from "../../crypto/age.js";
 import { sha256Hex } from "../../crypto/hash.js";
 import { ColonyMemoryError, systemCode } from "../../errors.js";
@@ -8,6 +9,8 @@ import { damaged, FORMAT_2, MAX_INFLATED_FILE_BYTES, tooNew } from "./framing.js
 
 const PLAIN = "gzip";
 export const ENCRYPTED = "gzip+age";
+/** Such a file is usually one of several, which Node's threads inflate side by side. */
+const THREADED_FROM_BYTES = 300_000;
 
 export interface Encryption {
   cipher: Cipher;
@@ -38,7 +41,7 @@ export async function unseal(
   if (codec !== PLAIN && codec !== ENCRYPTED) throw tooNew(what, codec);
   const stored = Buffer.from(data, "base64");
   const compressed = codec === ENCRYPTED ? await decrypt(stored, what, cipher) : stored;
-  return { bytes: inflate(compressed, what), encrypted: codec === ENCRYPTED };
+  return { bytes: await inflate(compressed, what), encrypted: codec === ENCRYPTED };
 }
 
 export function missingSecret(what: string): ColonyMemoryError {
@@ -54,11 +57,12 @@ async function decrypt(file: Buffer, what: string, cipher: Cipher | undefined): 
   throw new ColonyMemoryError("DECRYPTION_FAILED", `${what} is encrypted for another secret. ${advice}`);
 }
 
-function inflate(compressed: Buffer, what: string): Buffer {
+async function inflate(compressed: Buffer, what: string): Promise<Buffer> {
+  const decompress = compressed.length > THREADED_FROM_BYTES ? promisify(gunzip) : gunzipSync;
   try {
     // gzip ends with the inflated size. It is only a hint, which spares zlib a final copy.
     const chunkSize = Math.min(compressed.readUInt32LE(compressed.length - 4), MAX_INFLATED_FILE_BYTES) + 4096;
-    return gunzipSync(compressed, { maxOutputLength: MAX_INFLATED_FILE_BYTES, chunkSize });
+    return await decompress(compressed, { maxOutputLength: MAX_INFLATED_FILE_BYTES, chunkSize });
   } catch (error) {
     const tooLarge = systemCode(error) === "ERR_BUFFER_TOO_LARGE";
     throw damaged(what, tooLarge ? `it inflates past ${MAX_INFLATED_FILE_BYTES / MB} MB` : "it does not inflate");

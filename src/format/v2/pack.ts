@@ -1,8 +1,10 @@
 import { promisify } from "node:util";
 import { gzip, gzipSync } from "node:zlib";
 import * as z from "zod/mini";
+import type { Cipher } from "../../crypto/age.js";
 import { randomHex } from "../../crypto/hash.js";
 import { MB } from "../../limits.js";
+import { unseal } from "./envelope.js";
 import { damaged, jsonLine, takeLine } from "./framing.js";
 
 /** Base64 and age must leave this under the vault's limit for a file. */
@@ -10,6 +12,8 @@ const MAX_COMPRESSED_BYTES = 600_000;
 const MAX_SLICE_BYTES = 16 * MB;
 /** Node compresses on four threads, which a smaller run is not worth starting. */
 const [PARALLEL_SLICES, PARALLEL_FROM_BYTES] = [4, 2 * MB];
+/** Too large for a free Colony vault anyway. Level 4 takes 0.6 of the usual time, and 3% more room. */
+const HASTY_FROM_BYTES = 16 * MB;
 /** What gzip usually leaves of prose. */
 export const USUAL_RATIO = 0.33;
 
@@ -21,10 +25,15 @@ export type PackHeader = z.infer<typeof headerSchema>;
 /** The gzip stream of each pack of one run. Each describes itself, so that a lost root can be rebuilt. */
 export async function* compressRun(label: string, records: Buffer): AsyncGenerator<Buffer> {
   const run = randomHex(8);
-  const compress = records.length > PARALLEL_FROM_BYTES ? promisify(gzip) : async (bytes: Buffer) => gzipSync(bytes);
+  const compress = records.length > PARALLEL_FROM_BYTES ? promisify(gzip) : gzipSync;
+  // With room for the whole stream, a thread finishes without waiting for ours.
+  const options = { level: records.length > HASTY_FROM_BYTES ? 4 : 6, chunkSize: MAX_COMPRESSED_BYTES };
   const streamsOf = async (offset: number, length: number): Promise<Buffer[]> => {
     const slice = records.subarray(offset, offset + length);
-    const stream = await compress(Buffer.concat([jsonLine({ label, run, offset, size: records.length }), slice]));
+    const stream = await compress(
+      Buffer.concat([jsonLine({ label, run, offset, size: records.length }), slice]),
+      options,
+    );
     if (stream.length <= MAX_COMPRESSED_BYTES) return [stream];
     const part = sliceLength(stream.length / slice.length);
     return streamsFrom(offset, part, Math.ceil(slice.length / part), offset + slice.length);
@@ -51,4 +60,27 @@ export function decodePack(bytes: Buffer, label: string, what: string): [PackHea
   const [header, slice] = takeLine(bytes, headerSchema, what);
   if (header.label !== label) throw damaged(what, "it belongs to another label");
   return [header, slice];
+}
+
+/** The `size` bytes of a run, from the files of its packs, which it uses up. Null if they hold more or fewer. */
+export async function joinPacks(
+  contents: string[],
+  size: number,
+  label: string,
+  what: string,
+  cipher: Cipher | undefined,
+): Promise<Buffer | null> {
+  const run = Buffer.allocUnsafe(size);
+  let filled = 0;
+  while (contents.length > 0) {
+    const opening = contents
+      .splice(0, PARALLEL_SLICES)
+      .map((content) => unseal(content, what, cipher, { checked: true }));
+    for (const { bytes } of await Promise.all(opening)) {
+      const [, slice] = decodePack(bytes, label, what);
+      if (filled + slice.length > size) return null;
+      filled += slice.copy(run, filled);
+    }
+  }
+  return filled === size ? run : null;
 }

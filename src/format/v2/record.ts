@@ -82,16 +82,25 @@ export function encodeRecord(
   base: boolean,
   description: Description,
   docs: Operation[],
-  payload: Buffer[],
+  payload: (Buffer | string)[],
 ): Buffer {
-  return Buffer.concat([jsonLine({ seq, base: base || undefined, ...description, docs }), ...payload]);
+  const header = jsonLine({ seq, base: base || undefined, ...description, docs });
+  // Texts go straight into place, or a base would be held twice.
+  const bytes = Buffer.alloc(header.length + payloadLength(docs));
+  let at = header.copy(bytes);
+  for (const piece of payload) at += typeof piece === "string" ? bytes.write(piece, at) : piece.copy(bytes, at);
+  return bytes;
+}
+
+function payloadLength(docs: Operation[]): number {
+  return docs.reduce((total, operation) => total + (typeof operation[2] === "number" ? operation[2] : 0), 0);
 }
 
 /** Records that stand back to back. Those before any damage are yielded before it is thrown. */
 export function* decodeRecords(bytes: Buffer, what: string): Generator<StoredRecord> {
   for (let rest = bytes; rest.length > 0; ) {
     const [{ seq, base, docs, ...description }, after] = takeLine(rest, headerSchema, what);
-    const length = docs.reduce((total, operation) => total + (typeof operation[2] === "number" ? operation[2] : 0), 0);
+    const length = payloadLength(docs);
     if (length > after.length) throw damaged(what, "a record is cut short");
     const size = rest.length - after.length + length;
     const payload = after.subarray(0, length);

@@ -42,16 +42,16 @@ export class Replay {
     return sortedNames(this.#texts);
   }
 
-  /** A document that no record has touched is the identical object from one call to the next. */
-  texts(): ReadonlyMap<string, Text> {
-    return new Map(this.#texts);
+  text(name: string): Text | undefined {
+    return this.#texts.get(name);
   }
 
-  documents(): Documents {
+  /** Shares the texts that `similar` has too. */
+  documents(similar?: Documents): Documents {
     if (this.#documents) return this.#documents;
     const documents = new Map<string, string>();
     this.#texts.forEach((text, name) => {
-      documents.set(name, text.toString());
+      documents.set(name, text.toString(similar?.get(name)));
     });
     this.#documents = documents;
     return documents;
@@ -108,28 +108,29 @@ export class Replay {
     const { added, modified, removed } = changesBetween(before, documents);
     const movable = new Map([...removed, ...modified].map((name) => [before.get(name), name]));
     const operations: Operation[] = removed.map((name) => [name, "remove"]);
-    const payload: Buffer[] = [];
-    const expected = new Map<string, Buffer>();
-    for (const name of [...modified, ...added]) {
+    const payload: (Buffer | string)[] = [];
+    const written = [...modified, ...added];
+    for (const name of written) {
       const text = documents.get(name) ?? "";
       const from = text.length >= MIN_COPIED_LENGTH ? movable.get(text) : undefined;
-      const bytes = Buffer.from(text);
-      expected.set(name, bytes);
       if (from !== undefined) {
         operations.push([name, "copy", from]);
         continue;
       }
       const old = base ? undefined : this.#texts.get(name);
-      const edit = old && findEdit(old.bytes(), bytes);
-      payload.push(edit?.payload ?? bytes);
+      const edit = old && findEdit(old.bytes(), Buffer.from(text));
+      payload.push(edit?.payload ?? text);
       operations.push(
-        edit ? [name, edit.kind, edit.payload.length, edit.head, edit.tail] : [name, "put", bytes.length],
+        edit ? [name, edit.kind, edit.payload.length, edit.head, edit.tail] : [name, "put", Buffer.byteLength(text)],
       );
     }
     const [record] = decodeRecords(encodeRecord(seq, base, description, operations, payload), "A new record");
     if (record) this.apply(record);
-    const differs = ([name, bytes]: [string, Buffer]): boolean => !this.#texts.get(name)?.bytes().equals(bytes);
-    if (!record || this.#texts.size !== documents.size || [...expected].some(differs)) {
+    const differs = (name: string): boolean => {
+      const text = documents.get(name);
+      return this.#texts.get(name)?.toString(text) !== text;
+    };
+    if (!record || this.#texts.size !== documents.size || written.some(differs)) {
       throw new Error("A new record does not decode to its input.");
     }
     this.#documents = documents;

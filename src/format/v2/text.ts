@@ -31,8 +31,14 @@ export class Text {
     return bytes;
   }
 
-  toString(): string {
-    this.#string ??= this.bytes().toString();
+  equals(other: Text): boolean {
+    return this === other || (this.size === other.size && this.bytes().equals(other.bytes()));
+  }
+
+  /** If it equals `likely`, that very string is kept, so that the same text is not held twice. */
+  toString(likely?: string): string {
+    const text = this.#string ?? this.bytes().toString();
+    this.#string = text === likely ? likely : text;
     return this.#string;
   }
 }

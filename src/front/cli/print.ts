@@ -1,9 +1,9 @@
-import { isatty } from "node:tty";
 import { type Answer, asColonyMemoryError, type ErrorBody, type Warning } from "../../errors.js";
 import type { JsonObject } from "../../format/json.js";
 import type { Operation } from "../../operations/operation.js";
 import { inertLine, inertText } from "../../text/inert.js";
-import { STDERR, STDOUT, writeAll } from "../stdio.js";
+import { printJsonLine } from "../json-line.js";
+import { isTerminal, STDERR, STDOUT, writeAll } from "../stdio.js";
 
 /** What was asked, as far as it is known. */
 export interface View {
@@ -29,13 +29,14 @@ export async function printAnswer(reply: Answer, view: View): Promise<number> {
 
 async function printResult(result: unknown, view: View): Promise<undefined> {
   const output = view.operation?.output?.(result);
-  if (!output) writeAll(STDOUT, `${await resultText(result, view)}\n`);
-  else writeAll(STDOUT, isatty(STDOUT) ? inertText(String(output.stdout)) : output.stdout);
+  if (output) writeAll(STDOUT, isTerminal(STDOUT) ? inertText(String(output.stdout)) : output.stdout);
+  else if (isTerminal(STDOUT) || view.indentedJson) writeAll(STDOUT, `${await resultText(result, view)}\n`);
+  else printJsonLine(result, 1);
   if (output?.stderr) writeAll(STDERR, output.stderr);
 }
 
 async function resultText(result: unknown, { json, indentedJson, operation, args = {} }: View): Promise<string> {
-  if (!isatty(STDOUT)) return JSON.stringify(result, null, indentedJson ? 2 : undefined);
+  if (!isTerminal(STDOUT)) return JSON.stringify(result, null, 2);
   if (json || indentedJson) return inertText(JSON.stringify(result, null, 2));
   const { terminal } = await import("./terminal.js");
   if (operation?.print) return operation.print(result, terminal, args);
@@ -45,7 +46,7 @@ async function resultText(result: unknown, { json, indentedJson, operation, args
 async function report(kind: "warning" | "error", note: Warning | ErrorBody, { json }: View): Promise<void> {
   if (json) return writeAll(STDERR, `${inertText(JSON.stringify({ [kind]: note }))}\n`);
   let title = `${kind} ${inertLine(note.code)}:`;
-  if (isatty(STDERR))
+  if (isTerminal(STDERR))
     title = (await import("./layout.js")).paint(kind === "error" ? "red" : "yellow", title, process.stderr);
   writeAll(STDERR, `${title} ${inertLine(note.message)}\n`);
 }

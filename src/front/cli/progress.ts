@@ -1,6 +1,5 @@
-import { isatty } from "node:tty";
 import { inertLine } from "../../text/inert.js";
-import { STDERR, writeAll } from "../stdio.js";
+import { isTerminal, STDERR, writeAll } from "../stdio.js";
 
 const QUIET_MILLISECONDS = 300;
 const REDRAW_MILLISECONDS = 100;
@@ -10,7 +9,7 @@ const [NO_WRAP, WRAP] = ["\x1b[?7l", "\x1b[?7h"];
 
 /** One line on a terminal's stderr that tells what long work is doing. Quick work shows nothing. */
 export class ProgressLine {
-  readonly #enabled = isatty(STDERR);
+  readonly #enabled = isTerminal(STDERR);
   #due = performance.now() + QUIET_MILLISECONDS;
   #timer: NodeJS.Timeout | undefined;
   #drawn = false;

@@ -55,7 +55,7 @@ async function runCommand(name: string, words: string[], program: Program): Prom
     caller: "command",
     acceptRollback: flags["accept-rollback"] === true,
     progress: progress.show,
-    piped: (await stdinIsTerminal()) ? undefined : readStdin,
+    piped: stdinIsTerminal() ? undefined : readStdin,
     settingNames: settingNames(globals),
   });
   progress.clear();
@@ -74,7 +74,7 @@ function splitCommand(words: string[]): { name: string | undefined; rest: string
 async function runWithoutCommand(words: string[], program: Program): Promise<number> {
   const { flags } = parseFlags(words, { flags: GLOBAL_FLAGS, words: [] });
   if (flags.version) return show(`${program.name} ${VERSION}\n`);
-  if (flags.help || (await stdinIsTerminal())) return show(await generalHelp(program.name));
+  if (flags.help || stdinIsTerminal()) return show(await generalHelp(program.name));
   if (flags["accept-rollback"]) throw invalidArguments("--accept-rollback needs a command, such as restore.");
   return serveStdin(optionsWith(flags));
 }

@@ -3,6 +3,6 @@ import { stdinIsTerminal } from "../stdio.js";
 
 start(async (words) => {
   if (words[0] === "hook") return (await import("../hook.js")).runHook(words.slice(1));
-  if (words.length === 0 && !(await stdinIsTerminal())) return (await import("../stdin.js")).serveStdin();
+  if (words.length === 0 && !stdinIsTerminal()) return (await import("../stdin.js")).serveStdin();
   return (await import("../cli/run.js")).runCommandLine(words);
 });

@@ -1,6 +1,8 @@
 import * as z from "zod/mini";
 import { quote } from "../../errors.js";
+import { changesBetween, type Documents } from "../../format/documents.js";
 import type { Info, Listed, SnapshotStore } from "../../repository/store.js";
+import type { LineCounts } from "../../text/patch.js";
 import { nearestOf } from "../../text/suggest.js";
 import { timeOf } from "../choose-snapshot.js";
 import type { Context } from "../context.js";
@@ -62,7 +64,8 @@ export default operation({
 async function historyOf(store: SnapshotStore, args: Arguments, context: Context): Promise<Result> {
   const { limit, name, session, since, lines } = args;
   const filtered = (name ?? session ?? since) !== undefined;
-  let history = await store.list({ limit: filtered ? undefined : limit, exact: lines || name !== undefined });
+  const all = await store.list({ limit: filtered ? undefined : limit, exact: name !== undefined });
+  let history = all;
   const unknown = (what: string, given: string, known: Iterable<string>): void =>
     context.warn("NO_MATCH", `${quote(store.label)} has no ${what} ${quote(given)}.${nearestOf(given, known)}`);
   let counts = (_: string): boolean => true;
@@ -85,11 +88,30 @@ async function historyOf(store: SnapshotStore, args: Arguments, context: Context
     history = history.filter((info) => timeOf(info) >= start);
   }
   history = history.slice(0, limit);
-  if (!lines) return history;
-  const { lineCounts } = await import("../../history/line-counts.js");
-  const ids = history.map((info) => info.snapshot_id);
-  const counted = await lineCounts(store, ids, counts, context);
-  return history.map((info) => ({ ...info, lines: counted.get(info.snapshot_id) ?? null }));
+  if (!lines || history.length === 0) return history;
+  const ids = new Set(history.map((info) => info.snapshot_id));
+  const depth = all.findLastIndex((info) => ids.has(info.snapshot_id)) + 1;
+  const counted = await store.list({ limit: depth, lines: { ids, count: await lineCounter(counts, context) } });
+  // Assigned, since a copy would spell out every entry's names.
+  return counted
+    .filter((info) => ids.has(info.snapshot_id))
+    .map((info) => Object.assign(info, { lines: info.lines ?? null }));
+}
+
+/** Counts the changed lines of the documents that `counts` accepts. */
+async function lineCounter(counts: (name: string) => boolean, { progress }: Context) {
+  const { countChangedLines } = await import("../../text/patch.js");
+  let done = 0;
+  return (before: Documents, after: Documents): LineCounts => {
+    progress(`Counting lines: ${++done} snapshots`);
+    const total = { added: 0, removed: 0 };
+    for (const name of Object.values(changesBetween(before, after)).flat().filter(counts)) {
+      const { added, removed } = countChangedLines(before.get(name), after.get(name));
+      total.added += added;
+      total.removed += removed;
+    }
+    return total;
+  };
 }
 
 /** Merges labels by id, which tells the time, and keeps each label's own order, which does not depend on it. */

@@ -9,6 +9,7 @@ import {
   joinedReports,
   type LabelSummary,
   type Listed,
+  type ListOptions,
   type ReadOptions,
   type Snapshot,
   type VerifyReport,
@@ -29,7 +30,7 @@ import { adoptionUnfinished, Format1Files, type Unmigrated } from "./unmigrated.
 export class MixedStore extends V2Store {
   readonly #files = new Format1Files(this.session);
 
-  override async list(options: { limit?: number; exact?: boolean } = {}): Promise<Listed[]> {
+  override async list(options: ListOptions = {}): Promise<Listed[]> {
     const [own, { view, newer, passed }] = await Promise.all([super.list(options), this.#unmigrated()]);
     const [above, below] = await Promise.all([listV1(view, newer, options), listV1(view, passed, options)]);
     return [...above, ...own, ...below].slice(0, options.limit);

@@ -1,11 +1,15 @@
 import { hasCode } from "../../errors.js";
 import { type Changes, changesBetween, type Documents } from "../../format/documents.js";
 import type { Manifest } from "../../format/v1/manifest.js";
-import { type Listed, passOver, type Snapshot } from "../store.js";
+import { type Listed, type ListOptions, passOver, type Snapshot } from "../store.js";
 import type { V1View } from "./view.js";
 
 /** `ids` is newest first. */
-export async function listV1(view: V1View, ids: string[], { limit = Infinity, exact = false } = {}): Promise<Listed[]> {
+export async function listV1(
+  view: V1View,
+  ids: string[],
+  { limit = Infinity, exact, lines }: ListOptions = {},
+): Promise<Listed[]> {
   // One more than asked for, to compare the last with.
   const fetched = await Promise.all(
     ids.slice(0, limit + 1).map(async (id) => ({ id, manifest: await view.readableManifest(id) })),
@@ -15,12 +19,14 @@ export async function listV1(view: V1View, ids: string[], { limit = Infinity, ex
   const documentsOf = rememberingLast(async (id) => (await restorable(view, id))?.documents);
   for (const [index, { id, manifest }] of readable.slice(0, limit).entries()) {
     const previous = readable[index + 1];
-    let changes = statedChanges(manifest, previous?.manifest);
-    if (!changes && exact && previous) {
-      const [after, before] = [await documentsOf(id), await documentsOf(previous.id)];
-      if (before && after) changes = changesBetween(before, after);
+    const entry: Listed = { ...view.info(id, manifest), changes: statedChanges(manifest, previous?.manifest) };
+    const isCounted = lines?.ids.has(id);
+    if (isCounted || (exact && !entry.changes)) {
+      const [after, before] = [await documentsOf(id), previous ? await documentsOf(previous.id) : new Map()];
+      if (before && after) entry.changes ??= changesBetween(before, after);
+      if (before && after && isCounted) entry.lines = lines?.count(before, after);
     }
-    listed.push({ ...view.info(id, manifest), changes });
+    listed.push(entry);
   }
   return listed;
 }

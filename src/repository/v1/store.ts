@@ -9,6 +9,7 @@ import {
   type Info,
   type LabelSummary,
   type Listed,
+  type ListOptions,
   needsFormat2,
   type Repository,
   type Snapshot,
@@ -35,7 +36,7 @@ export class V1Store implements SnapshotStore {
     private readonly usage: () => Promise<Usage | null>,
   ) {}
 
-  async list(options?: { limit?: number; exact?: boolean }): Promise<Listed[]> {
+  async list(options?: ListOptions): Promise<Listed[]> {
     const view = await this.#view();
     return listV1(view, view.ids, options);
   }

@@ -2,10 +2,9 @@ import { sha256Hex } from "../../crypto/hash.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import type { Content } from "../../format/attributes.js";
 import { originOf } from "../../format/origin.js";
-import { unseal } from "../../format/v2/envelope.js";
 import { damaged } from "../../format/v2/framing.js";
 import { rootName } from "../../format/v2/names.js";
-import { decodePack } from "../../format/v2/pack.js";
+import { joinPacks } from "../../format/v2/pack.js";
 import { type Description, decodeRecords, type StoredRecord, signedText } from "../../format/v2/record.js";
 import { Replay, subjectOf } from "../../format/v2/replay.js";
 import { type Root, rootSubject } from "../../format/v2/root.js";
@@ -54,6 +53,11 @@ export function positionOf({ root, content }: { root: Root; content: string }, n
 export interface Step {
   record: StoredRecord;
   replay: Replay;
+}
+
+export interface ChainStep extends Step {
+  /** The records since the step before: its own, and those of snapshots that are gone. */
+  applied: StoredRecord[];
 }
 
 export function contentOf({ record, replay }: Step): Content {
@@ -167,13 +171,15 @@ export class History {
   }
 
   /** Each live snapshot of a chain, oldest first. A damaged run throws once those before it are done. */
-  async *steps(chain: readonly Section[]): AsyncGenerator<Step> {
+  async *steps(chain: readonly Section[]): AsyncGenerator<ChainStep> {
     await this.fetch(chain);
     const replay = new Replay();
+    const applied: StoredRecord[] = [];
     for (const section of chain) {
       for (const record of await this.records(section)) {
         replay.apply(record);
-        if (this.live.has(record.seq)) yield { record, replay };
+        applied.push(record);
+        if (this.live.has(record.seq)) yield { record, replay, applied: applied.splice(0) };
       }
     }
   }
@@ -236,20 +242,8 @@ export class History {
   async #readRun(run: Run): Promise<StoredRecord[]> {
     const what = packSubject(run.packs[0]?.name ?? "");
     const contents = await Promise.all(run.packs.map((pack) => this.#readPack(pack)));
-    const slices: Buffer[] = [];
-    let size = 0;
-    for (const content of contents) {
-      const [, slice] = decodePack(
-        (await unseal(content, what, this.repository.keys.cipher, { checked: true })).bytes,
-        this.label,
-        what,
-      );
-      size += slice.length;
-      if (size > run.size) break;
-      slices.push(slice);
-    }
-    const bytes = slices.length === 1 && slices[0] ? slices[0] : Buffer.concat(slices);
-    const records = size === run.size ? checkOrder([...decodeRecords(bytes, what)], what) : [];
+    const bytes = await joinPacks(contents, run.size, this.label, what, this.repository.keys.cipher);
+    const records = bytes ? checkOrder([...decodeRecords(bytes, what)], what) : [];
     const [first, last] = [records[0], records.at(-1)];
     if (records.length !== run.count || first?.seq !== run.first || first.base !== run.base || last?.seq !== run.last) {
       throw damaged(what, "it does not hold what the root says");

@@ -1,22 +1,78 @@
-import { type Changes, changesBetween } from "../../format/documents.js";
+import { changesBetween, type Documents } from "../../format/documents.js";
+import { byCodePoint } from "../../format/json.js";
 import type { Text } from "../../format/v2/text.js";
-import { type Listed, passOver, type Snapshot } from "../store.js";
-import type { History, Step } from "./history.js";
+import { type Listed, type ListOptions, passOver, type Snapshot } from "../store.js";
+import type { ChainStep, History } from "./history.js";
+
+/** Past this many names in all, an entry's `doc_names` is made only when it is read. */
+const MAX_HELD_NAMES = 2_000_000;
+
+type Texts = Map<string, Text>;
 
 /** Newest first. Reads only the chains that hold the newest `limit`, and the one snapshot before them. */
-export async function listV2(history: History, limit = Infinity): Promise<Listed[]> {
-  const from = history.root.live.at(-limit - 1) ?? 0;
+export async function listV2(history: History, { limit = Infinity, lines }: ListOptions): Promise<Listed[]> {
   const listed: Listed[] = [];
-  let before: ReadonlyMap<string, Text> = new Map();
-  let names: string[] = [];
-  for await (const step of readableSteps(history, from)) {
-    const texts = step.replay.texts();
-    const changes = realChanges(before, texts);
-    if (changes.added.length + changes.removed.length > 0) names = step.replay.names();
-    listed.push({ ...history.info(step, names), changes });
-    before = texts;
+  const texts: Texts = new Map();
+  const flips: string[][] = [];
+  let nameCount = 0;
+  for await (const step of readableSteps(history, history.root.live.at(-limit - 1) ?? 0)) {
+    const { before, after } = advance(texts, step, listed.length === 0);
+    const changes = changesBetween(before, after);
+    const entry: Listed = { ...history.info(step, []), changes };
+    if (lines?.ids.has(entry.snapshot_id)) entry.lines = lines.count(decoded(before), decoded(after));
+    listed.push(entry);
+    flips.push([...changes.added, ...changes.removed]);
+    nameCount += texts.size;
+  }
+  const namesAt = namesFrom(flips);
+  for (const [index, entry] of listed.entries()) {
+    if (nameCount <= MAX_HELD_NAMES) entry.doc_names = namesAt(index);
+    else Object.defineProperty(entry, "doc_names", { get: () => namesAt(index) });
   }
   return listed.reverse().slice(0, limit);
+}
+
+/** Moves `texts` on to this step, and returns those that differ. Within a chain, only its records' names can. */
+function advance(texts: Texts, { replay, applied }: ChainStep, isFirst: boolean): { before: Texts; after: Texts } {
+  const names =
+    isFirst || applied[0]?.base
+      ? [...texts.keys(), ...replay.names()]
+      : applied.flatMap(({ operations }) => operations.map(([name]) => name));
+  const [before, after]: [Texts, Texts] = [new Map(), new Map()];
+  for (const name of names) {
+    const [old, now] = [texts.get(name), replay.text(name)];
+    if (now) texts.set(name, now);
+    else texts.delete(name);
+    // A document that was written again, as by a new base, may still be the same.
+    if (old && now && old.equals(now)) continue;
+    if (old) before.set(name, old);
+    if (now) after.set(name, now);
+  }
+  return { before, after };
+}
+
+function decoded(texts: Texts): Documents {
+  return new Map([...texts].map(([name, text]) => [name, text.toString()]));
+}
+
+/** The sorted names of any entry, from those that come or go at each. Quickest when asked in order, either way. */
+function namesFrom(flips: string[][]): (index: number) => string[] {
+  const all = [...new Set(flips.flat())].sort(byCodePoint);
+  const places = new Map(all.map((name, place) => [name, place]));
+  const present = new Uint8Array(all.length);
+  let applied = 0;
+  let names: string[] | undefined;
+  return (index) => {
+    while (applied !== index + 1) {
+      for (const name of flips[applied > index ? --applied : applied++] ?? []) {
+        const place = places.get(name) ?? 0;
+        present[place] = present[place] ? 0 : 1;
+        names = undefined;
+      }
+    }
+    names ??= all.filter((_, place) => present[place]);
+    return names;
+  };
 }
 
 /** Oldest first. The root's hashes cover every pack, so the documents are not hashed once more for each snapshot. */
@@ -44,7 +100,7 @@ export async function* walkV2(history: History): AsyncGenerator<Snapshot> {
 }
 
 /** Live snapshots from `from` on. A damaged chain is a warning, unless nothing at all can be read. */
-async function* readableSteps(history: History, from: number): AsyncGenerator<Step> {
+async function* readableSteps(history: History, from: number): AsyncGenerator<ChainStep> {
   const chains = history.chains.filter((chain) => (chain.at(-1)?.last ?? 0) >= from);
   await history.fetch(chains.flat());
   let fault: unknown;
@@ -62,14 +118,4 @@ async function* readableSteps(history: History, from: number): AsyncGenerator<St
     }
   }
   if (fault && !any) throw fault;
-}
-
-/** A document that was written again, as by a new base, may still be the same. */
-function realChanges(before: ReadonlyMap<string, Text>, after: ReadonlyMap<string, Text>): Changes {
-  const changes = changesBetween(before, after);
-  const differs = (name: string): boolean => {
-    const [old, now] = [before.get(name), after.get(name)];
-    return !old || !now || old.size !== now.size || !old.bytes().equals(now.bytes());
-  };
-  return { ...changes, modified: changes.modified.filter(differs) };
 }

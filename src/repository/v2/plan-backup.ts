@@ -135,6 +135,8 @@ async function readParent(session: Session, history: History, request: BackupReq
   try {
     step = await history.at(seq);
     await history.checkTrust(step, () => undefined);
+    // Most documents are as they were, and need not be held twice.
+    step.replay.documents(request.documents);
     // Otherwise the old documents only serve to find the changes, whose result is checked against the input.
     const content = merge ? verifiedContent(step) : contentOf(step);
     const info = history.info(step);

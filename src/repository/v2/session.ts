@@ -220,7 +220,7 @@ export class Session {
     const history = new History(this.repository, await this.decode({ content, etag: null }, []), this.cache);
     const { newest } = history;
     if (newest !== undefined && packsOf(history.sectionsFor(newest)).every(({ name }) => this.cache.has(name))) {
-      (await history.at(newest)).replay.documents();
+      await history.at(newest);
     }
     this.#decoded = history;
     return history;

@@ -11,6 +11,7 @@ import {
   type Info,
   type LabelSummary,
   type Listed,
+  type ListOptions,
   type ReadOptions,
   type Snapshot,
   type SnapshotStore,
@@ -31,9 +32,9 @@ export class V2Store implements SnapshotStore {
     this.label = session.label;
   }
 
-  async list(options: { limit?: number; exact?: boolean } = {}): Promise<Listed[]> {
+  async list(options: ListOptions = {}): Promise<Listed[]> {
     const [history, { listV2 }] = await Promise.all([this.session.history(), import("./list.js")]);
-    return listV2(history, options.limit);
+    return listV2(history, options);
   }
 
   async latest(): Promise<Info | null> {
