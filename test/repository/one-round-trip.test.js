@@ -1,6 +1,7 @@
 // A backup that trusts the cache must end as one that had read the vault would.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { generateSecret } from "../../src/crypto/age.ts";
 import { colonyAgent, noise, warningCodes } from "../support/agent.js";
 import { damage, packNames, ROOT_FILE } from "../support/inspect.js";
 import { intercepted, interrupted, logged, MemoryVault, machine, outage } from "../support/memory-vault.js";
@@ -46,6 +47,31 @@ test("another machine's commit is built on, and counts for expect_latest and ski
   await me.ok(vault, edit("3", { expect_latest: (await rival()).snapshot_id }));
   await rival();
   assert.equal((await me.ok(vault, edit("3", { skip_unchanged: true }))).unchanged, false);
+});
+
+test("a cache that is many commits or a repair behind costs no failure", async () => {
+  const { vault, me } = await started();
+  const rival = machine();
+  for (let count = 0; count < 66; count++) await rival.ok(vault, edit(`theirs ${count}`));
+  await me.ok(vault, edit("1"));
+  await rival.restore(vault);
+  await damage(vault, ROOT_FILE);
+  await rival.ok(vault, { action: "verify", repair: true });
+  await me.ok(vault, edit("2"));
+  assert.deepEqual(await machine().restore(vault), { steady, a: "2" });
+  assert.equal((await me.ids(vault)).length, 69);
+});
+
+test("an older root that was put back is noticed", async () => {
+  for (const signed of [true, false]) {
+    const [vault, me] = [new TaggingVault(), machine(signed ? { secret: await generateSecret() } : {})];
+    await me.ok(vault, edit("0"));
+    const old = vault.files.get(ROOT_FILE);
+    await me.ok(vault, edit("1"));
+    vault.files.set(ROOT_FILE, old);
+    const { error, ...answer } = await me.ask(vault, edit("2"));
+    assert.deepEqual([error?.code, warningCodes(answer)], signed ? ["ROLLBACK_DETECTED", []] : [undefined, ["HISTORY_MISSING"]]);
+  }
 });
 
 test("a lost pack is noticed, and the backup is stored whole, once", async () => {

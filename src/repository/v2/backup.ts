@@ -37,7 +37,8 @@ export async function backupFromCache(session: Session, request: BackupRequest):
       return takeBack(session, presumed, plan.prepared);
     }
     // The quota's refusal only says that our figures were old.
-    sent.push({ plan, root: plan.prepared.root, error: hasCode(error, "QuotaExceeded") ? undefined : error });
+    const failure = hasCode(error, "QuotaExceeded") ? undefined : error;
+    sent.push({ plan, root: plan.prepared.root, error: failure, presumed: true });
     session.forget(listing);
   }
   const planner = async (history: History): Promise<Awaited<ReturnType<typeof planBackup>> | Plan<undefined>> => {

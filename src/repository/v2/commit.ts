@@ -26,6 +26,8 @@ export interface Attempt<T> {
   plan: Plan<T> | Cleanup;
   root: Root;
   error?: unknown;
+  /** It was built on a cached root, which may be any number of commits behind. */
+  presumed?: boolean;
 }
 
 /** Carries out what `planner` makes of the label. After a cleanup, or a rival's commit, it plans again. */
@@ -52,7 +54,7 @@ async function land<T>(session: Session, planner: Planner<T>, sent: Attempt<T>[]
       throw refusal ?? (sent.length > 0 ? mayHaveLanded(error) : error);
     });
     // Even a refusal may answer the retry of a write that landed.
-    const landed = sent.find((attempt) => hasLanded(history.root, attempt.root));
+    const landed = sent.find((attempt) => hasLanded(history.root, attempt));
     if (landed) return landed.plan;
     if (refusal) throw refusal;
     if (sent.length === MAX_CONFLICTS) break;
@@ -104,10 +106,12 @@ function refusalIn(sent: Attempt<unknown>[]): unknown {
   return refusal ?? (errors.length > 1 ? mayHaveLanded(errors.at(-1)) : undefined);
 }
 
-function hasLanded(current: Root, attempt: Root): boolean {
+function hasLanded(current: Root, { root: attempt, presumed }: Attempt<unknown>): boolean {
   if (current.epoch === attempt.epoch && current.generation < attempt.generation) return false;
   const id = current.epoch === attempt.epoch ? commitAt(current, attempt.generation) : undefined;
   if (id !== undefined) return id === attempt.commits.at(-1);
+  // All that happened before it was sent, most likely. At worst, a backup is stored twice.
+  if (presumed) return false;
   // Another writer made the root anew after the proof of conditions removed it.
   if (attempt.generation === 1 && current.replaces.length === 0 && current.epoch !== attempt.epoch) return false;
   throw mayHaveLanded(
