@@ -1,5 +1,5 @@
 // A label's whole life, one action after another: in either format, with or without a secret, under a quota, and with
-// any action killed at any request. simulation.test.js has the actions that run at once.
+// any action killed at any request. simulation.test.js and rivals.test.js have the actions that run at once.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
@@ -8,6 +8,7 @@ import { copyLabel } from "../../src/repository/copy/copy-label.ts";
 import { noise } from "../support/agent.js";
 import { damage, everythingIn, ROOT_FILE } from "../support/inspect.js";
 import { crashingAt, MemoryVault } from "../support/memory-vault.js";
+import { simulationRuns } from "../support/network.js";
 import { mapOf, storeUser, TaggingVault } from "../support/stores.js";
 
 const secret = await generateSecret();
@@ -109,9 +110,5 @@ test("no life of a label loses a snapshot, leaks plain text or jams the vault", 
   // The pauses between attempts are not waited for.
   t.mock.method(globalThis, "setTimeout", (work) => setImmediate(work));
   t.mock.method(globalThis, "clearTimeout", clearImmediate);
-  await fc.assert(fc.asyncProperty(life, live), {
-    seed: Number(process.env.SIMULATION_SEED ?? 20260603),
-    numRuns: Number(process.env.SIMULATION_RUNS ?? 12),
-    endOnFailure: true,
-  });
+  await fc.assert(fc.asyncProperty(life, live), simulationRuns(12));
 });

@@ -1,67 +1,24 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { test } from "node:test";
-import { setImmediate as turn } from "node:timers/promises";
 import fc from "fast-check";
 import { noise } from "../support/agent.js";
 import { packNames, rootIndex } from "../support/inspect.js";
-import { intercepted, MemoryVault, machine, outage } from "../support/memory-vault.js";
+import { MemoryVault, machine } from "../support/memory-vault.js";
+import { faultsUpTo, Network, orders, simulationRuns } from "../support/network.js";
 import { TaggingVault } from "../support/stores.js";
 
 const steady = noise(110_000);
 /** Some fit in the tail, some need a pack, and some need a new base. */
 const documentsOf = (who, size) => ({ steady, who, bulk: noise(size, who) });
 
-const fault = fc.record({ step: fc.nat(9), kind: fc.constantFrom("crash", "crash-after", "lost-reply", "late") });
 const actor = fc.record({
   role: fc.constantFrom("writer", "writer", "writer", "pruning writer", "pruner", "reader"),
   size: fc.constantFrom(10, 40_000, 120_000),
-  faults: fc.array(fault, { maxLength: 2 }),
+  faults: faultsUpTo(9),
   // It has the cache of the machine that wrote last, and so does not read the root first.
   warm: fc.boolean(),
 });
-
-/** Holds every request, and lets them through one at a time, in the order that `choices` gives. */
-class Network {
-  waiting = [];
-
-  constructor(vault, choices) {
-    Object.assign(this, { vault, choices: [...choices] });
-  }
-
-  slot() {
-    return new Promise((go) => this.waiting.push(go));
-  }
-
-  connect(faults) {
-    let count = 0;
-    let dead = false;
-    return intercepted(this.vault, async (_, perform) => {
-      const number = count++;
-      const kind = faults.find(({ step }) => step === number)?.kind;
-      await this.slot();
-      if (dead) throw outage();
-      if (!kind) return perform();
-      dead = kind.startsWith("crash");
-      if (kind === "late") this.slot().then(perform);
-      else if (kind !== "crash") await perform();
-      throw outage();
-    });
-  }
-
-  async run(work, clock) {
-    let done = false;
-    const result = work.finally(() => (done = true));
-    while (!done || this.waiting.length > 0) {
-      await turn();
-      clock.tick(5000);
-      await turn();
-      this.waiting.splice((this.choices.pop() ?? 0) % this.waiting.length, 1)[0]?.();
-    }
-    await turn();
-    return result;
-  }
-}
 
 test("writers, pruners and readers under crashes, lost replies and late requests", async (t) => {
   // Loads every module once, so that no import takes part in the order of requests.
@@ -73,8 +30,7 @@ test("writers, pruners and readers under crashes, lost replies and late requests
   t.mock.timers.enable({ apis: ["setTimeout"] });
   const KEEP = 2;
   const actors = fc.array(actor, { minLength: 2, maxLength: 5 });
-  const choices = fc.array(fc.nat(11), { minLength: 150, maxLength: 150 });
-  const property = fc.asyncProperty(fc.nat(2), actors, choices, async (earlier, cast, order) => {
+  const property = fc.asyncProperty(fc.nat(2), actors, orders, async (earlier, cast, order) => {
     // Unmetered, so that one write collects all garbage.
     const vault = Object.assign(new TaggingVault(), { metered: false });
     const written = new Map();
@@ -146,9 +102,5 @@ test("writers, pruners and readers under crashes, lost replies and late requests
     const used = rootIndex(vault).runs.flatMap((run) => run.packs.map(({ name }) => name));
     assert.deepEqual(packNames(vault).sort(), used.sort(), "garbage outlived a write");
   });
-  await fc.assert(property, {
-    seed: Number(process.env.SIMULATION_SEED ?? 20260603),
-    numRuns: Number(process.env.SIMULATION_RUNS ?? 120),
-    endOnFailure: true,
-  });
+  await fc.assert(property, simulationRuns(120));
 });
