@@ -37,11 +37,11 @@ export function timeOf({ created_at, snapshot_id }: Entry): number {
   return Date.parse(created_at) + (sameSecond ? Number(snapshot_id.slice(15, 18)) : 0);
 }
 
-/** The newest snapshot made at or before `at`. */
+/** The newest snapshot made at or before `at`. A version that sync set aside was never the memory. */
 async function snapshotAt(store: SnapshotStore, at: string, now: Date): Promise<string> {
   const { end } = await (await import("../text/time.js")).parseTime("at", at, now);
   const history = await store.list();
-  const found = history.find((entry) => timeOf(entry) <= end);
+  const found = history.find((entry) => !entry.side && timeOf(entry) <= end);
   if (found) return found.snapshot_id;
   const oldest = history.at(-1);
   const problem = `Label ${quote(store.label)} has no snapshot from ${new Date(end).toISOString()} or before.`;

@@ -34,11 +34,11 @@ export async function perform(
   const { brief: _, part: __, ...asGiven } = given;
   let brief = given.brief === true;
   const reply = await envelope({ ...options, ...Object.fromEntries(defaults) }, contextOptions, (context) => {
-    if (operation.faces.includes("request")) brief = Boolean(given.part ?? given.brief ?? context.settings.brief);
+    if (operation.faces.includes("request")) brief = Boolean(given.part || (given.brief ?? context.settings.brief));
     return operation.run(checked(name, operation, given, context), context);
   });
   if (!brief) return reply;
-  const asked = { name, operation, args: asGiven, part: given.part ?? undefined };
+  const asked = { name, operation, args: asGiven, part: given.part || undefined };
   return import("./brief.js").then(({ briefAnswer }) => briefAnswer(reply, asked)).catch(failure);
 }
 
@@ -52,6 +52,6 @@ function checked(name: string, operation: Operation, given: JsonObject, { caller
   const { action, ...others } = given;
   const respelt = action === undefined ? others : alias && !(alias in others) ? { ...others, [alias]: action } : given;
   const { brief: _, part, ...args } = parseArguments(name, argumentsOf(operation, "command"), respelt);
-  if (part === undefined || onlyReads(operation, args)) return args;
+  if (!part || onlyReads(operation, args)) return args;
   throw invalidArguments("part works only in a request that changes nothing, since that is run again.");
 }

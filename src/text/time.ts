@@ -66,16 +66,20 @@ function timeAgo(text: string, now: Date): Span | undefined {
   return Number.isNaN(seconds) ? undefined : moment(now.getTime() - seconds * 1000);
 }
 
-/** "tuesday", "last week", "yesterday 3pm", "3 June". All of them are in the past. */
+/** "tuesday", "last week", "yesterday 3pm", "3 June", "23:00". What could be either is in the past. */
 async function spokenTime(text: string, now: Date): Promise<Span | undefined> {
   const [found] = (await import("chrono-node/en")).casual.parse(text, now);
   if (found?.text !== text || found.end) return undefined;
   const { start: parts } = found;
+  // Read as its whole day, "this morning" would take in what went wrong in the afternoon.
+  if (/morning|afternoon|evening|night/.test(text) && !parts.isCertain("hour")) return undefined;
   const time = parts.date();
-  if (dayOf(time).start > now.getTime()) {
-    if (parts.isCertain("weekday") && !parts.isCertain("day")) time.setDate(time.getDate() - 7);
+  if ((parts.isCertain("hour") ? time.getTime() : dayOf(time).start) > now.getTime()) {
+    if (!parts.isCertain("month") && !parts.isCertain("weekday")) time.setDate(time.getDate() - 1);
+    else if (parts.isCertain("weekday") && !parts.isCertain("day")) time.setDate(time.getDate() - 7);
     else if (!parts.isCertain("year")) time.setFullYear(time.getFullYear() - 1);
   }
+  if (/^this (week|month|year)$/.test(text)) return { start: dayOf(time).start, end: now.getTime() };
   if (!parts.isCertain("day") && !parts.isCertain("weekday") && parts.isCertain("month") && !text.startsWith("last")) {
     const [year, month] = [time.getFullYear(), time.getMonth()];
     return { start: new Date(year, month).getTime(), end: new Date(year, month + 1).getTime() - 1 };

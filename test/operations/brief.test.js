@@ -62,6 +62,12 @@ test("a write is never repeated: it gives counts, and a request that only reads"
   assert.equal((await ok("list_snapshots")).length, 1);
 });
 
+test("an empty part, as models fill in for what they do not need, is no part", async () => {
+  const { ask } = memory();
+  await follow(ask, { action: "backup", documents, part: "" });
+  assert.deepEqual(joined(await follow(ask, { action: "restore", part: "" })), documents);
+});
+
 test("a long history comes in whole entries, and parts of two answers are never joined", async () => {
   const { ask, fails, store } = memory();
   const ids = [];

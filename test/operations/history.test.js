@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { countChangedLines, patchOf } from "../../src/text/patch.ts";
 import { contentOf, folderOf, inBothFormats, memory } from "../support/folders.js";
 import { MemoryVault, machine } from "../support/memory-vault.js";
+import { mapOf, storeUser } from "../support/stores.js";
 
 inBothFormats("merge, expect_latest, skip_unchanged and dry_run", async (format) => {
   const { ok, fails, store } = memory({ format });
@@ -161,4 +162,12 @@ test("history is narrowed by time and by session, and what is unknown names the 
   assert.deepEqual((await ask("diff", { at: "2026-06-02", stat: true })).result.stat, [
     { name: "MEMORY.md", added: 1, removed: 1 },
   ]);
+});
+
+test("a time never stands for a version that sync set aside", async () => {
+  const [vault, user] = [new MemoryVault(), await storeUser()];
+  const version = (a, day) => ({ documents: mapOf({ a }), createdAt: new Date(2026, 0, day) });
+  const earlier = [version("shared", 2), { ...version("lost a conflict", 1), side: true }];
+  await user.on(vault).backup({ documents: mapOf({ a: "merged" }), earlier });
+  assert.deepEqual(await machine().restore(vault, { at: "2026-01-03" }), { a: "shared" });
 });

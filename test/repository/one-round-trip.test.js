@@ -70,7 +70,10 @@ test("an older root that was put back is noticed", async () => {
     await me.ok(vault, edit("1"));
     vault.files.set(ROOT_FILE, old);
     const { error, ...answer } = await me.ask(vault, edit("2"));
-    assert.deepEqual([error?.code, warningCodes(answer)], signed ? ["ROLLBACK_DETECTED", []] : [undefined, ["HISTORY_MISSING"]]);
+    assert.deepEqual(
+      [error?.code, warningCodes(answer)],
+      signed ? ["ROLLBACK_DETECTED", []] : [undefined, ["HISTORY_MISSING"]],
+    );
   }
 });
 

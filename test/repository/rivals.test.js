@@ -36,7 +36,11 @@ const actor = fc.record({
   // It has the cache and the notes of the machine that wrote last.
   warm: fc.boolean(),
 });
-const plot = fc.record({ encrypted: fc.boolean(), cast: fc.array(actor, { minLength: 2, maxLength: 4 }), order: orders });
+const plot = fc.record({
+  encrypted: fc.boolean(),
+  cast: fc.array(actor, { minLength: 2, maxLength: 4 }),
+  order: orders,
+});
 
 async function play(scene, { encrypted, cast, order }, clock) {
   const [vault, spare] = [new TaggingVault(scene.quota), Object.assign(new MemoryVault(), { id: "spare" })];

@@ -25,6 +25,10 @@ test("times as people write them", async () => {
     [["thursday"], "2026-06-04T15:59:59.999Z"],
     [["last week", "last wednesday"], "2026-06-03T15:59:59.999Z"],
     [["yesterday 3pm", "tuesday at 15:00"], "2026-06-09T07:00:59.999Z"],
+    [["23:00", "11pm"], "2026-06-09T15:00:59.999Z"],
+    [["wednesday 11pm"], "2026-06-03T15:00:59.999Z"],
+    [["7pm", "wednesday 7pm"], "2026-06-10T11:00:59.999Z"],
+    [["this week", "this year"], "2026-06-10T12:00:00.000Z"],
     [["1 July"], "2025-07-01T15:59:59.999Z"],
     [["April 2026"], "2026-04-30T15:59:59.999Z"],
   ]) {
@@ -50,6 +54,8 @@ test("what is ambiguous, or no time, is refused", async () => {
     "3 moons",
     "9999999y",
     "tuesday or so",
+    "this morning",
+    "last night",
   ]) {
     await assert.rejects(span(form), /not a time/, form);
   }
