@@ -1,5 +1,5 @@
 import { SHARED_LETTERS } from "../text/stems.js";
-import { terms } from "../text/terms.js";
+import { MAX_REMEMBERED_WORDS, termsOfWord, wordsOf } from "../text/terms.js";
 import type { Database } from "./database.js";
 import type { Sealer } from "./sealer.js";
 
@@ -20,7 +20,7 @@ export interface Entry {
 
 /** Which entries hold which terms and tags, each known only by a keyed hash. */
 export class WordIndex {
-  readonly #numbers = new Map<string, number>();
+  readonly #byWord = new Map<string, number[]>();
   /** Terms by id. */
   readonly #added = new Map<number, number[]>();
   readonly #removed = new Map<number, number[]>();
@@ -120,18 +120,23 @@ export class WordIndex {
 
   #numbersOf({ value, about, tags = [] }: Entry): number[] {
     const numbers = new Set(tags.map((tag) => this.sealer.number("tag", tag)));
-    for (const term of terms(`${about}\n${value}`)) numbers.add(this.#number(term));
+    for (const word of wordsOf(`${about}\n${value}`)) for (const number of this.#numbersOfWord(word)) numbers.add(number);
     return [...numbers];
   }
 
-  #number(term: string): number {
-    let number = this.#numbers.get(term);
-    if (number === undefined) {
-      const own = this.sealer.number("term", term);
-      const start = STEM_START.exec(term)?.[0];
-      number = start ? Math.floor(this.sealer.number("family", start) / KIN) * KIN + (Math.abs(own) % KIN) : own;
-      this.#numbers.set(term, number);
+  #numbersOfWord(word: string): number[] {
+    let numbers = this.#byWord.get(word);
+    if (!numbers) {
+      numbers = termsOfWord(word).map((term) => this.#number(term));
+      if (this.#byWord.size >= MAX_REMEMBERED_WORDS) this.#byWord.clear();
+      this.#byWord.set(word, numbers);
     }
-    return number;
+    return numbers;
+  }
+
+  #number(term: string): number {
+    const own = this.sealer.number("term", term);
+    const start = STEM_START.exec(term)?.[0];
+    return start ? Math.floor(this.sealer.number("family", start) / KIN) * KIN + (Math.abs(own) % KIN) : own;
   }
 }

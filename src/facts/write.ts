@@ -75,7 +75,11 @@ function writeAmongCandidates(store: FactStore, draft: Draft, place: number): Wr
     confirmed.find(({ key }) => key === address.key) ?? confirmed.find((one) => !draft.key || !chosenKey(one));
   for (const guess of confirmed) if (guess !== own) confirm(store, guess, {}, place);
   if (own) return confirm(store, own, draft, place);
-  if (confirmed.length > 0 || !draft.candidate) return writeFact(store, { ...draft, candidate: undefined }, place);
+  if (confirmed.length > 0 || !draft.candidate) {
+    // What was guessed for this key is now outdated, and must not be promoted over it.
+    removeCandidate(store, address);
+    return writeFact(store, { ...draft, candidate: undefined }, place);
+  }
   const old = store.at(store.slotOf(address));
   if (old?.fact && plainForm(old.fact.value) === plainForm(draft.value))
     return { fact: old.fact, outcome: "unchanged" };

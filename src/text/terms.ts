@@ -3,7 +3,7 @@ import { STOP_WORDS } from "./english.js";
 import { foldText, NOT_ASCII, normalised, unescaped } from "./fold.js";
 import { stemsOf } from "./stems.js";
 
-/** Raise this whenever `terms` answers differently, so that stored indexes are rebuilt. */
+/** Raise this whenever `wordsOf` or `termsOfWord` answers differently, so that stored indexes are rebuilt. */
 export const TERMS_VERSION = 2;
 
 export const MAX_REMEMBERED_WORDS = 100_000;
@@ -31,13 +31,6 @@ const UNSPACED = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer
 const remembered = new Map<string, string[]>();
 /** Built on first use: Unicode classes take a millisecond to compile, and most text is ASCII. */
 let unicodeWords: RegExp | undefined;
-
-/** What a text is indexed under, in order and with repeats. */
-export function terms(text: string): string[] {
-  const all: string[] = [];
-  for (const word of wordsOf(text)) for (const term of termsOfWord(word)) all.push(term);
-  return all;
-}
 
 /** What to look up for a query, each term with its folded word. Stop words count only if there is nothing else. */
 export function queryTerms(query: string): Map<string, string> {

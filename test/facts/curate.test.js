@@ -85,6 +85,8 @@ test("a candidate stays apart until it is promoted or confirmed, and else expire
   assert.deepEqual([key, tier, candidate], ["tea", "durable", undefined]);
   await facts.promote({ key: "editor" });
   assert.deepEqual([await facts.value("editor"), await facts.history("editor")], ["Uses vim.", ["Uses emacs."]]);
+  await guess("tea", "Likes coffee.");
+  await facts.write({ key: "tea", value: "Likes green tea." });
   setClock(30 * 24 - 1);
   assert.deepEqual(await listed(facts, { candidates: true }), ["cat"]);
   setClock(30 * 24);

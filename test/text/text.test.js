@@ -3,8 +3,9 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { foldText } from "../../src/text/fold.ts";
 import { idf } from "../../src/text/query.ts";
-import { queryTerms, terms } from "../../src/text/terms.ts";
+import { queryTerms, termsOfWord, wordsOf } from "../../src/text/terms.ts";
 
+const terms = (text) => wordsOf(text).flatMap(termsOfWord);
 const asked = (query) => [...queryTerms(query).keys()];
 
 test("case, accents and widths are folded", () => {
