@@ -120,7 +120,8 @@ export class WordIndex {
 
   #numbersOf({ value, about, tags = [] }: Entry): number[] {
     const numbers = new Set(tags.map((tag) => this.sealer.number("tag", tag)));
-    for (const word of wordsOf(`${about}\n${value}`)) for (const number of this.#numbersOfWord(word)) numbers.add(number);
+    for (const word of wordsOf(`${about}\n${value}`))
+      for (const number of this.#numbersOfWord(word)) numbers.add(number);
     return [...numbers];
   }
 
