@@ -67,10 +67,12 @@ export function sourcesListed(catalogue: Catalogue, warn: Warn): Source[] {
   });
 }
 
+/** For an added folder that lay outside the home. */
+export const spareFolder = (label: string): string => join(homeFolder(), "colony-memory", label);
+
 function placeOf(label: string, { runtime: name, profile, agent, part, path }: JsonObject): Source | undefined {
   if (name === undefined) {
-    // Without a path, it lay outside the home.
-    const dir = join(homeFolder(), typeof path === "string" ? path : join("colony-memory", label));
+    const dir = typeof path === "string" ? join(homeFolder(), path) : spareFolder(label);
     return pathWithin(homeFolder(), dir) && !isAbsolute(String(path)) ? { label, dir } : undefined;
   }
   const runtime = RUNTIMES.get(String(name));

@@ -1,11 +1,11 @@
 // Which sources `init` protects: those it protected before, those in the vault, those found here, and one added.
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Source } from "../config/sources.js";
 import { invalidArguments, quote, type Warn } from "../errors.js";
 import { realLocation } from "../files/paths.js";
 import { storedLabel } from "../repository/label-name.js";
-import { type Catalogue, pathWithin, sourcesListed } from "./catalogue.js";
+import { type Catalogue, pathWithin, sourcesListed, spareFolder } from "./catalogue.js";
 import { findSources } from "./sources.js";
 
 export interface Choice {
@@ -29,7 +29,12 @@ export function chooseSources({ saved, catalogue, added, ownFolders }: Choice, w
   const found = findSources();
   const holdsOurs = ({ runtime, dir }: Source): boolean =>
     !runtime && ownFolders.some((own) => own === dir || pathWithin(dir, own));
-  const chosen = saved.filter(({ label, runtime }) => runtime || label !== added?.label);
+  // Two folders of one name must not be merged by accident, so only one that is gone or makeshift gives its label up.
+  const givesWay = (source: Source): boolean =>
+    !source.runtime &&
+    source.label === added?.label &&
+    (sameFolder(source, added) || !existsSync(source.dir) || source.dir === spareFolder(source.label));
+  const chosen = saved.filter((source) => !givesWay(source));
   const has = (label: string): boolean => chosen.some((source) => source.label === label);
 
   const elsewhere = new Map([...catalogue].filter(([label]) => !has(label)));

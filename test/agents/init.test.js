@@ -175,3 +175,11 @@ test("a vault whose sources an earlier release listed still brings them back", a
   };
   for (const [name, text] of Object.entries(expected)) assert.equal(user.read(name), text);
 });
+
+test("a second folder of the same name does not take the first one's label", async () => {
+  const user = new Home({ "a/notes/a.md": "a", "b/notes/b.md": "b" }, { COLONY_MEMORY_MODE: "off" });
+  await user.init("--vault", "local", "--add", "a/notes");
+  await user.init("--add", "a/notes");
+  assert.match((await user.command(["init", "--yes", "--add", "b/notes"])).stderr, /INVALID_ARGS.*"notes"/);
+  assert.deepEqual(await user.restore(), { "a.md": "a" });
+});
