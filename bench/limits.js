@@ -1,6 +1,6 @@
-// Input past each limit, and a memory at the limit, under a cap of 512 MB that the kernel enforces.
+// Input past each limit, and a memory at the limit, under the cap.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { generateSecret } from "../src/crypto/age.ts";
@@ -9,39 +9,11 @@ import { FolderVault } from "../src/vault/folder.ts";
 import { localAgent, temporaryFolder } from "../test/support/agent.js";
 import { folderOf } from "../test/support/folders.js";
 import { ROOT_FILE, wrapped } from "../test/support/inspect.js";
-import { attempt } from "./measure.js";
-import { against, milliseconds, printTable } from "./support.js";
+import { capped, printCapped } from "./capped.js";
+import { against, milliseconds } from "./support.js";
 import { copiesOf, workspace } from "./workspace.js";
 
-const CAP_MB = 512;
-/** V8 cannot see that limit, and would put off collecting garbage until it was too late. */
-const HEAP_MB = 400;
-const CAP = `The cap is \`ulimit -d\` at ${CAP_MB} MiB, with \`--max-old-space-size=${HEAP_MB}\`.\n`;
 const PEAK_TARGET_MB = 300;
-
-function capped([node, ...words]) {
-  return [
-    "sh",
-    "-c",
-    `ulimit -d ${CAP_MB * 1024} && exec "$@"`,
-    "sh",
-    node,
-    `--max-old-space-size=${HEAP_MB}`,
-    ...words,
-  ];
-}
-
-/** `ok`, an error's code, or how the process died. */
-function outcomeOf({ code, stdout }) {
-  if (code === 0) return "ok";
-  return stdout.startsWith('{"status":"error"') ? JSON.parse(stdout).error.code : `died (${code})`;
-}
-
-function shown(outcome, expected) {
-  if (expected.includes(outcome)) return `\`${outcome}\``;
-  process.exitCode = 1;
-  return `FAILED: ${outcome}`;
-}
 
 const backup = (documents) => JSON.stringify({ action: "backup", documents });
 
@@ -58,40 +30,48 @@ const named = (count) =>
   `{"action":"backup","documents":{${Array.from({ length: count }, (_, name) => `"d${name}":""`)}}}`;
 
 function hugeFile() {
-  const path = join(temporaryFolder(), "huge.md");
-  writeFileSync(path, Buffer.alloc(600 * MB, "x"));
-  return JSON.stringify({ action: "backup", from: [path] });
+  const path = join(folderOf({ "huge.md": "" }), "huge.md");
+  truncateSync(path, 600 * MB);
+  return path;
 }
 
-function fromFolder(count, text) {
-  const files = Array.from({ length: count }, (_, name) => [`${name}.md`, text]);
-  return JSON.stringify({ action: "backup", from: [folderOf(Object.fromEntries(files))] });
-}
+const filled = (count, text) =>
+  folderOf(Object.fromEntries(Array.from({ length: count }, (_, name) => [`${name}.md`, text])));
+const asked = (action, args) => [localAgent(), JSON.stringify({ action, ...args })];
 
+/** Each makes a machine, its input, and perhaps a command's words. */
 const REFUSED = {
   "600 MB of input": () => [localAgent(), Buffer.alloc(600 * MB, " ")],
+  "2,000,001 values": () => asked("backup", { from: Array(2_000_001).fill("a") }),
   "65 MB of documents": () => [localAgent(), backup({ a: "x".repeat(65 * MB) })],
   "127 MB of documents, not all ASCII": () => [localAgent(), backup({ a: `记${"x".repeat(127 * MB)}` })],
-  "a file of 600 MB": () => [localAgent(), hugeFile()],
-  "a folder of 65 MB": () => [localAgent(), fromFolder(65, "x".repeat(MB))],
-  "a folder of 20,001 files": () => [localAgent(), fromFolder(20_001, "x")],
+  "a file of 600 MB": () => asked("backup", { from: [hugeFile()] }),
+  "a folder of 65 MB": () => asked("backup", { from: [filled(65, "x".repeat(MB))] }),
+  "a folder that is 132 MB as JSON": () => asked("backup", { from: [filled(22, "\x01".repeat(MB))] }),
+  "a folder of 20,001 files": () => asked("backup", { from: [filled(20_001, "x")] }),
+  "a sync of 65 MB": () => asked("sync", { dir: filled(65, "x".repeat(MB)) }),
+  "a sync of 20,001 files": () => asked("sync", { dir: filled(20_001, "x") }),
   "20,001 documents": () => [localAgent(), named(20_001)],
   "5,000,000 documents": () => [localAgent(), named(5_000_000)],
   "240,000 documents": () => [localAgent(), named(240_000)],
   "a name of 1,025 bytes": () => [localAgent(), backup({ ["n".repeat(1025)]: "" })],
+  "a fact of 60 MB": () => asked("memory_write", { value: "x ".repeat(30 * MB) }),
+  "a search for 60 MB": () => asked("search", { query: "x ".repeat(30 * MB) }),
+  "a recall of 60 MB": () => asked("memory_recall", { query: "x ".repeat(30 * MB) }),
+  "an import of 600 MB": () => [localAgent(), "", ["memory-import", hugeFile()]],
   "a format 1 part that inflates to 1 GB": () => bombed(1),
   "a format 2 root that inflates to 1 GB": () => bombed(2),
 };
+const REFUSALS = ["INPUT_TOO_LARGE", "INTEGRITY_FAILED", "BUDGET_EXCEEDED", "INVALID_ARGS"];
 
 export async function refusals({ command }) {
   const rows = [];
   for (const [name, make] of Object.entries(REFUSED)) {
-    const result = await attempt(capped(command), ...(await make()));
-    const outcome = shown(outcomeOf(result), ["INPUT_TOO_LARGE", "INTEGRITY_FAILED"]);
-    rows.push([name, outcome, against(result.ms / 1000, 2), milliseconds(result.cpu), result.peak.toFixed(0)]);
+    const [agent, input, words = []] = await make();
+    const { outcome, ms, cpu, peak } = await capped([...command, ...words], agent, input, REFUSALS);
+    rows.push([name, outcome, against(ms / 1000, 2), milliseconds(cpu), peak.toFixed(0)]);
   }
-  console.log(CAP);
-  printTable(["Refused", "Code", "Seconds", "Processor time", "Peak memory, MB"], rows);
+  printCapped(["Refused", "Code", "Seconds", "Processor time", "Peak memory, MB"], rows);
 }
 
 /** As many of the notebook's files, copied again and again, as the limits allow, with room for a few edits. */
@@ -111,9 +91,8 @@ export async function atTheLimit({ command, notebook }) {
   const { folder, size, edit, assertCopiedTo } = await workspace(documents);
   const rows = [];
   const step = async (name, agent, request) => {
-    const result = await attempt(capped(command), agent, JSON.stringify(request));
-    const outcome = shown(outcomeOf(result), ["ok"]);
-    rows.push([name, outcome, milliseconds(result.ms), against(result.peak, PEAK_TARGET_MB, 0)]);
+    const result = await capped(command, agent, JSON.stringify(request));
+    rows.push([name, result.outcome, milliseconds(result.ms), against(result.peak, PEAK_TARGET_MB, 0)]);
     return result.code === 0 && JSON.parse(result.stdout).result;
   };
 
@@ -132,6 +111,5 @@ export async function atTheLimit({ command, notebook }) {
     await step(`a small edit${how}`, agent, { action: "backup", from: [folder] });
     if (await step(`restore to a folder${how}`, agent.elsewhere(), { action: "restore", to })) assertCopiedTo(to);
   }
-  console.log(CAP);
-  printTable([size, "Outcome", "Time", "Peak memory, MB"], rows);
+  printCapped([size, "Outcome", "Time", "Peak memory, MB"], rows);
 }

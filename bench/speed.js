@@ -8,6 +8,8 @@ import { save, sync } from "./each-turn.js";
 import { hook } from "./hook.js";
 import { atTheLimit, refusals } from "./limits.js";
 import { history, space } from "./long-history.js";
+import { manyLines } from "./many-lines.js";
+import { manySnapshots } from "./many-snapshots.js";
 import { machineLine, readVersions } from "./support.js";
 
 const PARTS = {
@@ -21,6 +23,8 @@ const PARTS = {
   space,
   refusals,
   limit: atTheLimit,
+  lines: manyLines,
+  snapshots: manySnapshots,
   python,
   "remote-restore": remoteRestore,
 };

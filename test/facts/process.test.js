@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -114,4 +114,11 @@ test("an import reads files as editors save them, and refuses a bad line whole",
   assert.deepEqual(await listed(agent), []);
   assert.equal((await imported(agent, Buffer.from(text, "utf16le"))).imported, 2);
   assert.equal((await imported(agent, text)).unchanged, 2);
+});
+
+test("an import of a file past the limit is refused unread", async () => {
+  const path = join(temporaryFolder(), "facts.jsonl");
+  writeFileSync(path, "");
+  truncateSync(path, 129 * 2 ** 20);
+  assert.match((await localAgent().command(["memory-import", path])).stderr, /INPUT_TOO_LARGE: .*128 MB/);
 });

@@ -64,7 +64,7 @@ export function decodePack(bytes: Buffer, label: string, what: string): [PackHea
 
 /** The `size` bytes of a run, from the files of its packs, which it uses up. Null if they hold more or fewer. */
 export async function joinPacks(
-  contents: string[],
+  files: (() => Promise<string>)[],
   size: number,
   label: string,
   what: string,
@@ -72,10 +72,10 @@ export async function joinPacks(
 ): Promise<Buffer | null> {
   const run = Buffer.allocUnsafe(size);
   let filled = 0;
-  while (contents.length > 0) {
-    const opening = contents
+  while (files.length > 0) {
+    const opening = files
       .splice(0, PARALLEL_SLICES)
-      .map((content) => unseal(content, what, cipher, { checked: true }));
+      .map(async (read) => unseal(await read(), what, cipher, { checked: true }));
     for (const { bytes } of await Promise.all(opening)) {
       const [, slice] = decodePack(bytes, label, what);
       if (filled + slice.length > size) return null;

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import * as z from "zod/mini";
 import { expandPath } from "../../config/settings.js";
 import { asColonyMemoryError, ColonyMemoryError, fileError, invalidArguments } from "../../errors.js";
@@ -6,6 +6,7 @@ import { TIERS } from "../../facts/fact.js";
 import { checkEnabled, openFacts } from "../../facts/open.js";
 import { type Incoming, importFacts } from "../../facts/transfer.js";
 import { parseObject } from "../../format/json.js";
+import { MAX_INPUT_BYTES, MB } from "../../limits.js";
 import { decodeText } from "../../text/decode.js";
 import { parseArguments } from "../arguments.js";
 import { operation } from "../operation.js";
@@ -68,10 +69,12 @@ export default operation({
 
 function readInput(path: string): Buffer {
   try {
-    return readFileSync(path);
+    if (statSync(path).size <= MAX_INPUT_BYTES) return readFileSync(path);
   } catch (error) {
     throw fileError("read", path, error);
   }
+  const problem = `The file passes the limit of ${MAX_INPUT_BYTES / MB} MB.`;
+  throw new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Split it between lines, and import each part.`);
 }
 
 function parseLines(text: string): Incoming[] {

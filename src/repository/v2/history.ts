@@ -241,8 +241,14 @@ export class History {
 
   async #readRun(run: Run): Promise<StoredRecord[]> {
     const what = packSubject(run.packs[0]?.name ?? "");
-    const contents = await Promise.all(run.packs.map((pack) => this.#readPack(pack)));
-    const bytes = await joinPacks(contents, run.size, this.label, what, this.repository.keys.cipher);
+    // The vault is asked for all at once. What the cache holds is read in its turn, and so never held all at once.
+    const files = await Promise.all(
+      run.packs.map(async (pack) => {
+        const fetched = this.cache?.has(pack.name) ? undefined : await this.#readPack(pack);
+        return async () => fetched ?? this.#readPack(pack);
+      }),
+    );
+    const bytes = await joinPacks(files, run.size, this.label, what, this.repository.keys.cipher);
     const records = bytes ? checkOrder([...decodeRecords(bytes, what)], what) : [];
     const [first, last] = [records[0], records.at(-1)];
     if (records.length !== run.count || first?.seq !== run.first || first.base !== run.base || last?.seq !== run.last) {

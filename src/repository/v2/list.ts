@@ -56,7 +56,7 @@ function decoded(texts: Texts): Documents {
 }
 
 /** The sorted names of any entry, from those that come or go at each. Quickest when asked in order, either way. */
-function namesFrom(flips: string[][]): (index: number) => string[] {
+export function namesFrom(flips: string[][]): (index: number) => string[] {
   const all = [...new Set(flips.flat())].sort(byCodePoint);
   const places = new Map(all.map((name, place) => [name, place]));
   const present = new Uint8Array(all.length);
