@@ -51,8 +51,9 @@ function valueAt(node: Node, text: string, depth: number): Value {
 
 function meaningOf({ type, value }: Node, source: string, children: Child[]): string {
   if (type === "array") return `[${children.map(({ key }) => key)}]`;
-  // Whole numbers past 2^53, such as ids, differ in digits that a double does not hold.
-  if (type !== "object") return /^-?\d{16,}$/.test(source) ? source : JSON.stringify(value);
+  // Long numbers, such as ids, differ in digits that a double does not hold.
+  if (type === "number" && /(\d\.?){16}|e[+-]?\d{3}/i.test(source)) return source;
+  if (type !== "object") return JSON.stringify(value);
   if (new Set(children.map(({ key }) => key)).size < children.length) throw new RangeError("The JSON repeats a key.");
   return `{${children.map(memberMeaning).sort()}}`;
 }

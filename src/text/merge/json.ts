@@ -6,6 +6,9 @@ import { changer, mapThree, mergeIfApart, type Side, type Three } from "./region
 
 type Choose = <T>(values: Three<T>) => T;
 
+/** Members that name an object. That two share another, such as `"done": false`, does not make them one. */
+const NAMING_KEY = /^"(_?id|uuid|key|name|slug|title|text|path|url)"$/i;
+
 const ABSENT: Value = { type: "null", meaning: "", source: "", children: [] };
 
 /** `choose` settles two values for one key. */
@@ -84,9 +87,9 @@ function withEditsPaired(elements: Three<Child[]>): Three<Child[]> {
   return { base: elements.base, ours: paired("ours"), theirs: paired("theirs") };
 }
 
-/** By the key of an object that is gone, the new one that has a member, such as an id, which only that one had. */
+/** By the key of an object that is gone, the new one that has a naming member which only that one had. */
 function editsOf(base: Child[], version: Child[]): Map<string, Child> {
-  const membersOf = ({ value }: Child): string[] => (value.type === "object" ? value.children.map(memberMeaning) : []);
+  const membersOf = ({ value }: Child): string[] => value.type === "object" ? value.children.filter(({ key }) => NAMING_KEY.test(key)).map(memberMeaning) : [];
   const [before, after] = [byKey(base), byKey(version)];
   const owners = new Map<string, string | undefined>();
   for (const element of base) {

@@ -15,6 +15,7 @@ import {
   saysSomething,
   type Three,
 } from "./regions.js";
+import { toldApart, unmarked } from "./scopes.js";
 
 /** In prose a line means something by its place. A record means the same anywhere. */
 export type Style = "prose" | "records";
@@ -34,7 +35,8 @@ export function keepBoth(versions: Three<Items>, style: Style): Items {
   const pieces: Piece[] = [];
   let collided = false;
   let at = 0;
-  for (const region of regionsOf(versions)) {
+  const regions = regionsOf(versions);
+  for (const region of style === "prose" ? toldApart(regions) : regions) {
     pieces.push({ items: base.slice(at, region.from), old: true });
     const items = agreedItems(base, region);
     if (items) pieces.push({ items, side: region.changes.length === 1 ? region.changes[0]?.side : undefined });
@@ -43,7 +45,8 @@ export function keepBoth(versions: Three<Items>, style: Style): Items {
     at = region.to;
   }
   pieces.push({ items: base.slice(at) });
-  return withoutStaleMoves(withoutTwins(pieces, style), mapThree(versions, countsOf), collided);
+  const merged = withoutTwins(pieces, style);
+  return withoutStaleMoves(style === "prose" ? merged.map(unmarked) : merged, mapThree(versions, countsOf), collided);
 }
 
 /** Changes that only touch keep the base's order, as rows of a table must. */
