@@ -11,7 +11,7 @@ import { databaseInUse, isStillAs, type Refused, refusalOf, type Step, type Writ
 
 export interface ApplyOptions {
   /** Wraps the last look at a file and its replacement, such as in a runtime's lock. */
-  around?: ((name: string, write: () => void) => Promise<void> | void) | undefined;
+  around?: ((name: string, write: () => void, staged: string | undefined) => Promise<void> | void) | undefined;
   progress?: (step: string) => void;
 }
 
@@ -52,7 +52,7 @@ export async function applyWrites(plan: WritePlan, { around, progress }: ApplyOp
       try {
         const put = (): void => commit(step, staged.get(step) ?? "");
         if ("isDatabase" in step.action && step.action.isDatabase) await replaceDatabase(step, staged.get(step));
-        else if (around) await around(step.name, put);
+        else if (around) await around(step.name, put, staged.get(step));
         else put();
         staged.delete(step);
         if (step.action.kind === "delete") removeIfEmpty(step.folder.path, plan.root);

@@ -161,9 +161,14 @@ export class SyncRun {
     const { present, incoming, writes, merged } = plan;
     const agreed: State = { ...plan.state, position: committed.position, waiting: [], heldHere: stillHeld(plan) };
     const erase = hasNewPurges(agreed, head);
-    if (writes.length > 0) await this.#file.save({ ...agreed, base: present, incoming }, { erase });
+    const journal =
+      writes.length > 0 ? await this.#file.save({ ...agreed, base: present, incoming }, { erase }) : undefined;
     this.findings.waiting = 0;
-    const refused = await writeFolder(folder, writes, { files: merged, attributes: head.snapshot?.attributes });
+    const refused = await writeFolder(folder, writes, {
+      files: merged,
+      attributes: head.snapshot?.attributes,
+      journal,
+    });
     const unwritten = refused.map(({ name }) => name);
     // A purge has reached the folder only once every file is written.
     const purged = refused.length === 0 && { purges: head.purges.map(({ id }) => id), erased: [] };

@@ -9,7 +9,8 @@ import { fileError } from "../errors.js";
 import { bestEffort, writePrivateFile } from "../local/private-file.js";
 import type { Repository } from "../repository/store.js";
 import { changedRegion } from "../text/changed-region.js";
-import { differing, type Files, NO_FILES } from "./files.js";
+import { differing, type Files, NO_FILES, overlaid } from "./files.js";
+import { Journal } from "./journal.js";
 import { inTurn, type SyncSource, sourceKey, statesFolder } from "./source.js";
 import { lastSeen, newState, type State, type Version } from "./state.js";
 
@@ -27,6 +28,8 @@ interface Stored extends Omit<State, "base" | "waiting" | "incoming"> {
   format: string;
   copy: string;
   incoming?: Change[] | undefined;
+  /** The file that tells which of the incoming changes were made. */
+  journal?: string | undefined;
   waiting: (Omit<Version, "files"> & { changes: Change[] })[];
   base?: Change[] | undefined;
 }
@@ -67,7 +70,7 @@ export class StateFile {
   async load(): Promise<State | undefined> {
     if (!existsSync(join(this.folder, STATE))) return newState();
     try {
-      const { format, copy, incoming, waiting, base, ...rest } = (await this.#read<Stored>(STATE)).value;
+      const { format, copy, incoming, journal, waiting, base, ...rest } = (await this.#read<Stored>(STATE)).value;
       if (format !== FORMAT) return undefined;
       const { value, encrypted } = await this.#read<Change[]>(copy);
       let files = changed(NO_FILES, value);
@@ -77,7 +80,7 @@ export class StateFile {
         files = changed(files, changes);
         return files;
       };
-      return {
+      const state = {
         ...rest,
         incoming: incoming && older(incoming),
         waiting: waiting
@@ -86,13 +89,19 @@ export class StateFile {
           .reverse(),
         base: base && older(base),
       };
+      if (!journal || !state.base || !state.incoming) return state;
+      return {
+        ...state,
+        base: overlaid(state.base, new Journal(join(this.folder, journal)).written(), state.incoming),
+      };
     } catch {
       return undefined;
     }
   }
 
-  /** With `erase`, nothing that the state no longer holds stays in the copy. */
-  async save(state: State, { erase = false } = {}): Promise<void> {
+  /** With `erase`, nothing that the state no longer holds stays in the copy. Gives the journal for what is incoming. */
+  async save(state: State, { erase = false } = {}): Promise<Journal> {
+    const journal = `journal-${randomHex(6)}`;
     const { incoming, waiting, base, ...rest } = state;
     const newest = incoming ?? lastSeen(state);
     let copy = erase ? undefined : this.#copy;
@@ -111,6 +120,7 @@ export class StateFile {
       format: FORMAT,
       copy: copy.name,
       incoming: incoming && older(incoming),
+      journal: incoming && journal,
       waiting: waiting
         .toReversed()
         .map(({ files, ...version }) => ({ ...version, changes: older(files) }))
@@ -122,6 +132,7 @@ export class StateFile {
     for (const name of readdirSync(this.folder)) {
       if (name !== STATE && name !== copy.name) rmSync(join(this.folder, name), { force: true });
     }
+    return new Journal(join(this.folder, journal));
   }
 
   async #read<T>(name: string): Promise<{ value: T; encrypted: boolean }> {

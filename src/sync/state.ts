@@ -5,8 +5,7 @@ import { randomHex } from "../crypto/hash.js";
 import type { Origin } from "../format/origin.js";
 import type { Position } from "../repository/store.js";
 import { mergeFile } from "../text/merge/file.js";
-import { likelyRenames } from "../text/merge/renames.js";
-import { differing, type Files, NO_FILES, namesIn, overlaid, without } from "./files.js";
+import { differing, type Files, NO_FILES, overlaid } from "./files.js";
 import type { Folder } from "./folder.js";
 
 /** The folder as it once was. */
@@ -62,19 +61,14 @@ export function mapFiles(state: State, change: (files: Files) => Files): State {
   };
 }
 
-/** After a kill among the writes: a file that has every incoming change descends from the incoming version. */
+/** A power cut may lose the journal, but a file that has every incoming change descends from the incoming version. */
 export function afterWriting(state: State, { memory }: Folder): State {
   const { base, incoming } = state;
   if (!base || !incoming) return state;
-  const changed = differing(base, incoming);
-  // A new file may have arrived, and been renamed since.
-  const absent = changed.filter((name) => !base.documents.has(name) && !memory.documents.has(name));
-  const renames = likelyRenames(incoming.documents, without(memory, namesIn(base)).documents, absent);
-  const arrived = changed.filter((name) => {
-    const [before, theirs] = [base.documents.get(name), incoming.documents.get(name)];
-    const ours = memory.documents.get(renames.get(name) ?? name);
+  const arrived = differing(base, incoming).filter((name) => {
+    const [before, ours, theirs] = [base, memory, incoming].map(({ documents }) => documents.get(name));
+    if (ours === undefined || theirs === undefined) return false;
     if (before === theirs) return memory.executable.has(name) === incoming.executable.has(name);
-    if (ours === undefined || theirs === undefined) return ours === theirs;
     const { document, lost } = mergeFile(name, { base: before ?? "", ours, theirs });
     return !lost && document === ours;
   });

@@ -12,11 +12,13 @@ import { likelyRenames } from "../text/merge/renames.js";
 import { quoteSome } from "../text/quote-some.js";
 import { type Files, modeFor } from "./files.js";
 import type { Folder } from "./folder.js";
+import type { Journal } from "./journal.js";
 
 export interface Target {
   files: Files;
   /** The modes, times and links of files that are new here. */
   attributes?: Attributes | undefined;
+  journal?: Journal | undefined;
 }
 
 /** Makes these names as `target` has them, and returns those that it could not. */
@@ -56,7 +58,12 @@ async function writeEach(folder: Folder, names: string[], target: Target): Promi
   const { root, layout } = folder;
   const writes = names.map((name) => writeOf(name, folder, target));
   const plan = planWrites(root, writes);
-  const { refused } = await applyWrites(plan, { around: (path, write) => locked(folder, path, write) });
+  const { journal } = target;
+  const around = (path: string, write: () => void, staged: string | undefined): Promise<void> => {
+    const replacement = { name: layout.nameOf(path), path: join(root, path), staged };
+    return locked(folder, path, journal ? () => journal.record(replacement, write) : write);
+  };
+  const { refused } = await applyWrites(plan, { around });
   const all = [...plan.conflicts.map(changedMeanwhile), ...refused];
   return all.map((refusal) => ({ ...refusal, name: layout.nameOf(refusal.name) }));
 }

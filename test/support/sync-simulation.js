@@ -1,18 +1,23 @@
 // Machines that edit, rename, delete, go offline, prune, purge and are killed, against one metered vault.
 // Every line is written once, so each can be followed to the end.
 import assert from "node:assert/strict";
+import crypto from "node:crypto";
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
+import { generateSecret } from "../../src/crypto/age.ts";
+import { sha256Hex } from "../../src/crypto/hash.ts";
 import { ColonyMemoryError } from "../../src/errors.ts";
 import { Context } from "../../src/operations/context.ts";
 import { storeFor } from "../../src/operations/stores.ts";
 import { filesUnder, noise, temporaryFolder } from "./agent.js";
 import { intercepted, logged, MemoryVault, outage } from "./memory-vault.js";
+import { makeRepeatable } from "./repeatable.js";
 import { Replica } from "./synced.js";
 
 const WRITES_AN_HOUR = 60;
-const FILE_WRITES = ["writeFileSync", "renameSync", "rmSync", "rmdirSync", "mkdirSync"];
+const STEPS_AN_HOUR = 80;
+const FILE_WRITES = ["writeFileSync", "renameSync", "rmSync", "rmdirSync", "mkdirSync", "truncateSync"];
 const STAGED = ".colony-memory-tmp";
 const EXPECTED_FAILURES = ["VAULT_UNAVAILABLE", "RATE_LIMITED", "QuotaExceeded"];
 
@@ -32,12 +37,25 @@ const idsIn = (files) => files.flatMap(([name, text]) => kindOf(name).split(text
 /** A file keeps the start of its name through every rename. */
 const familyOf = (name) => /f\d+/.exec(name)[0];
 
-export class Simulation {
+/** Gives what happened, in counts, and a hash of the vault at the end. A seed's run is the same every time. */
+export async function simulate(t, seed, steps) {
+  // Recognising purged text is slow on purpose, and every machine asks for the same hashes.
+  const [{ scryptSync }, hashes] = [crypto, new Map()];
+  t.mock.method(crypto, "scryptSync", (...args) => {
+    const key = JSON.stringify(args);
+    return hashes.get(key) ?? hashes.set(key, scryptSync(...args)).get(key);
+  });
+  const pass = makeRepeatable(t, seed);
+  const options = seed % 4 === 3 ? { secret: await generateSecret() } : {};
+  return new Simulation(seed, options).run(steps, pass);
+}
+
+class Simulation {
   vault = new MemoryVault(45_000);
   /** By line: its file's family. */
   written = new Map();
   deleted = new Set();
-  /** Deleted lines that may come back: an edit outlives its file's deletion, and a kill can hide what had arrived. */
+  /** The families whose lines may come back, as an edit outlives its file's deletion. */
   mayReturn = new Set();
   purged = [];
   counts = { syncs: 0, merges: 0, kills: 0, refusals: 0 };
@@ -45,7 +63,7 @@ export class Simulation {
   #serial = 0;
   #random;
 
-  constructor(seed, options = {}) {
+  constructor(seed, options) {
     this.#random = seed * 2654435761;
     this.options = options;
     this.machines = Array.from({ length: 3 + (seed % 3) }, () => new Replica(this.#metered(), options));
@@ -60,7 +78,7 @@ export class Simulation {
     return items[this.below(items.length)];
   }
 
-  async run(steps) {
+  async run(steps, pass) {
     for (let count = 0; count < 8; count++) this.create(this.machines[0]);
     for (const machine of this.machines) await machine.sync();
     const weights = {
@@ -78,11 +96,12 @@ export class Simulation {
     const actions = Object.entries(weights).flatMap(([action, weight]) => Array(weight).fill(action));
     for (let step = 1; step <= steps; step++) {
       await this[this.pick(actions)](this.pick(this.machines));
+      pass(3_600_000 / STEPS_AN_HOUR);
       // The agent's other files take their share of each hour's writes.
-      if (step % 80 === 40) this.#writes = step % 160 === 40 ? 55 : this.below(40);
+      if (step % STEPS_AN_HOUR === 40) this.#writes = step % (2 * STEPS_AN_HOUR) === 40 ? 55 : this.below(40);
     }
     await this.#check();
-    return this.counts;
+    return { ...this.counts, vault: sha256Hex(JSON.stringify([...this.vault.files])).slice(0, 12) };
   }
 
   #line(family) {
@@ -91,10 +110,19 @@ export class Simulation {
     return `${id} key-${id}-end ${noise(60, id)}`;
   }
 
+  /** At the simulation's time, which is stored with a file, and is part of its stamp. */
+  #write(machine, files) {
+    machine.write(files);
+    for (const [name, text] of Object.entries(files)) {
+      if (text !== null)
+        fs.utimesSync(join(machine.dir, name), new Date(Date.now() - 1000), new Date(Date.now() - 1000));
+    }
+  }
+
   create(machine) {
     const family = `f${++this.#serial}`;
     const name = `${family}.${this.pick(Object.keys(KINDS))}`;
-    machine.write({ [name]: kindOf(name).join(Array.from({ length: 8 }, () => this.#line(family))) });
+    this.#write(machine, { [name]: kindOf(name).join(Array.from({ length: 8 }, () => this.#line(family))) });
   }
 
   edit(machine) {
@@ -102,17 +130,14 @@ export class Simulation {
     const lines = kindOf(name).split(text);
     const at = this.pick([lines.length, this.below(lines.length)]);
     const added = Array.from({ length: this.below(3) }, () => this.#line(familyOf(name)));
-    for (const line of lines.splice(at, lines.length > 6 ? this.below(2) : 0, ...added)) {
-      this.deleted.add(idOf(line));
-      if (machine.wasKilled) this.mayReturn.add(idOf(line));
-    }
-    machine.write({ [name]: kindOf(name).join(lines) });
+    for (const line of lines.splice(at, lines.length > 6 ? this.below(2) : 0, ...added)) this.deleted.add(idOf(line));
+    this.#write(machine, { [name]: kindOf(name).join(lines) });
   }
 
   rename(machine) {
     const [name, text] = this.pick(filesOf(machine));
     const newName = `${this.pick(["", "old/"])}${familyOf(name)}-${++this.#serial}.${name.split(".").at(-1)}`;
-    machine.write({ [name]: null, [newName]: text });
+    this.#write(machine, { [name]: null, [newName]: text });
   }
 
   remove(machine) {
@@ -147,10 +172,7 @@ export class Simulation {
     if (answer?.error) {
       assert.ok(EXPECTED_FAILURES.includes(answer.error.code), JSON.stringify(answer.error));
       if (!machine.isOffline) this.counts.refusals++;
-    } else if (answer) {
-      machine.wasKilled = false;
-      this.counts.merges += answer.result.merged.length;
-    }
+    } else if (answer) this.counts.merges += answer.result.merged.length;
     const after = new Set(idsIn(filesOf(machine)));
     const gone = before.filter((id) => !after.has(id) && !machine.deletedMeanwhile?.has(id));
     if (gone.length === 0) return;
@@ -193,8 +215,7 @@ export class Simulation {
       syncBuiltinESMExports();
       if (countdown >= 0) return answer;
       this.counts.kills++;
-      machine.wasKilled = true;
-      disown(machine);
+      unlock(machine);
     });
   }
 
@@ -230,18 +251,14 @@ export class Simulation {
     for (const [id, family] of this.written) {
       const count = present.filter((other) => other === id).length;
       if (!this.deleted.has(id)) assert.equal(count, 1, `${id} of ${family} is there ${count} times`);
-      else if (!this.mayReturn.has(id) && !this.mayReturn.has(family))
-        assert.equal(count, 0, `${id} of ${family} came back`);
+      else if (!this.mayReturn.has(family)) assert.equal(count, 0, `${id} of ${family} came back`);
     }
     const everything = [await this.#history(this.vault), ...this.machines.map((machine) => machine.kept())].join();
     for (const text of this.purged) assert.ok(!everything.includes(text), `${text} came back`);
   }
 }
 
-/** Locks and staged files bear this process's id, which unlike a killed one's is still alive. */
-function disown({ dir, options }) {
+/** Locks bear this process's id, which unlike a killed one's is still alive. */
+function unlock({ options }) {
   for (const path of filesUnder(options.home).filter((path) => /\.lock$|[/\\]locks[/\\]/.test(path))) fs.rmSync(path);
-  for (const path of filesUnder(dir).filter((path) => path.endsWith(STAGED))) {
-    fs.renameSync(path, join(path, "..", `.${process.pid}-dead-${noise(8, path).replace(/\W/g, "")}${STAGED}`));
-  }
 }

@@ -2,11 +2,11 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
-import { colonyAgent, localAgent, temporaryFolder } from "../support/agent.js";
+import { colonyAgent, localAgent, ROOT, temporaryFolder } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
 import { takeTurns } from "../support/sync-rounds.js";
 
@@ -26,6 +26,39 @@ test("several syncs of one folder at once store its change once", async () => {
     ["a.md"],
   );
   assert.deepEqual([contentOf(dir), (await agent.ids()).length], [{ "a.md": "1\nthere\nhere\n" }, 3]);
+});
+
+async function killedAmongWrites(when) {
+  const [agent, dir] = [localAgent(), folderOf({ "b.md": "b\n", "c.md": "c\n", "d.md": "d\n" })];
+  await agent.ok({ action: "sync", dir });
+  await agent.backup({ "a.md": "new\n", "b.md": "b\nnew\n", "c.md": "c\nnew\n", "d.md": "d\nnew\n", "z.md": "z\n" });
+  const preload = `--require "${join(ROOT, "test/support/kill-at-rename.cjs")}"`;
+  const { code } = await agent.with({ NODE_OPTIONS: preload, ...when }).command(["sync", dir]);
+  assert.equal(code, null);
+  return { agent, dir };
+}
+
+test("what arrived before a kill, and was then deleted, stays deleted", async () => {
+  const { agent, dir } = await killedAmongWrites({ KILL_AFTER: "a.md" });
+  rmSync(join(dir, "a.md"));
+  folderOf({ "b.md": "b\n", "c.md": "c\nrewritten\n" }, dir);
+  await agent.ok({ action: "sync", dir });
+  assert.deepEqual(contentOf(dir), { "b.md": "b\n", "c.md": "c\nrewritten\n", "d.md": "d\nnew\n", "z.md": "z\n" });
+});
+
+test("what arrived before a kill, and was then renamed, is there once", async () => {
+  const { agent, dir } = await killedAmongWrites({ KILL_AFTER: "a.md" });
+  renameSync(join(dir, "a.md"), join(dir, "moved.md"));
+  await agent.ok({ action: "sync", dir });
+  assert.deepEqual(Object.keys(contentOf(dir)).sort(), ["b.md", "c.md", "d.md", "moved.md", "z.md"]);
+});
+
+test("what a kill kept from arriving comes with the next sync, though its staged file is gone", async () => {
+  const { agent, dir } = await killedAmongWrites({ KILL_AT: "c.md" });
+  for (const name of readdirSync(dir).filter((name) => name.endsWith("tmp"))) rmSync(join(dir, name));
+  appendFileSync(join(dir, "d.md"), "here\n");
+  const { pulled, merged } = await agent.ok({ action: "sync", dir });
+  assert.deepEqual([pulled, merged, contentOf(dir)["d.md"]], [["a.md", "c.md", "z.md"], ["d.md"], "d\nnew\nhere\n"]);
 });
 
 test("a request can neither accept a loss nor leave COLONY_MEMORY_DIR, which is its default", async () => {

@@ -139,7 +139,7 @@ test("a commit whose reply was lost is not merged a second time", async () => {
   assert.equal((await settled(a, b))["a.md"], "1\n2\nfinal\n");
 });
 
-test("after a kill among the writes, what had arrived is not taken for our own", async (t) => {
+test("after a power cut among the writes, what had arrived is not taken for our own", async (t) => {
   const { a, b } = await pair(NOTES);
   await a.append("a.md", "draft\n").append("a2.md", "new\n").append("z.md", "z\n").sync();
   const { renameSync } = fs;
@@ -149,12 +149,13 @@ test("after a kill among the writes, what had arrived is not taken for our own",
   });
   syncBuiltinESMExports();
   await b.trySync();
+  for (const path of filesUnder(b.options.home).filter((path) => path.includes("journal-"))) rmSync(path);
   t.mock.restoreAll();
   syncBuiltinESMExports();
   assert.deepEqual(b.files, { ...NOTES, "a.md": "1\n2\ndraft\n", "a2.md": "new\n" });
   await a.write({ "a.md": "1\n2\nfinal\n" }).sync();
-  b.append("a.md", "B\n").write({ "a2.md": null, "moved.md": "new\n" });
-  const expected = { ...NOTES, "a.md": "1\n2\nfinal\nB\n", "z.md": "z\n", "moved.md": "new\n" };
+  b.append("a.md", "B\n");
+  const expected = { ...NOTES, "a.md": "1\n2\nfinal\nB\n", "z.md": "z\n", "a2.md": "new\n" };
   assert.deepEqual(await settled(b, a), expected);
 });
 

@@ -89,7 +89,8 @@ function withEditsPaired(elements: Three<Child[]>): Three<Child[]> {
 
 /** By the key of an object that is gone, the new one that has a naming member which only that one had. */
 function editsOf(base: Child[], version: Child[]): Map<string, Child> {
-  const membersOf = ({ value }: Child): string[] => value.type === "object" ? value.children.filter(({ key }) => NAMING_KEY.test(key)).map(memberMeaning) : [];
+  const membersOf = ({ value }: Child): string[] =>
+    value.type === "object" ? value.children.filter(({ key }) => NAMING_KEY.test(key)).map(memberMeaning) : [];
   const [before, after] = [byKey(base), byKey(version)];
   const owners = new Map<string, string | undefined>();
   for (const element of base) {

@@ -15,7 +15,8 @@ export function toldApart(regions: Region[]): Region[] {
   const ownOfOther = { ours: ownLinesBy("theirs"), theirs: ownLinesBy("ours") };
   const marked = (change: Change): Change => {
     const { added, side } = change;
-    const needsMark = (line: string, at: number) => own.get(change)?.[at] && ownOfOther[side].has(line) && saysSomething(line);
+    const needsMark = (line: string, at: number) =>
+      own.get(change)?.[at] && ownOfOther[side].has(line) && saysSomething(line);
     return { ...change, added: added.map((line, at) => (needsMark(line, at) ? `${line}\n${side}` : line)) };
   };
   return regions.map((region) => ({ ...region, changes: region.changes.map(marked) }));
@@ -39,7 +40,8 @@ function unitsOf({ added }: Change): Items {
 function inOwnScope(units: Items, others: Set<string>): boolean[] {
   const above: { depth: number; isOwn: boolean }[] = [];
   return units.map((unit, at) => {
-    if (unit.includes("\n")) return !others.has(unit) || above.some(({ depth, isOwn }) => isOwn && depth < BELOW_HEADINGS);
+    if (unit.includes("\n"))
+      return !others.has(unit) || above.some(({ depth, isOwn }) => isOwn && depth < BELOW_HEADINGS);
     if (!saysSomething(unit)) return false;
     const depth = HEADING.exec(unit)?.[0].length ?? BELOW_HEADINGS + unit.search(/\S/);
     while ((above.at(-1)?.depth ?? 0) >= depth) above.pop();
