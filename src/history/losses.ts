@@ -3,13 +3,18 @@ import type { Documents } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
 import { detached, insertedBy, removedBy, type TextChange } from "./change.js";
 import { plainText, type Step } from "./steps.js";
-import { PHRASE, resemblance, type Sentence, sentencesOf, shareKept, type Word, Wording, weightOf } from "./wording.js";
+import { EXACT_RUN, resemblance, type Sentence, sentencesOf, shareKept, type Word, Wording, weightOf } from "./wording.js";
 
 /** The share of a sentence that a rewording in another place keeps, in pairs of words. */
 const KEPT_ELSEWHERE = 0.6;
+/** The share that a sentence has in common with others of its pattern, and how much text is kept to tell that. */
+const KEPT_IN_PATTERN = 0.4;
+const PATTERN_TEXT = 2_000_000;
 /** The share that must stand in the newest memory, in long runs: a large memory has most short ones. */
 const KEPT_ANYWHERE = 0.75;
 const LONG_RUN = 7;
+/** Fewer words than this stand elsewhere by chance, so only a rewording in their own place counts. */
+const MIN_WORDS = 3;
 /** Less than this weight of words is no loss worth reading. */
 const MIN_WEIGHT = 8;
 /** A passage goes on across this weight of words that happen to stand elsewhere, such as a common line of code. */
@@ -30,6 +35,7 @@ export interface Loss {
 
 export class Losses {
   readonly #removed: Loss[] = [];
+  readonly #earlier = new Wording(PATTERN_TEXT, MIN_WORDS);
   /** Every name that a file has had, and the name that it was given next. */
   readonly #nextName = new Map<string, string | undefined>();
 
@@ -52,7 +58,7 @@ export class Losses {
       origin: info.origin ?? null,
       ...(afterGap && { at_or_before: true as const }),
     };
-    for (const { name, text } of unreplaced(changes)) this.#removed.push({ name, text: detached(text), ...removal });
+    for (const { name, text } of unreplaced(changes, this.#earlier)) this.#removed.push({ name, text: detached(text), ...removal });
   }
 
   /** Largest first. What went more than once is reported where it went last. `wanted` may hold a file's later name. */
@@ -61,8 +67,10 @@ export class Losses {
       !wanted || (name !== undefined && (wanted.has(name) || isWanted(this.#nextName.get(name))));
     const removed = this.#removed.filter(({ name }) => isWanted(name)).reverse();
     if (removed.length === 0) return [];
-    const known = Wording.of([...newest.values()].map(plainText));
-    const reported = new Wording(removed.reduce((length, { text }) => length + text.length, 0));
+    const sought = Wording.of(removed.map(({ text }) => text));
+    const length = removed.reduce((sum, { text }) => sum + text.length, 0);
+    const [known, reported] = [new Wording(length), new Wording(length)];
+    for (const document of newest.values()) known.add(plainText(document), sought);
     const isGone = ({ words }: Sentence): boolean => !standsIn(known, words) && !reported.holds(words);
     const losses = removed.flatMap((loss) => {
       const texts = passages(loss.text, isGone, { least: MIN_WEIGHT, bridge: MAX_BRIDGE });
@@ -73,8 +81,11 @@ export class Losses {
   }
 }
 
-/** The passages that one snapshot removed, less those that it moved, re-wrapped or reworded. */
-function* unreplaced(changes: TextChange[]): Generator<{ name: string; text: string }> {
+/**
+ * The passages that one snapshot removed, less those that it moved, re-wrapped or reworded.
+ * `earlier` has what the snapshots before it removed, and gains what this one did.
+ */
+function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name: string; text: string }> {
   const edits = changes.flatMap((change) =>
     change.edits.map((edit) => ({
       old: removedBy(change, edit),
@@ -93,13 +104,16 @@ function* unreplaced(changes: TextChange[]): Generator<{ name: string; text: str
       const rewords = resemblance(old);
       return passages(now, (sentence) => isFresh(sentence) && !rewords(sentence.words));
     }),
+    2,
   );
   for (const { from, old, now, lineForLine } of edits) {
     if (from === null || old === "") continue;
-    const rewordedInPlace = resemblance(lineForLine ? now : passages(now, isFresh).join("\n"));
+    const rewordedInPlace = resemblance(lineForLine ? now : passages(unwrapped(now), isFresh).join("\n"));
     const isGone = ({ words }: Sentence): boolean => {
-      if (words.length < PHRASE) return !rewordedInPlace(words);
+      if (words.length < MIN_WORDS) return !rewordedInPlace(words);
       if (after.holds(words) || rewordedInPlace(words)) return false;
+      // Among facts of one pattern, a like one in another place is another fact.
+      if (shareKept(words, earlier.lacks(words, MIN_WORDS)) >= KEPT_IN_PATTERN) return true;
       const lacking = elsewhere.lacks(words, 2);
       return (
         shareKept(words, lacking) < KEPT_ELSEWHERE || lacking.some((word) => word.hasDigit && !after.holds([word]))
@@ -107,10 +121,16 @@ function* unreplaced(changes: TextChange[]): Generator<{ name: string; text: str
     };
     for (const text of passages(old, isGone, { least: MIN_WEIGHT })) yield { name: from, text };
   }
+  for (const { old } of edits) earlier.add(old);
 }
+
+/** The lines of a wrapped sentence are new together, although some of them are as they were. */
+const unwrapped = (text: string): string => text.replace(/\n(?=\p{Ll})/gu, " ");
 
 /** A sentence with a number of its own, or a word that the memory no longer has at all, is not its neighbour. */
 function standsIn(memory: Wording, words: Word[]): boolean {
+  // In a short one, each word counts: with another name, it is another fact.
+  if (words.length <= EXACT_RUN) return memory.holds(words);
   const lacking = memory.lacks(words, LONG_RUN);
   const isItsOwn = (word: Word): boolean => word.hasDigit || !memory.holds([word]);
   return shareKept(words, lacking) >= KEPT_ANYWHERE && !lacking.some(isItsOwn);

@@ -1,11 +1,11 @@
 // Whether a sentence is in a text, whatever its wrapping, case or punctuation.
 
 /** A line or a sentence, whichever ends first. Longer ones are taken in pieces, and hosts of tiny lines together. */
-const SENTENCE = /(?:[^\n]{0,3}\n){20,200}|[^\n]{1,600}?(?:[.!?]["')\]*_]*(?= )|[。！？]|$)|[^\n]{1,600}/gmu;
+const SENTENCE = /(?:[^\n]{0,3}\n){20,200}|[^\n]{1,600}?(?:[.!?]["')\]*_]*(?= )|[。！？]|$)|[^\n]{1,600}(?= )|[^\n]{1,600}/gmu;
 const LETTER = /[\p{L}\p{N}\p{M}]/u;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{Cs}]/u;
-/** So many words in a row are rarely the same by chance. */
-export const PHRASE = 3;
+/** Runs of up to so many words are known exactly. With shorter ones, facts of one pattern would stand in for each other. */
+export const EXACT_RUN = 12;
 /** The share of a sentence's words that a rewording keeps. */
 const KEPT_IN_REWORDING = 0.5;
 /** A long text has most words by chance, so it is judged in overlapping windows. A very long one is no one place. */
@@ -40,7 +40,7 @@ export const weightOf = (words: Word[]): number => words.reduce((sum, word) => s
 export function resemblance(text: string): (words: Word[]) => boolean {
   const count = Math.ceil(text.length / STRIDE);
   const windows = Array.from({ length: count > MAX_WINDOWS ? 0 : count }, (_, index) =>
-    Wording.of([text.slice(index * STRIDE, (index + 2) * STRIDE)]),
+    Wording.of([text.slice(index * STRIDE, (index + 2) * STRIDE)], 1),
   );
   return (words) => windows.some((window) => shareKept(words, window.lacks(words, 1)) >= KEPT_IN_REWORDING);
 }
@@ -83,29 +83,40 @@ function joined(phrase: number, word: number): number {
   return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) ^ 0x27d4eb2f;
 }
 
-/** The words of some texts, and their runs of two and three, as a Bloom filter: it errs less than once in 1,000 times. */
+/** The runs of words in some texts, as a Bloom filter: it errs less than once in 1,000 times. */
 export class Wording {
   readonly #bits: Int32Array;
 
-  /** `length` is about that of all the texts to come. */
-  constructor(length: number) {
-    this.#bits = new Int32Array(2 ** Math.min(Math.ceil(Math.log2(16 + length / 3)), 24));
+  /** `length` is about that of all the texts to come. It keeps the runs of up to `longest` words. */
+  constructor(
+    length: number,
+    private readonly longest = EXACT_RUN,
+  ) {
+    this.#bits = new Int32Array(2 ** Math.min(Math.ceil(Math.log2(16 + (length * longest) / 9)), 24));
   }
 
-  static of(texts: string[]): Wording {
-    const wording = new Wording(texts.reduce((length, text) => length + text.length, 0));
+  static of(texts: string[], longest?: number): Wording {
+    const length = texts.reduce((sum, text) => sum + text.length, 0);
+    const wording = new Wording(length, longest);
     for (const text of texts) wording.add(text);
     return wording;
   }
 
-  add(text: string): void {
-    let [one, two] = [0, 0];
+  /** With `among`, only the runs that it has too: of a large memory, those few that will be asked for. */
+  add(text: string, among?: Wording): void {
+    // By size, the hashes of the runs that end with the last word.
+    const runs = new Int32Array(this.longest + 1);
+    let reach = 0;
     eachWord(text, (hash) => {
-      this.#set(joined(two, hash));
-      two = joined(one, hash);
-      one = joined(0, hash);
-      this.#set(two);
-      this.#set(one);
+      const most = Math.min(reach + 1, this.longest);
+      let shorter = 0;
+      for (reach = 0; reach < most; reach++) {
+        const run = joined(shorter, hash);
+        if (among && !among.#has(run)) break;
+        this.#set(run);
+        shorter = runs[reach + 1] ?? 0;
+        runs[reach + 1] = run;
+      }
     });
   }
 
@@ -123,9 +134,9 @@ export class Wording {
     });
   }
 
-  /** A long run is there if each phrase in it is. */
+  /** A run that is longer than those it keeps is there if each phrase in it is. */
   #hasRun(words: Word[], start: number, size: number): boolean {
-    const phrase = Math.min(size, PHRASE);
+    const phrase = Math.min(size, this.longest);
     for (let at = start; at + phrase <= start + size; at++) if (!this.#hasPhrase(words, at, phrase)) return false;
     return true;
   }
@@ -133,6 +144,10 @@ export class Wording {
   #hasPhrase(words: Word[], start: number, size: number): boolean {
     let hash = 0;
     for (let at = start; at < start + size; at++) hash = joined(hash, words[at]?.hash ?? 0);
+    return this.#has(hash);
+  }
+
+  #has(hash: number): boolean {
     const mask = maskOf(hash);
     return ((this.#bits[this.#slotOf(hash)] ?? 0) & mask) === mask;
   }

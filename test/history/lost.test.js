@@ -35,6 +35,9 @@ const DECOYS = {
   "put back later": [{ a: "" }, { b: `- ${PORT}\n` }],
   "re-wrapped": [{ a: PORT.replace(/(.{20,}?) /g, "$1\n") }],
   reworded: [{ a: "Behind the connection pooler sits the staging database; idle clients are dropped after a minute." }],
+  "reworded at its end and re-wrapped": [
+    { a: "The staging database listens\nbehind the connection pooler,\nwhich drops idle\nsessions soon.\n" },
+  ],
   "reworded and moved": [{ a: "", b: PORT.replace("listens", "sits").replace("a minute", "one minute") }],
   "followed by zero bytes after a crash": [{ a: `${PORT}\n\0\0\0` }],
   "saved with other line ends": [{ a: `\ufeff${PORT}\r\n` }],
@@ -52,10 +55,34 @@ test("a sentence is found within a paragraph that was re-wrapped, and in a scrip
   ]);
 });
 
+test("a very long sentence is not cut within a word, so it is found when it is wrapped elsewhere", async () => {
+  const words = Array.from({ length: 200 }, (_, number) => `cabinet${number}`);
+  assert.deepEqual(await lostAfter({ a: words.join(" ") }, { a: "", b: words.join("\n") }), []);
+});
+
 test("a line of a list is lost although its neighbours are much alike", async () => {
   const line = (number) => `- The key of cabinet ${number} is kept by the night porter at the north gate\n`;
   const list = (...numbers) => ({ a: numbers.map(line).join("") });
   assert.deepEqual(await lostAfter(list(1, 2, 3, 4), list(1, 3, 4, 5)), [line(2).trim()]);
+});
+
+test("a fact is lost although others of its pattern have each of its phrases, and so is the next", async () => {
+  const fact = (words) => words.replace(/(\w+) (\w+) (\w+)/, "- $1 keeps the $2 backups in the $3 office.");
+  const list = (...facts) => ({ a: facts.map(fact).join("\n") });
+  const stay = ["Wen ledger Oslo", "Olu billing Kyoto", "Olu ledger Perth", "Wen billing Perth"];
+  const [first, second] = ["Wen ledger Kyoto", "Olu billing Oslo"];
+  const lost = await lostAfter(list(first, ...stay, second), list(...stay, second), list(...stay));
+  assert.deepEqual(lost, [second, first].map(fact));
+  const allergies = "Priya is allergic to soy\nOlu is allergic to nuts\n";
+  assert.deepEqual(await lostAfter({ a: `${allergies}Priya is allergic to nuts\n` }, { a: allergies }), [
+    "Priya is allergic to nuts",
+  ]);
+});
+
+test("once a pattern is known, a new fact of it in another file is no rewording of one that goes", async () => {
+  const rule = (bird) => `The ${bird} protocol requires that every release is signed off by two people.\n`;
+  const versions = [{ a: rule("heron"), b: rule("osprey") }, { a: "" }, { b: "", c: rule("kestrel").repeat(2) + TEA }];
+  assert.deepEqual(await lostAfter(...versions), [rule("osprey").trim(), rule("heron").trim()]);
 });
 
 test("what went twice, or was edited and then went, is reported once", async () => {
