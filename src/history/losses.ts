@@ -3,7 +3,16 @@ import type { Documents } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
 import { detached, insertedBy, removedBy, type TextChange } from "./change.js";
 import { plainText, type Step } from "./steps.js";
-import { EXACT_RUN, resemblance, type Sentence, sentencesOf, shareKept, type Word, Wording, weightOf } from "./wording.js";
+import {
+  EXACT_RUN,
+  resemblance,
+  type Sentence,
+  sentencesOf,
+  shareKept,
+  type Word,
+  Wording,
+  weightOf,
+} from "./wording.js";
 
 /** The share of a sentence that a rewording in another place keeps, in pairs of words. */
 const KEPT_ELSEWHERE = 0.6;
@@ -58,7 +67,8 @@ export class Losses {
       origin: info.origin ?? null,
       ...(afterGap && { at_or_before: true as const }),
     };
-    for (const { name, text } of unreplaced(changes, this.#earlier)) this.#removed.push({ name, text: detached(text), ...removal });
+    for (const { name, text } of unreplaced(changes, this.#earlier))
+      this.#removed.push({ name, text: detached(text), ...removal });
   }
 
   /** Largest first. What went more than once is reported where it went last. `wanted` may hold a file's later name. */

@@ -1,7 +1,8 @@
 // Whether a sentence is in a text, whatever its wrapping, case or punctuation.
 
 /** A line or a sentence, whichever ends first. Longer ones are taken in pieces, and hosts of tiny lines together. */
-const SENTENCE = /(?:[^\n]{0,3}\n){20,200}|[^\n]{1,600}?(?:[.!?]["')\]*_]*(?= )|[。！？]|$)|[^\n]{1,600}(?= )|[^\n]{1,600}/gmu;
+const SENTENCE =
+  /(?:[^\n]{0,3}\n){20,200}|[^\n]{1,600}?(?:[.!?]["')\]*_]*(?= )|[。！？]|$)|[^\n]{1,600}(?= )|[^\n]{1,600}/gmu;
 const LETTER = /[\p{L}\p{N}\p{M}]/u;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{Cs}]/u;
 /** Runs of up to so many words are known exactly. With shorter ones, facts of one pattern would stand in for each other. */

@@ -8,18 +8,21 @@ const DAY = 86_400_000;
 const TICKS = [0, 25, 50, 75, 100];
 /** The share of the plot's height that the largest size reaches, which leaves room for a mark above it. */
 const PEAK = 84;
+/** The share of the width that goes by count and not by time, so that a quiet year leaves room for a busy day. */
+const SHARE_BY_COUNT = 0.5;
 const MAX_NAMED_MACHINES = 6;
 
 /** A snapshot, and where it stands in per cent from the plot's top left. */
 interface Point {
   snapshot: Snapshot;
+  time: number;
   x: number;
   y: number;
 }
 
 /** The memory's size over time. It is a slider, whose value is a snapshot. */
 export function chart(memory: Memory): { root: HTMLElement; point(snapshot: Snapshot): void } {
-  const { points, start, span, largest } = layOut(memory.snapshots);
+  const { points, smallest, largest } = layOut(memory.snapshots);
   const lossy = new Set(memory.data.losses.map(({ removedIn }) => removedIn));
   const marks = points.flatMap((point) => [
     ...(point.snapshot.pinned ? [placed(element("span", "mark pin"), point)] : []),
@@ -29,8 +32,6 @@ export function chart(memory: Memory): { root: HTMLElement; point(snapshot: Snap
   const range = { "aria-valuemin": 0, "aria-valuemax": memory.newest.index };
   const slider = { class: "plot", role: "slider", tabindex: 0, "aria-label": "Size over time", ...range };
   const plot = element("div", slider, area(points), lanes(memory, points), cursor, ...marks, tip);
-  const ticks = TICKS.map((share) => (span > 2 * DAY ? date : clock)(start + (span * share) / 100));
-  const axis = element("div", "axis", ...ticks.map((tick) => element("span", {}, tick)));
 
   let chosen = memory.newest;
   const nearest = ({ clientX }: MouseEvent): Point => {
@@ -57,7 +58,7 @@ export function chart(memory: Memory): { root: HTMLElement; point(snapshot: Snap
   });
 
   return {
-    root: element("section", "chart", legend(memory, largest), plot, axis),
+    root: element("section", "chart", legend(memory, [smallest, largest]), plot, axisOf(points)),
     point(snapshot: Snapshot): void {
       chosen = snapshot;
       const { x = 0, y = 0 } = points[snapshot.index] ?? {};
@@ -69,7 +70,7 @@ export function chart(memory: Memory): { root: HTMLElement; point(snapshot: Snap
   };
 }
 
-function layOut(snapshots: Snapshot[]): { points: Point[]; start: number; span: number; largest: number } {
+function layOut(snapshots: Snapshot[]): { points: Point[]; smallest: number; largest: number } {
   // Order is the order of commits, so a clock that ran backwards stands still here.
   let latest = 0;
   const times = snapshots.map(({ time }) => {
@@ -78,15 +79,27 @@ function layOut(snapshots: Snapshot[]): { points: Point[]; start: number; span: 
   });
   const start = times[0] ?? 0;
   const span = latest - start;
-  const largest = Math.max(1, ...snapshots.map(({ bytes }) => bytes));
-  // A little of the width goes by count, so that snapshots of one moment can be told apart.
-  const byCount = span > 0 ? 0.04 : 1;
+  const sizes = snapshots.map(({ bytes }) => bytes);
+  const [smallest, largest] = [Math.min(...sizes), Math.max(...sizes)];
+  // From zero, the growth of a large memory would be a flat line.
+  const floor = Math.max(0, smallest - Math.max((largest - smallest) / 4, largest / 20));
+  const byCount = span > 0 ? SHARE_BY_COUNT : 1;
   const points = snapshots.map((snapshot, index) => {
-    const byTime = ((times[index] ?? start) - start) / (span || 1);
-    const x = 100 * ((1 - byCount) * byTime + (byCount * index) / (snapshots.length - 1 || 1));
-    return { snapshot, x, y: 100 - (PEAK * snapshot.bytes) / largest };
+    const time = times[index] ?? start;
+    const x = 100 * (((1 - byCount) * (time - start)) / (span || 1) + (byCount * index) / (snapshots.length - 1 || 1));
+    return { snapshot, time, x, y: 100 - (PEAK * (snapshot.bytes - floor)) / (largest - floor || 1) };
   });
-  return { points, start, span, largest };
+  return { points, smallest, largest };
+}
+
+function axisOf(points: Point[]): HTMLElement {
+  const timeAt = (x: number): number => {
+    const [left, right] = [points.findLast((point) => point.x <= x), points.find((point) => point.x > x)];
+    if (!left || !right) return left?.time ?? 0;
+    return left.time + ((right.time - left.time) * (x - left.x)) / (right.x - left.x);
+  };
+  const format = timeAt(100) - timeAt(0) > 2 * DAY ? date : clock;
+  return element("div", "axis", ...TICKS.map((x) => element("span", {}, format(timeAt(x)))));
 }
 
 function placed(mark: HTMLElement, { snapshot, x, y }: Point): HTMLElement {
@@ -121,12 +134,12 @@ function lanes(memory: Memory, points: Point[]): SVGElement {
   return stretched("ticks", ...paths);
 }
 
-function legend(memory: Memory, largest: number): HTMLElement {
+function legend(memory: Memory, sizes: number[]): HTMLElement {
   const machines = memory.machines.slice(0, MAX_NAMED_MACHINES);
   return element(
     "div",
     "legend",
-    element("span", "caption", `Size over time, up to ${size(largest)}`),
+    element("span", "caption", `Size over time: ${[...new Set(sizes.map(size))].join(" to ")}`),
     ...machines.map((machine) => link({ machine }, `machine ${colourOf(memory, machine)}`, machine)),
     memory.data.losses.length > 0 && element("span", {}, element("span", "mark loss"), "loss"),
     memory.snapshots.some(({ pinned }) => pinned) && element("span", {}, element("span", "mark pin"), "pin"),

@@ -26,6 +26,9 @@ export function filesView(memory: Memory): View {
   );
   const root = element("div", "split", element("aside", {}, element("div", "filters", filter), list), detail);
 
+  const mostChanged = (names: string[]): string | undefined =>
+    names.toSorted((left, right) => memory.changesTo(right) - memory.changesTo(left))[0];
+
   function show(route: Route): void {
     const snapshot = memory.find(route.at) ?? memory.newest;
     if (document.activeElement !== filter) filter.value = route.file ?? "";
@@ -35,7 +38,7 @@ export function filesView(memory: Memory): View {
 
     const names = memory.namesAt(snapshot);
     const shown = names.filter((name) => name.toLowerCase().includes(route.file?.trim().toLowerCase() ?? ""));
-    const open = route.open ?? shown.find((name) => name === "MEMORY.md") ?? shown[0];
+    const open = route.open ?? shown.find((name) => name === "MEMORY.md") ?? mostChanged(shown);
     const place = { view: "files", at: route.at, file: route.file };
     if (!select(list, { ...place, open })) {
       const entries = each(shown, (name) => fileEntry(name, { ...place, open: name }));
@@ -61,7 +64,7 @@ function fileEntry(name: string, route: Route): HTMLElement {
 
 function fileCard(memory: Memory, snapshot: Snapshot, name: string, target: number): HTMLElement {
   const text = memory.textAt(snapshot, name);
-  const changes = memory.snapshots.filter(({ changes }) => changes.some(({ to }) => to === name)).length;
+  const changes = memory.changesTo(name);
   const history = changes > 0 && link({ file: name }, "counts", counted(changes, "change"));
   const header = element("header", {}, element("h2", "name", name), history);
   if (text === "") return element("section", "card", header, element("p", "aside", "It is empty, or is not text."));

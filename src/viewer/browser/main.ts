@@ -105,10 +105,12 @@ function start(memory: Memory): void {
     const hadFocus = main.contains(document.activeElement);
     for (const each of tabs) each.anchor.ariaCurrent = each === current ? "page" : null;
     if (document.activeElement !== search) search.value = route.q ?? "";
+    const wasOpen = main.querySelector(".opened") !== null;
     if (!main.contains(view.root)) fill(main, view.root);
-    // On a phone the page itself scrolls, and what opens must be seen from its top.
-    if (main.getBoundingClientRect().top < 0 && (route.at ?? route.open)) main.scrollIntoView();
     view.show(route);
+    // On a phone the page itself scrolls, and what opens must be seen from its top.
+    const isUnseen = !wasOpen || main.getBoundingClientRect().top < 0;
+    if (isUnseen && main.querySelector(".opened")) main.scrollIntoView();
     timeline.point(memory.find(route.at) ?? memory.newest);
     // The link that was followed may be gone or hidden, and the keyboard must go on from what it opened.
     const focused = document.activeElement;

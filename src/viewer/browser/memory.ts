@@ -14,6 +14,7 @@ export class Memory {
   readonly machines: string[];
   readonly #files: Map<string, string>;
   readonly #byId: Map<string | undefined, Snapshot>;
+  readonly #changeCounts = new Map<string | null, number>();
 
   constructor(readonly data: PageData) {
     this.snapshots = data.snapshots.map((snapshot, index) => {
@@ -25,6 +26,13 @@ export class Memory {
     this.machines = [...new Set(this.snapshots.flatMap(({ origin }) => origin.machine ?? []))];
     this.#files = new Map(data.files);
     this.#byId = new Map(this.snapshots.map((snapshot) => [snapshot.id, snapshot]));
+    for (const { to } of this.snapshots.flatMap(({ changes }) => changes)) {
+      this.#changeCounts.set(to, this.changesTo(to) + 1);
+    }
+  }
+
+  changesTo(name: string | null): number {
+    return this.#changeCounts.get(name) ?? 0;
   }
 
   find(id: string | undefined): Snapshot | undefined {

@@ -51,7 +51,9 @@ export function lineCounts(changes: PageChange[]): HTMLElement {
 
 export function command(caption: string, line: string): HTMLElement {
   // What is copied is what is shown, so no control code reaches a terminal.
-  const code = element("code", {}, visible(line).replace(/[\n\t]/g, " "));
+  const words = visible(line).split(/[\n\t ]/);
+  // A browser would break a line at the dashes of a flag.
+  const code = element("code", {}, ...words.flatMap((word) => [" ", element("span", "word", word)]).slice(1));
   const copy = button("Copy", "copy", async () => {
     getSelection()?.selectAllChildren(code);
     try {

@@ -9,6 +9,8 @@ import type { View } from "./route.js";
 const LOSSES_AT_ONCE = 30;
 const SIGNS = { good: ["✓", "Good"], note: ["i", "Note"], bad: ["!", "Problem"] } as const;
 
+type LossGroup = Omit<PageLoss, "text"> & { texts: string[] };
+
 const sheet = (...children: HTMLElement[]): View => ({
   root: element("div", { class: "sheet", tabindex: -1 }, ...children),
   show: () => undefined,
@@ -22,7 +24,13 @@ export function lostView(memory: Memory): View {
     );
   }
   const more = moreLosses > 0 ? ` The lost command lists ${counted(moreLosses, "smaller one")} too.` : "";
-  const cards = each(losses, (loss) => lossCard(memory, loss));
+  // One command brings back all that a snapshot took from a file, so those passages share a card.
+  const groups = new Map<string, LossGroup>();
+  for (const { text, ...place } of losses) {
+    const key = `${place.removedIn} ${place.name}`;
+    groups.set(key, { ...place, texts: [...(groups.get(key)?.texts ?? []), text] });
+  }
+  const cards = each(groups.values(), (group) => lossCard(memory, group));
   return sheet(
     element("h2", {}, "Once there, and now nowhere"),
     element("p", "lead", `Largest first. Text that was moved, re-wrapped or lightly edited does not count.${more}`),
@@ -30,7 +38,7 @@ export function lostView(memory: Memory): View {
   );
 }
 
-function lossCard(memory: Memory, { name, text, removedIn }: PageLoss): HTMLElement {
+function lossCard(memory: Memory, { name, texts, removedIn }: LossGroup): HTMLElement {
   const snapshot = memory.find(removedIn);
   const when = snapshot && `Removed ${memory.followsGap(snapshot) ? "at or before " : ""}${moment(snapshot.time)}`;
   const facts = snapshot
@@ -41,7 +49,7 @@ function lossCard(memory: Memory, { name, text, removedIn }: PageLoss): HTMLElem
     "section",
     "card",
     element("header", {}, element("span", "name", name), facts),
-    element("blockquote", "text", text),
+    ...texts.map((text) => element("blockquote", "text", text)),
     command("Undo in this file", undo),
   );
 }

@@ -21,12 +21,12 @@ export function searchView(memory: Memory): View {
   const root = element("div", { class: "sheet", tabindex: -1 });
   function show({ q = "" }: Route): void {
     const query = new Query(q);
-    const current = firstOf(inNewest(memory, query));
+    const current = query.bestFirst(firstOf(inNewest(memory, query)));
     const standing = new Set(current.map(({ text }) => text));
     const sections = [
       section("Files and snapshots", firstOf(inTitles(memory, query)), query),
       section("In the memory now", current, query),
-      section("Removed or changed since", firstOf(inRemoved(memory, query, standing)), query),
+      section("Removed or changed since", query.bestFirst(firstOf(inRemoved(memory, query, standing))), query),
     ];
     if (sections.some(Boolean)) fill(root, ...sections);
     else fill(root, emptyState("Nothing found", "No line in this page’s history has all of these words."));
@@ -38,6 +38,7 @@ export function searchView(memory: Memory): View {
 /** Words that must all stand in one line, in any case. */
 class Query {
   readonly #words: RegExp[];
+  readonly #whole: RegExp[];
   readonly #any: RegExp;
 
   constructor(text: string) {
@@ -47,11 +48,21 @@ class Query {
       .sort((left, right) => right.length - left.length);
     const sources = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
     this.#words = sources.map((source) => new RegExp(source, "i"));
+    this.#whole = sources.map((source) => new RegExp(`(?<![\\p{L}\\p{N}])${source}(?![\\p{L}\\p{N}])`, "iu"));
     this.#any = new RegExp(sources.join("|"), "gi");
   }
 
   matches(line: string): boolean {
     return this.#words.every((word) => word.test(line));
+  }
+
+  /** Whole words come before parts of words, and a file that is named for them before the others. */
+  bestFirst(hits: Hit[]): Hit[] {
+    const wholeIn = (text: string): number => this.#whole.filter((word) => word.test(text)).length;
+    return hits
+      .map((hit) => ({ hit, score: 2 * wholeIn(hit.text) + wholeIn(hit.place) }))
+      .sort((left, right) => right.score - left.score)
+      .map(({ hit }) => hit);
   }
 
   *linesIn(text: string): Generator<{ text: string; line: number }> {
