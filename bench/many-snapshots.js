@@ -70,7 +70,6 @@ export async function manySnapshots({ command }) {
     diff: {},
     search: { query: "Turn" },
     blame: { name: nameOf(2) },
-    lost: {},
   };
   const rows = [];
   for (const [name, args] of Object.entries(requests)) {
