@@ -106,7 +106,7 @@ function attributesOf({ files }: NewSnapshot, { head, folder }: Commit): Attribu
   const attributes = new Map([...(theirs?.attributes ?? [])].filter(([name]) => !theirs?.documents.has(name)));
   for (const [name, document] of files.documents) {
     const [here, there] = [folder.attributes.get(name), theirs?.attributes?.get(name)];
-    let file: FileAttributes | undefined = { mode: (here ?? there)?.mode };
+    let file: FileAttributes | undefined = { ...(here ?? there), mtime: undefined };
     if (document === theirs?.documents.get(name)) file = there;
     else if (document === folder.onDisk.documents.get(name)) file = here;
     attributes.set(name, { ...file, mode: modeFor(file?.mode, files.executable.has(name)) });

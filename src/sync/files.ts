@@ -36,7 +36,10 @@ export function namesIn(...versions: Files[]): string[] {
 }
 
 export function differing(left: Files, right: Files): string[] {
-  return namesIn(left, right).filter((name) => !sameFile(left, right, name));
+  if (left === right) return [];
+  const names = [...left.documents.keys()].filter((name) => !sameFile(left, right, name));
+  for (const name of right.documents.keys()) if (!left.documents.has(name)) names.push(name);
+  return names;
 }
 
 /** `files`, with these names as `other` has them, or lacks them. */

@@ -5,7 +5,8 @@ import { randomHex } from "../crypto/hash.js";
 import type { Origin } from "../format/origin.js";
 import type { Position } from "../repository/store.js";
 import { mergeFile } from "../text/merge/file.js";
-import { differing, type Files, NO_FILES, overlaid } from "./files.js";
+import { likelyRenames } from "../text/merge/renames.js";
+import { differing, type Files, NO_FILES, namesIn, overlaid, without } from "./files.js";
 import type { Folder } from "./folder.js";
 
 /** The folder as it once was. */
@@ -65,8 +66,13 @@ export function mapFiles(state: State, change: (files: Files) => Files): State {
 export function afterWriting(state: State, { memory }: Folder): State {
   const { base, incoming } = state;
   if (!base || !incoming) return state;
-  const arrived = differing(base, incoming).filter((name) => {
-    const [before, ours, theirs] = [base, memory, incoming].map(({ documents }) => documents.get(name));
+  const changed = differing(base, incoming);
+  // A new file may have arrived, and been renamed since.
+  const absent = changed.filter((name) => !base.documents.has(name) && !memory.documents.has(name));
+  const renames = likelyRenames(incoming.documents, without(memory, namesIn(base)).documents, absent);
+  const arrived = changed.filter((name) => {
+    const [before, theirs] = [base.documents.get(name), incoming.documents.get(name)];
+    const ours = memory.documents.get(renames.get(name) ?? name);
     if (ours === undefined || theirs === undefined) return false;
     if (before === theirs) return memory.executable.has(name) === incoming.executable.has(name);
     const { document, lost } = mergeFile(name, { base: before ?? "", ours, theirs });

@@ -2,6 +2,7 @@
 import { sha256Hex } from "../crypto/hash.js";
 import { asColonyMemoryError, type Warn, type Warning } from "../errors.js";
 import { isUnchanged } from "../files/fingerprint.js";
+import { whileWaiting } from "../local/process.js";
 import { openStore } from "../repository/open.js";
 import type { Repository } from "../repository/store.js";
 import type { SyncResult } from "./report.js";
@@ -36,11 +37,15 @@ export async function syncFolder(
       const { agreed: before, fingerprint } = status ?? {};
       const hasChanged = !fingerprint || !isUnchanged(fingerprint);
       const position = !hasChanged && before?.vault === vault.id && before.terms === terms && before.position;
-      if (position && (await openStore(repository, source.label).isAt(position))) {
+      const loadRun = () => import("./run.js");
+      const [isInStep] = position
+        ? await whileWaiting(openStore(repository, source.label).isAt(position), loadRun)
+        : [];
+      if (position && isInStep) {
         note({ equalAt: now().toISOString() }, { warnings: status?.lastRun.warnings ?? [] });
         return { snapshot_id: position.newest || null, pushed: [], pulled: [], merged: [], held: [], conflicts: [] };
       }
-      const { SyncRun } = await import("./run.js");
+      const { SyncRun } = await loadRun();
       const run = new SyncRun({ ...repository, warn }, source, options, status);
       findings = run.findings;
       const result = await run.run({ hasChanged });

@@ -70,8 +70,8 @@ async function writeEach(folder: Folder, names: string[], target: Target): Promi
 
 function writeOf(name: string, { layout, onDisk, attributes, stamps }: Folder, target: Target): Write {
   const was = onDisk.documents.get(name) ?? null;
-  // A file that is here keeps its own mode, and gets the time of this change.
-  const model = was === null ? target.attributes?.get(name) : { mode: attributes.get(name)?.mode };
+  // A file that is here keeps its own mode, and gets the time of this change. A link stays one while it still can.
+  const model = was === null ? target.attributes?.get(name) : { ...attributes.get(name), mtime: undefined };
   const path = layout.pathOf(name) ?? name;
   return {
     name: path,

@@ -8,12 +8,10 @@ import { join } from "node:path";
 import { generateSecret } from "../../src/crypto/age.ts";
 import { sha256Hex } from "../../src/crypto/hash.ts";
 import { ColonyMemoryError } from "../../src/errors.ts";
-import { Context } from "../../src/operations/context.ts";
-import { storeFor } from "../../src/operations/stores.ts";
-import { filesUnder, noise, temporaryFolder } from "./agent.js";
+import { filesUnder, noise } from "./agent.js";
 import { intercepted, logged, MemoryVault, outage } from "./memory-vault.js";
 import { makeRepeatable } from "./repeatable.js";
-import { Replica } from "./synced.js";
+import { historyOf, Replica } from "./synced.js";
 
 const WRITES_AN_HOUR = 60;
 const STEPS_AN_HOUR = 80;
@@ -228,9 +226,8 @@ class Simulation {
   }
 
   async #history(vault) {
-    const context = new Context({ vault: "local", ...this.options, home: temporaryFolder() }, { vault });
     const texts = new Set();
-    for await (const { documents } of (await storeFor(context, "default", "read")).walk()) {
+    for await (const { documents } of await historyOf(vault, this.options)) {
       for (const text of documents.values()) texts.add(text);
     }
     return [...texts].join("\n");

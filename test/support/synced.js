@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
+import { Context } from "../../src/operations/context.ts";
+import { storeFor } from "../../src/operations/stores.ts";
 import { filesUnder, temporaryFolder } from "./agent.js";
 import { contentOf, folderOf } from "./folders.js";
 import { intercepted, MemoryVault, outage, run } from "./memory-vault.js";
@@ -76,6 +78,12 @@ export class Replica {
       .map((path) => readable(readFileSync(path)))
       .join("\n");
   }
+}
+
+/** Every snapshot, as a new machine reads it. */
+export async function historyOf(vault, options = {}) {
+  const context = new Context({ vault: "local", ...options, home: temporaryFolder() }, { vault });
+  return (await storeFor(context, "default", "read")).walk();
 }
 
 /** Two machines that have synced these files. */

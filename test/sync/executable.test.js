@@ -39,11 +39,11 @@ async function killedAmongWrites(when) {
 }
 
 test("what arrived before a kill, and was then deleted, stays deleted", async () => {
-  const { agent, dir } = await killedAmongWrites({ KILL_AFTER: "a.md" });
+  const { agent, dir } = await killedAmongWrites({ KILL_AFTER: "z.md" });
   rmSync(join(dir, "a.md"));
-  folderOf({ "b.md": "b\n", "c.md": "c\nrewritten\n" }, dir);
+  folderOf({ "b.md": "b\n", "z.md": "rewritten\n" }, dir);
   await agent.ok({ action: "sync", dir });
-  assert.deepEqual(contentOf(dir), { "b.md": "b\n", "c.md": "c\nrewritten\n", "d.md": "d\nnew\n", "z.md": "z\n" });
+  assert.deepEqual(contentOf(dir), { "b.md": "b\n", "c.md": "c\nnew\n", "d.md": "d\nnew\n", "z.md": "rewritten\n" });
 });
 
 test("what arrived before a kill, and was then renamed, is there once", async () => {

@@ -5,12 +5,13 @@ import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
+import { ColonyMemoryError } from "../../src/errors.ts";
 import { hasChanged, statusOf } from "../../src/sync/status.ts";
 import { bytesOf } from "../../src/text/binary-form.ts";
 import { filesUnder, noise, ROOT, temporaryFolder } from "../support/agent.js";
 import { folderOf } from "../support/folders.js";
 import { intercepted, interrupted, logged, MemoryVault, outage } from "../support/memory-vault.js";
-import { pair, Replica, settled } from "../support/synced.js";
+import { historyOf, pair, Replica, settled } from "../support/synced.js";
 
 const NOTES = { "a.md": "1\n2\n", "b.md": "b\n", "dir/c.md": "c\n" };
 const isPut = ({ method }) => method === "put";
@@ -182,6 +183,26 @@ test("versions from an outage are stored in order, in one write, each merged", a
   assert.deepEqual([statusOf(...sourceOf(a)).waiting, statusOf(...sourceOf(a)).lastRun.error], [0, undefined]);
 });
 
+test("syncs past the hour's last write wait, more of them than retention keeps, and every sentence reaches history", async () => {
+  const { a, vault } = await pair(NOTES);
+  let writesLeft = 3;
+  const metered = intercepted(vault, (request, perform) => {
+    if (isPut(request) && writesLeft-- <= 0) throw new ColonyMemoryError("RATE_LIMITED", "The hour is spent.");
+    return perform();
+  });
+  const sentences = Array.from({ length: 60 }, (_, turn) => `Sentence ${turn}\n`);
+  const outcomes = new Set();
+  for (const sentence of sentences)
+    outcomes.add((await a.write({ "b.md": sentence }).trySync({}, metered)).error?.code);
+  assert.deepEqual([...outcomes], [undefined, "RATE_LIMITED"]);
+  const spy = logged(vault);
+  await a.sync({}, spy.vault);
+  assert.ok(spy.writes().length <= 2);
+  const texts = [];
+  for await (const { documents } of await historyOf(vault)) texts.push(documents.get("b.md"));
+  assert.deepEqual(texts.toSorted(), ["b\n", ...sentences].sort());
+});
+
 test("a waiting version that does not fit does not keep out the one that does", async () => {
   const { a } = await pair(NOTES, {}, new MemoryVault(100_000));
   const big = noise(400_000);
@@ -205,6 +226,17 @@ test("the executable bit travels, and other modes stay each machine's own", asyn
   chmodSync(join(a.dir, "run.sh"), 0o755);
   await settled(a, b);
   assert.equal(statSync(join(b.dir, "run.sh")).mode & 0o777, 0o700);
+});
+
+test("a link to a file stays a link when that file is pulled or merged", async () => {
+  const { a, b, vault } = await pair(NOTES);
+  symlinkSync("a.md", join(a.dir, "link.md"));
+  await settled(a, b);
+  await a.append("a.md", "A\n").sync();
+  await b.append("a.md", "B\n").sync();
+  const c = new Replica(vault);
+  assert.equal((await settled(a, b, c))["a.md"], "1\n2\nA\nB\n");
+  for (const { dir } of [a, b, c]) assert.equal(fs.readlinkSync(join(dir, "link.md")), "a.md");
 });
 
 test("a file and a folder change places", async () => {

@@ -1,4 +1,5 @@
 // JSON in plain form: objects by key and lists by element, written with the source's own digits and spacing.
+// jsonc-parser reads it. Its `modify` would parse the whole text again for each edit, and write numbers anew.
 import { type Child, indentationOf, indented, memberMeaning, parseValue, type Value } from "./json-value.js";
 import { keepBoth } from "./keep-both.js";
 import { byLines, MAX_MERGED_ITEMS, trait } from "./lines.js";
