@@ -2,7 +2,7 @@ import { ColonyMemoryError, invalidArguments, quote, type Warn } from "../errors
 import type { Attributes } from "../format/attributes.js";
 import { type Changes, changesBetween, checkDocuments, type Documents } from "../format/documents.js";
 import { shortId } from "../format/names.js";
-import type { Info, SnapshotStore } from "../repository/store.js";
+import { type Info, type SnapshotStore, tooManyWriters } from "../repository/store.js";
 import { quoteSome } from "../text/quote-some.js";
 import { selectNames } from "../text/select-names.js";
 import { nearestOf } from "../text/suggest.js";
@@ -61,7 +61,8 @@ async function undoOf(store: SnapshotStore, { target, hasEntries, warn, progress
   const found: Pick<Step, "info" | "afterGap">[] = [];
   let first: string | undefined;
   let count = 0;
-  for await (const step of stepsOf(sharedOnly(store.walk()))) {
+  // One snapshot's change is what diff shows of it. A session's is what it did to the memory that all machines share.
+  for await (const step of stepsOf("id" in target ? store.walk() : sharedOnly(store.walk()))) {
     progress(`Reading snapshot ${++count}`);
     const { info, afterGap, previous } = step;
     if (info.origin?.session) sessions.add(info.origin.session);
@@ -76,8 +77,9 @@ async function undoOf(store: SnapshotStore, { target, hasEntries, warn, progress
     warn("NO_MATCH", `${problem}, and stays.`);
   }
   if (found.length === 0 && "id" in target) {
+    // The walk passed it over. This tells why: it is damaged, or there is no such snapshot.
     await store.read(target.id, { verify: true });
-    throw invalidArguments(`${target.id} only keeps a version that lost a merge, so there is nothing to undo.`);
+    throw tooManyWriters(store.label);
   }
   if (found.length === 0 && "session" in target) {
     const nearest = nearestOf(target.session, sessions) || " None of them names a session.";

@@ -76,6 +76,23 @@ test("by mouse: from a loss on the chart to its diff, its undo, its file and the
   await sees(".finding", "Not encrypted");
 });
 
+test("whole words are found first, and one change's losses from a file share a card", async (t) => {
+  const user = localAgent();
+  const [first, second] = ["The night porter keeps the key.", "Green tea is brewed for two minutes."];
+  const stays = { "a.md": "A walrus on the wall.\n", "b.md": "Turn on WAL mode.\n" };
+  await user.backup({ ...stays, "c.md": `${first}\nThis line stays.\n${second}\n` });
+  await user.backup({ ...stays, "c.md": "This line stays.\n" });
+  const { page, sees, link } = await open(t, await written(user));
+  await link(/^Lost/).click();
+  await sees("blockquote", first);
+  assert.deepEqual(await page.locator(".card:only-child blockquote").allTextContents(), [second, first]);
+  await link("Files").click();
+  await sees(".card h2", "c.md");
+  await page.getByLabel("Search all history").fill("wal");
+  await sees(".hit", "walrus");
+  assert.deepEqual(await page.locator(".hit .name").allTextContents(), ["b.md", "a.md"]);
+});
+
 test("changes are filtered by file, machine and session", async (t) => {
   const { page, sees } = await open(t, invented);
   const history = await agent.ok({ action: "list_snapshots" });
@@ -158,6 +175,10 @@ test("at a phone's width, one pane shows at a time, and nothing overflows", asyn
   await page.getByLabel("Search all history").fill("pooler");
   await link(/6432/).tap();
   await sees(".target", "6432");
+  await link("Changes").tap();
+  await link(TIDY).tap();
+  await sees("del", "Never deploy");
+  assert.ok((await page.locator(".detail").boundingBox()).y < 1, "what opens is at the top of the screen");
 });
 
 test("markup, links and reordering marks stay text, wherever they are stored", async (t) => {

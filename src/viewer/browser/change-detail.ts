@@ -54,14 +54,13 @@ function noticesOf(memory: Memory, snapshot: Snapshot): Child[] {
     snapshot.afterGap &&
       notice("", "Snapshots just before this one are gone, so these changes were made at or before it."),
     snapshot.side &&
-      notice("", "This is one machine’s own version, set aside in a merge, so there is nothing to undo."),
+      notice("", "It keeps one machine’s version of a file that lost a merge. The next change replaces that."),
     snapshot.tooLarge && notice("", "Its changes are too large for this page. The diff command shows them."),
   ];
 }
 
-function undoCommands(memory: Memory, { id, index, side, origin: { session } }: Snapshot): Child {
+function undoCommands(memory: Memory, { id, index, origin: { session } }: Snapshot): Child {
   const { label, omitted } = memory.data;
-  if (side) return undefined;
   if (index + omitted === 0)
     return element("p", "notice", "The history starts here, so there is nothing to go back to.");
   const ofSession = memory.snapshots.filter(({ origin }) => origin.session === session).length;
