@@ -47,6 +47,7 @@ export const WARNING_CODES = {
   NEW_IDENTITY: "A wallet was made. Back its file up.",
   NOT_ERASED:
     "A forgotten fact's values stay on the chain; `purge` could not look into a file; or a backup stored again what was purged.",
+  PURGE_GUESSABLE: "The purged text is gone, but is short enough to be guessed from the hash that stays.",
   STILL_ON_CHAIN: "The key has another value on the chain.",
   OTHER_CHAIN: "The network or the wallet is not the one used last.",
   INDEXER_BEHIND: "The indexer lags, so another machine's latest writes may be missing.",

@@ -108,6 +108,12 @@ export function withoutPurged(purges: readonly Purge[], documents: Documents): D
   return result;
 }
 
+/** Those of `names` that hold something that these purges erased. */
+export function namesWithPurged(purges: readonly Purge[], documents: Documents, names: string[]): string[] {
+  const cleaned = withoutPurged(purges, new Map(names.map((name) => [name, documents.get(name) ?? ""])));
+  return names.filter((name) => cleaned.get(name) !== documents.get(name));
+}
+
 function purgedTexts({ id, lines }: Purge, documents: Documents): string[] {
   const byLength = new Map<number, PurgedLine[]>();
   for (const line of lines) byLength.set(line[0], [...(byLength.get(line[0]) ?? []), line]);

@@ -202,8 +202,8 @@ test("a purge names the files that it cannot look into, and a backup those that 
   const { ask, turn } = hooked(vault);
   await turn({ "a.md": "Key: hunter2\n", "b.md": "b", "log.jsonl.gz": gzipSync("hunter2") });
   const purge = await ask("purge", { text: "hunter2" });
-  assert.deepEqual(warningCodes(purge), ["NOT_ERASED"]);
-  assert.match(purge.warnings[0].message, /compressed files: "log.jsonl.gz"\./);
+  assert.deepEqual(warningCodes(purge), ["PURGE_GUESSABLE", "NOT_ERASED"]);
+  assert.match(purge.warnings[1].message, /compressed files: "log.jsonl.gz"\./);
   const again = await turn({ "b.md": "edited" });
   assert.deepEqual(warningCodes(again), ["NOT_ERASED"]);
   assert.match(again.warnings[0].message, /erased, in "a.md"\./);

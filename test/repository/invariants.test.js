@@ -256,3 +256,33 @@ test("8: nor does one of 4.1 MB in 10 MB, of which 100 KB are replaced each time
   }
   assert.equal((await me.ids(vault)).length, 14);
 });
+
+test("8: a memory too large for its prune_keep is told the one that gets through", async () => {
+  const [vault, me] = [new MemoryVault(2_500_000), machine()];
+  const files = Array.from({ length: 44 }, (_, index) => [`f${index}`, noise(25_000, index)]);
+  const backup = (prune_keep) => me.ask(vault, { action: "backup", documents: Object.fromEntries(files), prune_keep });
+  let error;
+  for (let round = 0; round < 40 && !error; round++) {
+    files[round][1] = noise(25_000, `r${round}`);
+    ({ error } = await backup(14));
+  }
+  const keep = Number(/pass prune_keep (\d+) or less/.exec(error.message)[1]);
+  assert.equal((await backup(keep + 1)).error.code, "QuotaExceeded");
+  assert.equal((await backup(keep)).status, "ok");
+  assert.equal((await me.ids(vault)).length, keep);
+});
+
+test("8: where other files have taken the space that pruning needs, the error says that pruning is no use", async () => {
+  const { vault, me } = await started({ steady: large(0), churn: "" });
+  const request = (round) => ({ action: "backup", documents: { steady: large(0), churn: noise(20_000, round) } });
+  for (const round of [1, 2]) await me.ok(vault, request(round));
+  vault.quota = vault.used + 1000;
+  await me.fails(vault, request(3), "QuotaExceeded", /no prune would free.*copy --to-vault/);
+  assert.equal((await me.ids(vault)).length, 3);
+});
+
+test("7: the purge of a text that its record gives away says so", async () => {
+  const { vault, me } = await started({ a: "pin 4711, token sk-0123456789abcdef" });
+  const warned = async (text) => warningCodes(await me.ask(vault, { action: "purge", text }));
+  assert.deepEqual([await warned("sk-0123456789abcdef"), await warned("4711")], [[], ["PURGE_GUESSABLE"]]);
+});

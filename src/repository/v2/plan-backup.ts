@@ -5,8 +5,9 @@ import { originOf } from "../../format/origin.js";
 import { damaged } from "../../format/v2/framing.js";
 import { without } from "../../format/v2/live.js";
 import { describe } from "../../format/v2/record.js";
-import type { Root } from "../../format/v2/root.js";
+import type { Purge, Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
+import { quoteSome } from "../../text/quote-some.js";
 import type { ListedFile } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
 import { beyond } from "../retention.js";
@@ -73,14 +74,21 @@ export async function planBackup(
   const warn: Warn = (...warning) => warnings.push(warning);
   if (chosen.nearlyFull) warn("VAULT_NEARLY_FULL", chosen.nearlyFull);
   if (loss && parent.newest) warn("SHRINK", shrinkMessage(loss, parent.newest.id, dryRun));
-  const again = root.purges && (await import("./purged-again.js")).purgedAgain(root.purges, draft.documents, changes);
-  if (again) warn("NOT_ERASED", again);
+  if (root.purges) await warnOfPurged(root.purges, draft, warn);
   if (parent.fault) warn("DAMAGED_SNAPSHOT", `This backup is stored whole. ${parent.fault.message}`);
   if (newReaders) warn("NEW_RECIPIENT", "A new recipient can read from now on. Run rekey for the earlier snapshots.");
   const result: BackupResult = { ...history.info(chosen.step), unchanged: false, changes };
   if (request.earlier) result.earlier_ids = chosen.earlierIds;
   if (request.mark && !dryRun) result.position = positionOf(chosen.prepared, result.snapshot_id);
   return { prepared: dryRun ? undefined : chosen.prepared, result: { result, wrote: !dryRun, warnings } };
+}
+
+/** A folder that still holds what was purged, on this machine or another, brings it back with its next backup. */
+async function warnOfPurged(purges: Purge[], { documents, changes }: Draft, warn: Warn): Promise<void> {
+  const { namesWithPurged } = await import("../../format/purges.js");
+  const names = namesWithPurged(purges, documents, [...changes.added, ...changes.modified]);
+  const problem = `This backup brings back what a purge erased, in ${quoteSome(names)}.`;
+  if (names.length > 0) warn("NOT_ERASED", `${problem} Take it out there, and purge again.`);
 }
 
 /** Pins, pruning and our own cleanups move the root too, but change nothing that a backup builds on. */

@@ -82,6 +82,10 @@ export function fitsTwice(baseBytes: number, quota: number): boolean {
   return baseBytes <= quota * SAFE_SHARE;
 }
 
+/** The ways on from a full vault that keep all of a label. */
+export const ELSEWHERE =
+  "delete other files or labels, or run `colony-memory copy --to-vault FOLDER` and go on in that vault";
+
 export function vaultFull(label: string, needed: number, free: number, advice: string): ColonyMemoryError {
   const problem = `Writing ${quote(label)} needs ${needed} bytes and the vault has ${free} left.`;
   return new ColonyMemoryError("QuotaExceeded", `${problem} Free ${needed - free} bytes first: ${advice}.`);

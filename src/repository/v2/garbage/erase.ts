@@ -3,7 +3,7 @@ import { without } from "../../../format/v2/live.js";
 import type { Root } from "../../../format/v2/root.js";
 import { commit } from "../commit.js";
 import type { History } from "../history.js";
-import { type Cleanup, checkWritable, type Plan, prepare, vaultFull } from "../plan.js";
+import { type Cleanup, checkWritable, ELSEWHERE, type Plan, prepare, vaultFull } from "../plan.js";
 import type { Session } from "../session.js";
 import { collect, collectEverything, planCollection, unusedFiles } from "./collect.js";
 import { type Rewriting, rewriteChains, withChains } from "./rewrite.js";
@@ -74,10 +74,5 @@ async function planRound(
   }
   const cleanup = planCollection(history);
   if (cleanup) return cleanup;
-  throw vaultFull(
-    history.label,
-    least,
-    free,
-    "erasing writes a new base before the old one goes, so delete other files or labels",
-  );
+  throw vaultFull(history.label, least, free, `erasing writes a new base before the old one goes, so ${ELSEWHERE}`);
 }

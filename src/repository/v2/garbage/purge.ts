@@ -13,6 +13,9 @@ import type { Session } from "../session.js";
 import { erase } from "./erase.js";
 import type { Revision } from "./rewrite.js";
 
+/** Of a text that the record of its purge does not give away. */
+const UNGUESSABLE_LENGTH = 12;
+
 /** Returns how many snapshots changed. Their ids stay. */
 export async function purge(session: Session, redaction: Redaction, dryRun: boolean): Promise<number> {
   const { keys, warn, progress } = session.repository;
@@ -66,7 +69,12 @@ export async function purge(session: Session, redaction: Redaction, dryRun: bool
     for (const chain of history.chains) for await (const step of history.steps(chain)) if (changesIn(step)) count++;
     return count;
   }
-  return (await erase(session, { revise, amend })).revised;
+  const { revised } = await erase(session, { revise, amend });
+  if (revised > 0 && !history.reading.encrypted && (redaction.text?.length ?? Infinity) < UNGUESSABLE_LENGTH) {
+    const problem = "The root keeps a hash of the text, and one this short can be guessed by whoever reads the vault.";
+    warn("PURGE_GUESSABLE", `${problem} If it is a password or a PIN, change it.`);
+  }
+  return revised;
 }
 
 /** The wipe guard's reasons name documents. */

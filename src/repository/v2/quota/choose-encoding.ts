@@ -39,7 +39,7 @@ export async function chooseEncoding(
   const ample = Math.max(atMost + 2 * TAIL_BYTES, quota / 20);
   if (free - preferred.prepared.needed >= ample && fitsTwice(atMost, quota)) return preferred;
 
-  const { planCleanup, planRebase } = await import("./cleanups.js");
+  const { planCleanup, planRebase, wayOn } = await import("./cleanups.js");
   const fresh = preferred.step.record.base ? preferred : await encode("always");
   // Starting a chain takes more than its base, as the tail moves into a pack at the same time.
   const [start, base] = [fresh.prepared.needed, newestChainBytes(fresh.prepared)];
@@ -67,7 +67,7 @@ export async function chooseEncoding(
   }
   const cleanup = await planCleanup(history, { free, needed, keep });
   if (cleanup) return cleanup;
-  throw vaultFull(history.label, needed, free, `prune old snapshots, or pass ${keep ? "a lower " : ""}prune_keep`);
+  throw vaultFull(history.label, needed, free, await wayOn(history, free, needed));
 }
 
 function newestChainBytes({ root, content, tailShare }: Prepared): number {

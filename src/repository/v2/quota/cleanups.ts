@@ -1,5 +1,5 @@
 // Ways to free bytes for a backup, mildest first. Each is a plan, and undefined where it would not help.
-import { without } from "../../../format/v2/live.js";
+import { liveIn, without } from "../../../format/v2/live.js";
 import type { Root } from "../../../format/v2/root.js";
 import { chainsOf, packsOf } from "../../../format/v2/section.js";
 import { sizeOf } from "../../../vault/port.js";
@@ -8,7 +8,7 @@ import { guardPinsToRelease } from "../../wipe-guard.js";
 import { planCollection, unusedFiles } from "../garbage/collect.js";
 import { holdsDead, rewriteChain, withChains } from "../garbage/rewrite.js";
 import type { History } from "../history.js";
-import { type Cleanup, prepare } from "../plan.js";
+import { type Cleanup, ELSEWHERE, prepare } from "../plan.js";
 
 interface Space {
   free: number;
@@ -43,6 +43,19 @@ export async function planCleanup(history: History, space: Space & { needed: num
     (await planCompaction(history, free, [], 0)) ??
     (keep === undefined ? undefined : planRelease(history, free, needed, keep - 1))
   );
+}
+
+/** What to tell the user when no cleanup is left. Space comes back a chain at a time, so a guess would cost history. */
+export async function wayOn(history: History, free: number, needed: number): Promise<string> {
+  const { root, chains } = history;
+  // A backup prunes to one less than its prune_keep before it writes.
+  for (const keep of new Set([liveIn(root, chains.at(-1) ?? []), 1])) {
+    const pruned = without(root, beyond(root, keep, false));
+    if (pruned.live.length < root.live.length && needed <= free + (await freedInTheEnd(history, pruned, free))) {
+      return `pass prune_keep ${keep + 1} or less, or prune with keep ${keep}`;
+    }
+  }
+  return `no prune would free that much, so ${root.pins.size > 0 ? "unpin snapshots, " : ""}${ELSEWHERE}`;
 }
 
 /** Even with nothing to drop, a commit turns the packs that a crash left for it into garbage. */
