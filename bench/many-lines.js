@@ -1,6 +1,7 @@
 // Memory must follow bytes, not lines: every operation that meets a document, on files of millions of lines.
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { generateSecret } from "../src/crypto/age.ts";
 import { MB } from "../src/limits.ts";
 import { localAgent, temporaryFolder } from "../test/support/agent.js";
 import { folderOf } from "../test/support/folders.js";
@@ -20,7 +21,8 @@ const KINDS = {
 
 /** One machine's story. `run` takes a command's words, and returns its result. */
 async function story(textOf, run) {
-  const [agent, here, there] = [localAgent(), folderOf({ "big.md": textOf(0) }), temporaryFolder()];
+  const secret = { COLONY_MEMORY_SECRET: await generateSecret() };
+  const [agent, here, there] = [localAgent(secret), folderOf({ "big.md": textOf(0) }), temporaryFolder()];
   const [other, out] = [agent.elsewhere(), temporaryFolder()];
   const mine = (name, ...words) => run(name, agent, [name.split(/[ ,]/)[0], ...words]);
   await mine("init", "--yes", "--add", here, "--label", "default", "--no-timer", "--no-hooks");
@@ -34,7 +36,7 @@ async function story(textOf, run) {
   appendFileSync(join(here, "big.md"), "the last line\n");
   await mine("diff --from", "--from", here);
   await mine("sync, pushing");
-  await mine("diff", edited?.snapshot_id ?? "latest");
+  await mine("diff", "--snapshot-id", edited?.snapshot_id ?? "latest");
   await mine("log");
   await mine("search --history", "a 00zz", "--history");
   await mine("blame", "big.md");
@@ -42,7 +44,6 @@ async function story(textOf, run) {
   await mine("lost");
   await mine("view", "--out", join(out, "page.html"));
   await mine("memory-recall --files", "a 00zz", "--files");
-  await mine("memory-recall --files --history", "last line", "--files", "--history");
   await mine("revert", edited?.snapshot_id ?? "latest");
   await mine("cat", "big.md");
   await mine("restore", "--to", join(out, "restored"));

@@ -6,7 +6,8 @@ import type { Sealer } from "./sealer.js";
 /** A term's low bits come from all of it and the rest from its first letters, so its kin lie in one range. */
 const KIN = 2 ** 20;
 const STEM_START = new RegExp(`^\\D{${SHARED_LETTERS}}(?=\\D*$)`);
-const MAX_PENDING_ENTRIES = 50_000;
+/** Counted in terms, since one entry may hold a few or thousands. */
+const MAX_PENDING_TERMS = 500_000;
 const TERMS_AT_ONCE = 5000;
 const PAIRS = "SELECT CAST(term.key AS INTEGER), id.value FROM json_each(?) term, json_each(term.value) id";
 
@@ -24,6 +25,7 @@ export class WordIndex {
   /** Terms by id. */
   readonly #added = new Map<number, number[]>();
   readonly #removed = new Map<number, number[]>();
+  #pendingTerms = 0;
   #batching = false;
 
   constructor(
@@ -42,21 +44,19 @@ export class WordIndex {
         return result;
       } finally {
         this.#batching = false;
-        this.#added.clear();
-        this.#removed.clear();
+        this.#dropPending();
       }
     });
   }
 
   add(id: number, entry: Entry): void {
-    this.writing(() => this.#added.set(id, this.#numbersOf(entry)));
-    if (this.#added.size >= MAX_PENDING_ENTRIES) this.#flush();
+    this.#queue(this.#added, id, entry);
   }
 
   /** Without the entry as it was indexed, this reads the whole index. */
   remove(id: number, entry: Entry | null): void {
     if (this.#added.delete(id)) return;
-    if (entry) this.writing(() => this.#removed.set(id, this.#numbersOf(entry)));
+    if (entry) this.#queue(this.#removed, id, entry);
     else this.#sweep([id]);
   }
 
@@ -86,14 +86,28 @@ export class WordIndex {
     return JSON.parse(this.database.value<string>(sql, ...parameters) ?? "[]");
   }
 
+  #queue(pending: Map<number, number[]>, id: number, entry: Entry): void {
+    this.writing(() => {
+      const numbers = this.#numbersOf(entry);
+      pending.set(id, numbers);
+      this.#pendingTerms += numbers.length;
+      if (this.#pendingTerms >= MAX_PENDING_TERMS) this.#flush();
+    });
+  }
+
   #flush(): void {
     const expected = [...this.#removed.values()].reduce((total, numbers) => total + numbers.length, 0);
     const removed = this.#runByTerm(`DELETE FROM postings WHERE (term, id) IN (${PAIRS})`, this.#removed);
     // Another Node's Unicode tables may have given other terms, which must not stay behind.
     if (removed !== expected) this.#sweep([...this.#removed.keys()]);
     this.#runByTerm(`INSERT OR IGNORE INTO postings ${PAIRS}`, this.#added);
+    this.#dropPending();
+  }
+
+  #dropPending(): void {
     this.#removed.clear();
     this.#added.clear();
+    this.#pendingTerms = 0;
   }
 
   #runByTerm(sql: string, termsById: Map<number, number[]>): number {

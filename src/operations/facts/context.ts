@@ -5,7 +5,7 @@ import { factCorpus } from "../../facts/fact-corpus.js";
 import { openFacts } from "../../facts/open.js";
 import { operation } from "../operation.js";
 import { atLeast, option } from "../schemas.js";
-import { name } from "./fields.js";
+import { name, query } from "./fields.js";
 import { bestFor, staleAmong } from "./finding.js";
 
 const DEFAULT_MAX_BYTES = 4000;
@@ -16,7 +16,7 @@ export default operation({
   effect: "read",
   faces: ["request", "mcp"],
   args: z.strictObject({
-    query: option(z.string(), "What the session is about.", { phrase: true }),
+    query: option(query(), "What the session is about.", { phrase: true }),
     scope: option(name(), "This scope's facts, and the global ones that it does not override. Default: global only."),
     max_bytes: option(atLeast(1), "The text fits in so many bytes. Facts are left out, never cut. Default: 4000."),
   }),

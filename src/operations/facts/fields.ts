@@ -9,12 +9,14 @@ import { atLeast, option, word } from "../schemas.js";
 const MAX_TAGS = 64;
 const MAX_NAME_LENGTH = 1024;
 const MAX_ANCHOR_LENGTH = 65_536;
+const MAX_QUERY_LENGTH = 1_000_000;
 
 export const key = () => z.string().check(z.regex(KEY_PATTERN, "must be 1 to 256 of a-z A-Z 0-9 _ - . :"));
 export const name = () => z.string().check(z.maxLength(MAX_NAME_LENGTH));
 export const tags = () => z.array(name().check(z.minLength(1))).check(z.maxLength(MAX_TAGS));
 export const tier = () => z.enum(TIERS);
 export const value = () => z.string().check(z.refine((text) => text.trim() !== "", "must not be empty"));
+export const query = () => z.string().check(z.maxLength(MAX_QUERY_LENGTH));
 export const ttl = () => atLeast(1).check(z.maximum(MAX_TTL_HOURS));
 export const anchor = () => z.strictObject({ path: word(), text: value().check(z.maxLength(MAX_ANCHOR_LENGTH)) });
 export const ownScope = () => option(name(), "The fact's scope. Default: none.");

@@ -12,7 +12,7 @@ import { refreshKey } from "../../facts/tiers.js";
 import type { Context } from "../context.js";
 import { operation } from "../operation.js";
 import { atLeast, label, option } from "../schemas.js";
-import { filters, key, memory, name } from "./fields.js";
+import { filters, key, memory, name, query } from "./fields.js";
 import { bestFor, staleAmong, withFiles } from "./finding.js";
 
 const DEFAULT_LIMIT = 10;
@@ -25,7 +25,7 @@ const earlier = () =>
   });
 
 const args = z.strictObject({
-  query: option(z.string(), "Any text, such as a question.", { phrase: true }),
+  query: option(query(), "Any text, such as a question.", { phrase: true }),
   key: option(key(), "One fact's name, instead of query."),
   files: option(z.boolean(), "With query: also search the backed-up files, and rank their passages among the facts."),
   label: label("With files: which memory. Default: COLONY_MEMORY_LABEL, else default."),
