@@ -72,6 +72,12 @@ const BY_LINE = {
       "---/l:/- a/- t/---",
       "---/l:/- a/- t/- o/---",
     ],
+    "front matter whose rules have trailing spaces is still one": [
+      "---/a: 1/---/x",
+      "--- /a: 2/--- /x",
+      "---/a: 1/b: 1/---/x",
+      "---/a: 2/b: 1/---/x",
+    ],
     "front matter stays first": ["x", "---/a: 1/---/x", "t/x", "---/a: 1/---/t/x"],
     "text between rules is no front matter": ["---/x/---", "---/o/---", "---/t/---", "---/t/o/---"],
   },

@@ -7,7 +7,6 @@ import {
   grouped,
   type Items,
   LAYOUT,
-  mapThree,
   type Region,
   regionsOf,
   type Side,
@@ -46,7 +45,7 @@ export function keepBoth(versions: Three<Items>, style: Style): Items {
   }
   pieces.push({ items: base.slice(at) });
   const merged = withoutTwins(pieces, style);
-  return withoutStaleMoves(style === "prose" ? merged.map(unmarked) : merged, mapThree(versions, countsOf), collided);
+  return withoutStaleMoves(style === "prose" ? merged.map(unmarked) : merged, versions, collided);
 }
 
 /** Changes that only touch keep the base's order, as rows of a table must. */
@@ -140,7 +139,10 @@ function withoutTwins(pieces: Piece[], style: Style): Items {
  * To a diff, a move is a removal and an addition. A line that both sides moved must not double, and one that moved
  * with its section must not outlive the other side's edit of it.
  */
-function withoutStaleMoves(merged: Items, { base, ours, theirs }: Three<Counts>, collided: boolean): Items {
+function withoutStaleMoves(merged: Items, versions: Three<Items>, collided: boolean): Items {
+  const base = countsOf(versions.base);
+  const countsOfOld = (items: Items): Counts => countsOf(items.filter((item) => base.has(item)));
+  const [ours, theirs] = [countsOfOld(versions.ours), countsOfOld(versions.theirs)];
   const seen = new Set<string>();
   return merged.filter((item) => {
     const [inOurs = 0, inTheirs = 0] = [ours.get(item), theirs.get(item)];

@@ -5,6 +5,8 @@ import { changer, mapThree, mergeIfApart, type Three } from "./regions.js";
 
 const MAX_FRONT_MATTER_LENGTH = 100_000;
 const RULE = "---\n";
+const OPENING = /^---[ \t]*\n/;
+const FRONT_MATTER = /^---[ \t]*\n(.*?\n)---[ \t]*\n/s;
 const KEY = /^("[^"\n]*"|'[^'\n]*'|[^\s#:*-][^:\n]*):(?=\s)/;
 const STARTS_FIELD = /^(?=[^\s#-])/m;
 /** A key with a list under it, each element on one line. */
@@ -16,7 +18,7 @@ type Fields = Map<string, string>;
 /** `choose` settles two values for one key. */
 export function mergeProse(texts: Three<string>, choose: <T>(values: Three<T>) => T): string | undefined {
   // What only looks like front matter, such as text between two rules, is body on every side.
-  const byKey = Object.values(texts).every((text) => !text.startsWith(RULE) || split(text));
+  const byKey = Object.values(texts).every((text) => !OPENING.test(text) || split(text));
   const parts = mapThree(texts, (text) => (byKey && split(text)) || { fields: new Map<string, string>(), body: text });
   const body = byLines(
     mapThree(parts, (part) => part.body),
@@ -42,13 +44,13 @@ function mergeField(values: Three<string>): string | undefined {
 }
 
 function split(text: string): { fields: Fields; body: string } | undefined {
-  const end = text.startsWith(RULE) ? text.indexOf(`\n${RULE}`) + 1 : 0;
-  if (end === 0 || end > MAX_FRONT_MATTER_LENGTH) return undefined;
+  const [whole, inner] = FRONT_MATTER.exec(text.slice(0, MAX_FRONT_MATTER_LENGTH)) ?? [];
+  if (!whole || !inner) return undefined;
   const fields: Fields = new Map();
-  for (const field of text.slice(RULE.length, end).split(STARTS_FIELD)) {
+  for (const field of inner.split(STARTS_FIELD)) {
     const key = KEY.exec(field)?.[1] ?? (/^[ \t]*[^\s#]/m.test(field) ? undefined : "");
     if (key === undefined || fields.has(key)) return undefined;
     fields.set(key, field);
   }
-  return [...fields.keys()].some(Boolean) ? { fields, body: text.slice(end + RULE.length) } : undefined;
+  return [...fields.keys()].some(Boolean) ? { fields, body: text.slice(whole.length) } : undefined;
 }
