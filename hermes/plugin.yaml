@@ -1,6 +1,6 @@
 # Written by `npm run generate`.
 name: colony_memory
-version: "0.2.0"
+version: "0.3.0"
 description: "Versioned, verified backups of an AI agent's memory"
 kind: standalone
 optional_env:

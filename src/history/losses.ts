@@ -78,9 +78,8 @@ export class Losses {
     const removed = this.#removed.filter(({ name }) => isWanted(name)).reverse();
     if (removed.length === 0) return [];
     const sought = Wording.of(removed.map(({ text }) => text));
-    const length = removed.reduce((sum, { text }) => sum + text.length, 0);
-    const [known, reported] = [new Wording(length), new Wording(length)];
-    for (const document of newest.values()) known.add(plainText(document), sought);
+    const known = sought.sharedWith([...newest.values()].map(plainText));
+    const reported = new Wording(sought.length);
     const isGone = ({ words }: Sentence): boolean => !standsIn(known, words) && !reported.holds(words);
     const losses = removed.flatMap((loss) => {
       const texts = passages(loss.text, isGone, { least: MIN_WEIGHT, bridge: MAX_BRIDGE });
@@ -105,8 +104,8 @@ function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name:
     })),
   );
   if (edits.every(({ old }) => old === "")) return;
-  const before = Wording.of(edits.map(({ old }) => old));
   const after = Wording.of(edits.map(({ now }) => now));
+  const before = after.sharedWith(edits.map(({ old }) => old));
   // Only what is new can be a rewording: a like line that merely moved is not. And one in place is not another's too.
   const isFresh = ({ words }: Sentence): boolean => !before.holds(words);
   const elsewhere = Wording.of(

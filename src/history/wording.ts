@@ -90,7 +90,7 @@ export class Wording {
 
   /** `length` is about that of all the texts to come. It keeps the runs of up to `longest` words. */
   constructor(
-    length: number,
+    readonly length: number,
     private readonly longest = EXACT_RUN,
   ) {
     this.#bits = new Int32Array(2 ** Math.min(Math.ceil(Math.log2(16 + (length * longest) / 9)), 24));
@@ -103,7 +103,13 @@ export class Wording {
     return wording;
   }
 
-  /** With `among`, only the runs that it has too: of a large memory, those few that will be asked for. */
+  /** Only those of its runs that `texts` have too: of a large memory, the few that will be asked for. */
+  sharedWith(texts: string[]): Wording {
+    const shared = new Wording(this.length, this.longest);
+    for (const text of texts) shared.add(text, this);
+    return shared;
+  }
+
   add(text: string, among?: Wording): void {
     // By size, the hashes of the runs that end with the last word.
     const runs = new Int32Array(this.longest + 1);
