@@ -15,7 +15,7 @@ const NUMBERS = ["format", "timeout", "maxFactBytes", "maxFactsPerHour", "autoPr
 const LISTS = ["recipients", "trust"];
 
 /** The saved settings as written, or undefined if there is no file. `options` say where to look. */
-export function readSavedSettings(options: Options): SavedSettings | undefined {
+function readSavedSettings(options: Options): SavedSettings | undefined {
   const path = configPath(options);
   let text: string;
   try {

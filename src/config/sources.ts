@@ -19,7 +19,7 @@ export interface Source {
 }
 
 /** The innermost source whose folder holds `path`. */
-export function sourceHolding(sources: Source[], path: string): Source | undefined {
+function sourceHolding(sources: Source[], path: string): Source | undefined {
   const place = realFolder(path);
   return sources
     .map((source) => ({ source, folder: realFolder(source.dir) }))

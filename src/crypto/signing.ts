@@ -1,6 +1,11 @@
 import { sign, verify } from "node:crypto";
-import { fromDidKey, toDidKey } from "./did-key.js";
+import { base58btc } from "multiformats/bases/base58";
 import { privateKeyFrom, rawPublicKey } from "./raw-keys.js";
+
+const DID_PREFIX = "did:key:";
+/** The multicodec of an ed25519 public key. */
+const ED25519 = Buffer.from([0xed, 0x01]);
+const DID_KEY_LENGTH = 56;
 
 export interface Signature {
   alg: string;
@@ -44,4 +49,19 @@ export async function verifyForeign(message: string, signature: Signature): Prom
 
 function signatureBytes({ alg, sig }: Signature): Buffer | null {
   return alg === "ed25519" && /^[\w-]{86}(==)?$/.test(sig) ? Buffer.from(sig, "base64url") : null;
+}
+
+function toDidKey(publicKey: Uint8Array): string {
+  return DID_PREFIX + base58btc.encode(Buffer.concat([ED25519, publicKey]));
+}
+
+/** The public key, or null if this is no ed25519 did:key. */
+function fromDidKey(did: string): Uint8Array | null {
+  if (did.length !== DID_KEY_LENGTH || !did.startsWith(DID_PREFIX)) return null;
+  try {
+    const bytes = base58btc.decode(did.slice(DID_PREFIX.length));
+    return bytes.length === 34 && ED25519.equals(bytes.subarray(0, 2)) ? bytes.subarray(2) : null;
+  } catch {
+    return null;
+  }
 }

@@ -38,7 +38,7 @@ const EXECUTABLE = 0o111;
 const MAX_TOUCHED = 16;
 
 /** Whether two files differ in more than time. An unknown mode equals any that cannot run. */
-export function differInKind(left: FileAttributes = {}, right: FileAttributes = {}): boolean {
+function differInKind(left: FileAttributes = {}, right: FileAttributes = {}): boolean {
   if (left.link !== right.link) return true;
   if (left.mode !== undefined && right.mode !== undefined) return ((left.mode ^ right.mode) & PERMISSIONS) !== 0;
   return ((left.mode ?? right.mode ?? 0) & EXECUTABLE) !== 0;

@@ -6,9 +6,14 @@ export interface Pin {
   reason?: string | undefined;
 }
 
-/** Pinning again without a reason keeps the one that it had. */
-export function userPin(old: Pin | undefined, reason: string | undefined): Pin {
-  return { kind: "user", reason: reason?.toWellFormed() || old?.reason };
+type Pins<Key> = ReadonlyMap<Key, Pin>;
+
+/** The pins after the `pin` action; the same object if it changes nothing. Without a reason, a pin keeps the one it had. */
+export function repinned<Key>(pins: Pins<Key>, key: Key, pinned: boolean, given: string | undefined): Pins<Key> {
+  const old = pins.get(key);
+  if (!pinned) return old ? new Map([...pins].filter(([other]) => other !== key)) : pins;
+  const reason = given?.toWellFormed() || old?.reason;
+  return old?.kind === "user" && old.reason === reason ? pins : new Map(pins).set(key, { kind: "user", reason });
 }
 
 /**

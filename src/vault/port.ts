@@ -60,7 +60,7 @@ export function unchangedSince(file: StoredFile | null): Condition | undefined {
 }
 
 /** Infinity without a quota. Colony reports a quota of zero until the first write, which does not mean full. */
-export function roomLeft(usage: Usage | null): number {
+export function freeBytesOf(usage: Usage | null): number {
   return usage?.quota_bytes ? (usage.available_bytes ?? Infinity) : Infinity;
 }
 
@@ -74,6 +74,12 @@ export function unmeteredUsage(files: ListedFile[]): Usage {
 
 export async function removeInOrder(vault: Vault, files: readonly { name: string }[]): Promise<void> {
   for (const file of files) await vault.remove(file.name);
+}
+
+/** Works on `size` items at a time, and stops after the batch in which one fails. */
+export async function inBatches<T>(items: T[], size: number, work: (item: T) => Promise<unknown>): Promise<void> {
+  for (let start = 0; start < items.length; start += size)
+    await allFinished(items.slice(start, start + size).map(work));
 }
 
 /** Like Promise.all, but nothing is still running when it throws. */

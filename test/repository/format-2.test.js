@@ -127,7 +127,7 @@ test("the cache stays within its bound, over all labels", () => {
   for (const label of "abcde") {
     const cache = new PackCache(repository, label, 250);
     cache.put("pack", "x".repeat(100));
-    cache.trim();
+    cache.evict();
   }
   assert.equal(filesUnder(repository.cacheDir).length, 2);
 });

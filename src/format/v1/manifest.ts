@@ -1,11 +1,14 @@
+// The JSON files of format 1: a snapshot's manifest, and a label's pointer and pins.
 import * as z from "zod/mini";
 import { ColonyMemoryError, quote } from "../../errors.js";
-import { canonicalJson, type JsonObject, parseObject } from "../json.js";
+import { canonicalJson, isObject, type JsonObject, parseObject } from "../json.js";
 import { SNAPSHOT_ID_PATTERN } from "../names.js";
+import { decodePins, encodePins, type Pin } from "../pins.js";
 import { manifestName } from "./names.js";
 
 export const FORMAT_1 = "colony-memory/1";
 const POINTER_FORMAT = "colony-memory/latest/1";
+const PINS_FORMAT = "colony-memory/pins/1";
 
 const count = z.int().check(z.minimum(0));
 
@@ -68,4 +71,16 @@ export function encodePointer(label: string, snapshotId: string, updatedAt: stri
 export function decodePointer(content: string): string | null {
   const id = parseObject(content)?.snapshot_id;
   return typeof id === "string" && new RegExp(`^${SNAPSHOT_ID_PATTERN}$`).test(id) ? id : null;
+}
+
+export function encodePinsFile(given: [string, Pin][]): string {
+  const { pins, pin_reasons } = encodePins(given);
+  return JSON.stringify({ format: PINS_FORMAT, pins: Object.fromEntries(pins), pin_reasons });
+}
+
+/** By snapshot id; null if the file is damaged. */
+export function decodePinsFile(content: string): Map<string, Pin> | null {
+  const file = parseObject(content);
+  if (file?.format !== PINS_FORMAT || !isObject(file.pins)) return null;
+  return decodePins(Object.entries(file.pins), file.pin_reasons);
 }

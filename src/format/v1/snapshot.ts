@@ -1,10 +1,9 @@
-import { gzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { sha256Hex } from "../../crypto/hash.js";
 import type { Signer } from "../../crypto/signing.js";
 import { ColonyMemoryError } from "../../errors.js";
 import { MAX_CANONICAL_BYTES, MAX_DOCUMENTS_BYTES, MAX_FILE_BYTES, MB } from "../../limits.js";
 import { canonicalPieces, type Digest, type Documents, sortedNames, totalBytes } from "../documents.js";
-import { inflateExactly } from "../gzip.js";
 import { type JsonObject, parseObject } from "../json.js";
 import { damagedSnapshot, FORMAT_1, type Manifest, signedText, unsupported } from "./manifest.js";
 import { partName } from "./names.js";
@@ -96,4 +95,15 @@ export function decodeSnapshot(manifest: Manifest, parts: string[]): Documents {
 function inflatesTooFar(snapshotId: string): ColonyMemoryError {
   const problem = `Snapshot ${snapshotId} would inflate past the limit of ${MAX_DOCUMENTS_BYTES / MB} MB of documents.`;
   return new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} It was left as it is.`);
+}
+
+/** Null if the bytes are not gzip, or do not inflate to exactly `size` bytes. Never allocates past `size`. */
+function inflateExactly(compressed: Uint8Array, size: number): Buffer | null {
+  try {
+    // One chunk for everything spares zlib a final copy.
+    const bytes = gunzipSync(compressed, { maxOutputLength: Math.max(size, 1), chunkSize: Math.max(size + 1, 64) });
+    return bytes.length === size ? bytes : null;
+  } catch {
+    return null;
+  }
 }

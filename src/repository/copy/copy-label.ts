@@ -2,10 +2,10 @@ import { sha256Hex } from "../../crypto/hash.js";
 import { ColonyMemoryError, hasCode, quote } from "../../errors.js";
 import { damaged } from "../../format/v2/framing.js";
 import { rootName } from "../../format/v2/names.js";
-import { allFinished, roomLeft, sizeOf, unchangedSince } from "../../vault/port.js";
+import { freeBytesOf, inBatches, sizeOf, unchangedSince } from "../../vault/port.js";
 import { listLabel } from "../listing.js";
 import { VaultNotes } from "../local/vault-notes.js";
-import { type Repository, tooManyWriters } from "../store.js";
+import type { Repository } from "../store.js";
 import { History, isFalseSignature, Outdated } from "../v2/history.js";
 import { Session } from "../v2/session.js";
 import { Ledger } from "./ledger.js";
@@ -13,7 +13,6 @@ import type { Plan, Replacement, Side, Source, Upload } from "./plan.js";
 import { planFormat1 } from "./plan-format-1.js";
 import { planFormat2, rootEntry } from "./plan-format-2.js";
 
-const MAX_ATTEMPTS = 8;
 const PARALLEL_UPLOADS = 6;
 
 export interface LabelCopy {
@@ -28,32 +27,28 @@ export interface LabelCopy {
 export async function copyLabel(from: Repository, to: Repository, label: string, dryRun: boolean): Promise<LabelCopy> {
   const ledger = new Ledger(from, to.vault, label);
   const tally = { label, copied: 0, removed: 0, bytes: 0 };
-  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-    try {
-      // The target first: a rival copy then cannot make it look newer than the source.
-      const target = await readSide(to, label);
-      const source = await readSource(from, label);
-      const noted = ledger.read();
-      const v2 = await planFormat2(source, target, noted);
-      const v1 = await planFormat1(source, target, noted);
-      const plan = {
-        stages: [...v2.stages, ...v1.stages],
-        replacements: [...v2.replacements, ...v1.replacements],
-        removals: [...v1.removals, ...v2.removals],
-      };
-      await checkQuota(target, plan);
-      if (dryRun) return tallyOf(label, plan);
-      await write(source, target, plan, tally);
-      ledger.write({ root: rootEntry(source) ?? noted.root, ids: v1.ids });
-      for (const name of plan.removals) await to.vault.remove(name);
-      if (source.history instanceof History) new Session(to, label).followInCache(source.history.reading);
-      if (source.root && v2.replacements.length > 0) await checkConditions(target, source.root.content);
-      return { ...tally, removed: plan.removals.length };
-    } catch (error) {
-      if (!(error instanceof Outdated)) throw error;
-    }
-  }
-  throw tooManyWriters(label);
+  const session = new Session(to, label);
+  return session.retrying(async () => {
+    // The target first: a rival copy then cannot make it look newer than the source.
+    const target = await readSide(to, label);
+    const source = await readSource(from, label);
+    const noted = ledger.read();
+    const v2 = await planFormat2(source, target, noted);
+    const v1 = await planFormat1(source, target, noted);
+    const plan = {
+      stages: [...v2.stages, ...v1.stages],
+      replacements: [...v2.replacements, ...v1.replacements],
+      removals: [...v1.removals, ...v2.removals],
+    };
+    await checkQuota(target, plan);
+    if (dryRun) return tallyOf(label, plan);
+    await write(source, target, plan, tally);
+    ledger.write({ root: rootEntry(source) ?? noted.root, ids: v1.ids });
+    for (const name of plan.removals) await to.vault.remove(name);
+    if (source.history instanceof History) session.followInCache(source.history.reading);
+    if (source.root && v2.replacements.length > 0) await checkConditions(target, source.root.content);
+    return { ...tally, removed: plan.removals.length };
+  });
 }
 
 /** The root first, so that the listing holds every pack that it names, unless a commit has since removed one. */
@@ -86,7 +81,7 @@ async function hasMoved({ repository, label, root }: Side): Promise<boolean> {
 async function checkQuota({ repository: { vault }, label }: Side, plan: Plan): Promise<void> {
   const replaced = plan.replacements.reduce((total, { old }) => total + Buffer.byteLength(old?.content ?? ""), 0);
   const needed = tallyOf(label, plan).bytes - replaced;
-  const free = vault.metered && needed > 0 ? roomLeft(await vault.usage()) : Infinity;
+  const free = vault.metered && needed > 0 ? freeBytesOf(await vault.usage()) : Infinity;
   if (needed <= free) return;
   const problem = `Copying ${quote(label)} needs ${needed} bytes and ${vault.location} has ${free} left.`;
   throw new ColonyMemoryError("QuotaExceeded", `${problem} New files arrive before old ones go. Prune the source.`);
@@ -103,10 +98,7 @@ async function write(source: Source, target: Side, plan: Plan, tally: LabelCopy)
     target.repository.progress(`Copying ${target.label}: ${++tally.copied} files`);
   };
   for (const stage of plan.stages) {
-    for (let start = 0; start < stage.length; start += PARALLEL_UPLOADS) {
-      const files = stage.slice(start, start + PARALLEL_UPLOADS);
-      await allFinished(files.map((file) => upload(source, target, file).then(count)));
-    }
+    await inBatches(stage, PARALLEL_UPLOADS, (file) => upload(source, target, file).then(count));
   }
   for (const replacement of plan.replacements) count(await replace(target, replacement));
 }

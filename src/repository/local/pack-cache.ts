@@ -93,7 +93,7 @@ export class PackCache {
     if (this.root() !== content) kept.delete(ROOT);
     if (this.get(epoch) === undefined) this.put(epoch, "");
     for (const name of namesIn(this.#folder)) if (!kept.has(name)) remove(join(this.#folder, name));
-    this.trim();
+    this.evict();
     return namesIn(this.#folder).every((name) => kept.has(name));
   }
 
@@ -120,7 +120,7 @@ export class PackCache {
   }
 
   /** Drops the oldest packs of any label until the cache is within its bound. */
-  trim(): void {
+  evict(): void {
     if (!this.#grown) return;
     this.#grown = false;
     bestEffort(() => {

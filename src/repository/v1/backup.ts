@@ -7,7 +7,7 @@ import { originOf } from "../../format/origin.js";
 import { manifestName } from "../../format/v1/names.js";
 import { decodeSnapshot, type EncodedSnapshot, encodeSnapshot } from "../../format/v1/snapshot.js";
 import { backoffMilliseconds } from "../../local/process.js";
-import { allFinished, removeInOrder, roomLeft, sizeOf, type Usage } from "../../vault/port.js";
+import { allFinished, freeBytesOf, removeInOrder, sizeOf, type Usage } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
 import { type BackupRequest, type BackupResult, tooManyWriters, type Version } from "../store.js";
 import { guardPinsToRelease, shrinkMessage, warnOfReleasedPins, withPin } from "../wipe-guard.js";
@@ -34,7 +34,7 @@ export async function backupV1(first: V1View, request: BackupRequest, usage: Usa
     const encoded = same ? undefined : encode(view, draft, request);
     const id = encoded?.manifest.snapshot_id ?? same?.info.snapshot_id ?? "";
     if (encoded && !dryRun) {
-      if (attempt === 0) await pruneAhead(view, encoded, roomLeft(usage), keep);
+      if (attempt === 0) await pruneAhead(view, encoded, freeBytesOf(usage), keep);
       if (pin && newest && view.pins && !(await view.savePins(withPin(view.pins, newest.id, pin)))) continue;
       if (!(await commit(view, encoded, request.merge === true || request.expectLatest !== undefined))) continue;
     }

@@ -1,6 +1,5 @@
 import { asColonyMemoryError, ColonyMemoryError, hasCode, isBadData, quote } from "../../errors.js";
-import type { ListedFile } from "../../vault/port.js";
-import { allFinished, removeInOrder } from "../../vault/port.js";
+import { inBatches, type ListedFile, removeInOrder } from "../../vault/port.js";
 import { byCalendar, expired, type Retention } from "../retention.js";
 import type { V1View } from "./view.js";
 
@@ -53,16 +52,12 @@ export async function carryOut(view: V1View, { ids, orphans }: PrunePlan): Promi
   const { vault, warn } = view.repository;
   let gone = 0;
   try {
-    for (let start = 0; start < ids.length; start += PARALLEL_DELETES) {
-      await allFinished(
-        ids.slice(start, start + PARALLEL_DELETES).map(async (id) => {
-          const files = view.files.get(id) ?? [];
-          await removeInOrder(vault, files.slice(0, 1));
-          gone++;
-          await removeInOrder(vault, files.slice(1));
-        }),
-      );
-    }
+    await inBatches(ids, PARALLEL_DELETES, async (id) => {
+      const files = view.files.get(id) ?? [];
+      await removeInOrder(vault, files.slice(0, 1));
+      gone++;
+      await removeInOrder(vault, files.slice(1));
+    });
     await removeInOrder(vault, orphans);
   } catch (error) {
     const failure = asColonyMemoryError(error);

@@ -1,5 +1,5 @@
 import { hasCode } from "../../errors.js";
-import { userPin } from "../../format/pins.js";
+import { repinned } from "../../format/pins.js";
 import { parseV1Name } from "../../format/v1/names.js";
 import { type ListedFile, removeInOrder, sizeOf, type Usage } from "../../vault/port.js";
 import { FEW_SNAPSHOTS, type Retention } from "../retention.js";
@@ -97,11 +97,9 @@ export class V1Store implements SnapshotStore {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const view = await this.#takeView();
       const info = await this.#info(view, snapshotId ?? view.newestId());
-      const pins = new Map(view.knownPins());
-      const pin = pinned ? userPin(pins.get(info.snapshot_id), reason) : undefined;
-      if (pin) pins.set(info.snapshot_id, pin);
-      else pins.delete(info.snapshot_id);
-      if ((!pinned && !info.pinned) || (await view.savePins(pins))) return { ...info, pinned, pin_reason: pin?.reason };
+      const pins = repinned(view.knownPins(), info.snapshot_id, pinned, reason);
+      const result = { ...info, pinned, pin_reason: pins.get(info.snapshot_id)?.reason };
+      if ((!pinned && !info.pinned) || (await view.savePins(pins))) return result;
     }
     throw tooManyWriters(this.label);
   }

@@ -7,13 +7,14 @@ import type { Pin } from "../../format/pins.js";
 import {
   damagedSnapshot,
   decodeManifest,
+  decodePinsFile,
   decodePointer,
+  encodePinsFile,
   encodePointer,
   type Manifest,
   signedText,
 } from "../../format/v1/manifest.js";
 import { manifestName, parseV1Name, pinsName, pointerName, v1Prefix } from "../../format/v1/names.js";
-import { decodePinsFile, encodePinsFile } from "../../format/v1/pins.js";
 import { decodeSnapshot, partsOf } from "../../format/v1/snapshot.js";
 import { type ListedFile, type StoredFile, unchangedSince } from "../../vault/port.js";
 import type { Claim } from "../keys.js";
@@ -77,7 +78,7 @@ export class V1View {
     if (!this.pointedId && (id || this.pointer)) {
       const outcome = id ? `${id} is taken for the newest` : "no snapshot remains";
       const problem = `The pointer of ${quote(this.label)} is missing or names no snapshot, so ${outcome}.`;
-      this.repository.warn("DANGLING_POINTER", `${problem} The next backup mends it.`);
+      this.repository.warn("DANGLING_POINTER", `${problem} The next backup repairs it.`);
     }
     return id;
   }

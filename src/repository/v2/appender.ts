@@ -20,7 +20,7 @@ const CHAIN_RECORDS = 1500;
 export type BasePolicy = "always" | "auto" | "avoid";
 
 /** What one byte of this chain's documents takes in the vault. */
-export function storedRatio(history: History, [first]: readonly Section[]): number {
+function storedRatio(history: History, [first]: readonly Section[]): number {
   return first ? history.storedBytes([first]) / first.size : (USUAL_RATIO * 4) / 3;
 }
 

@@ -120,7 +120,7 @@ export class History {
 
   async recordsOf(sections: readonly Section[]): Promise<StoredRecord[]> {
     const records = (await Promise.all(sections.map((section) => this.records(section)))).flat();
-    this.cache?.trim();
+    this.cache?.evict();
     return records;
   }
 
@@ -187,7 +187,7 @@ export class History {
   /** Fetches sections together. Damage is left for whoever reads them; any other failure throws now. */
   async fetch(sections: readonly Section[]): Promise<void> {
     const outcomes = await Promise.allSettled(sections.map((section) => this.records(section)));
-    this.cache?.trim();
+    this.cache?.evict();
     for (const outcome of outcomes)
       if (outcome.status === "rejected" && outcome.reason instanceof Outdated) throw outcome.reason;
   }

@@ -5,7 +5,7 @@ import { allInFormat2, implyRoot, newEpoch, rootName } from "../../format/v2/nam
 import { decodeRoot, emptyRoot, rootSubject } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import { whileWaiting } from "../../local/process.js";
-import { type ListedFile, roomLeft, type StoredFile, sizeOf, type Usage } from "../../vault/port.js";
+import { freeBytesOf, type ListedFile, type StoredFile, sizeOf, type Usage } from "../../vault/port.js";
 import { listLabel } from "../listing.js";
 import { PackCache } from "../local/pack-cache.js";
 import { continues, succeeds, VaultNotes } from "../local/vault-notes.js";
@@ -82,7 +82,7 @@ export class Session {
   }
 
   async freeBytes(): Promise<number> {
-    return roomLeft(await this.usage());
+    return freeBytesOf(await this.usage());
   }
 
   list(): Promise<ListedFile[]> {
@@ -140,7 +140,7 @@ export class Session {
   /** `growth` is what we added to the vault, so that its status need not be asked for again. */
   #replace(reading: Reading, growth: number): void {
     this.#history = Promise.resolve(new History(this.repository, reading, this.cache));
-    this.#usage = this.#usage?.then((usage) => usage && { ...usage, available_bytes: roomLeft(usage) - growth });
+    this.#usage = this.#usage?.then((usage) => usage && { ...usage, available_bytes: freeBytesOf(usage) - growth });
   }
 
   #accepts({ trusted }: Reading): boolean {

@@ -1,8 +1,8 @@
 import { hasCode } from "../../errors.js";
-import { userPin } from "../../format/pins.js";
+import { repinned } from "../../format/pins.js";
 import type { Redaction } from "../../format/redact.js";
 import { rootName } from "../../format/v2/names.js";
-import { roomLeft, sizeOf } from "../../vault/port.js";
+import { freeBytesOf, sizeOf } from "../../vault/port.js";
 import type { Retention } from "../retention.js";
 import {
   type BackupRequest,
@@ -110,13 +110,10 @@ export class V2Store implements SnapshotStore {
     const info = await commit(this.session, async (history) => {
       checkWritable(history);
       const seq = await seqOf(history, snapshotId);
-      const pins = new Map(history.root.pins);
-      const pin = pinned ? userPin(pins.get(seq), reason) : undefined;
-      const already = pins.get(seq)?.kind === pin?.kind && pins.get(seq)?.reason === pin?.reason;
-      if (pin) pins.set(seq, pin);
-      else pins.delete(seq);
-      const result = { ...history.info(await history.at(seq)), pinned, pin_reason: pin?.reason };
-      return { result, prepared: already ? undefined : await prepare(history, { ...history.root, pins }) };
+      const { root } = history;
+      const pins = repinned(root.pins, seq, pinned, reason);
+      const result = { ...history.info(await history.at(seq)), pinned, pin_reason: pins.get(seq)?.reason };
+      return { result, prepared: pins === root.pins ? undefined : await prepare(history, { ...root, pins }) };
     });
     await collect(this.session, 2).catch(() => undefined);
     return info;
@@ -135,7 +132,7 @@ export class V2Store implements SnapshotStore {
     try {
       const result = await backup;
       const usage = result?.unchanged === false ? await this.session.usage() : null;
-      const isFilling = roomLeft(usage) < (usage?.quota_bytes ?? 0) * AMPLE_SHARE;
+      const isFilling = freeBytesOf(usage) < (usage?.quota_bytes ?? 0) * AMPLE_SHARE;
       if (isFilling) await (await load()).thin(this, this.session, request.documents);
       return result;
     } catch (error) {

@@ -2,8 +2,7 @@ import { ColonyMemoryError, quote } from "../../../errors.js";
 import { parseV2Name } from "../../../format/v2/names.js";
 import { packsOf } from "../../../format/v2/section.js";
 import { quoteSome } from "../../../text/quote-some.js";
-import type { ListedFile, Vault } from "../../../vault/port.js";
-import { allFinished } from "../../../vault/port.js";
+import { inBatches, type ListedFile, type Vault } from "../../../vault/port.js";
 import type { History } from "../history.js";
 import type { Cleanup } from "../plan.js";
 import type { Session } from "../session.js";
@@ -83,11 +82,11 @@ export async function removeFiles(session: Session, files: ListedFile[], atOnce 
   const { vault, progress } = session.repository;
   const gone: ListedFile[] = [];
   try {
-    for (let start = 0; start < files.length; start += atOnce) {
-      progress(`Deleting old files: ${start} of ${files.length}`);
-      const batch = files.slice(start, start + atOnce);
-      await allFinished(batch.map((file) => vault.remove(file.name).then(() => gone.push(file))));
-    }
+    await inBatches(files, atOnce, async (file) => {
+      progress(`Deleting old files: ${gone.length} of ${files.length}`);
+      await vault.remove(file.name);
+      gone.push(file);
+    });
   } finally {
     if (gone.length > 0) await session.noteRemoved(gone);
   }

@@ -2,7 +2,7 @@
 import { gzipSync } from "node:zlib";
 import { asColonyMemoryError, ColonyMemoryError, hasCode, quote } from "../../../errors.js";
 import type { Documents } from "../../../format/documents.js";
-import { roomLeft } from "../../../vault/port.js";
+import { freeBytesOf } from "../../../vault/port.js";
 import { FEW_SNAPSHOTS } from "../../retention.js";
 import type { BackupRequest, BackupResult, SnapshotStore } from "../../store.js";
 import { fitsTwice } from "../plan.js";
@@ -65,7 +65,7 @@ export async function thin(store: Store, session: Session, documents: Documents)
   let removed = 0;
   try {
     for (const { freeShare, freeBases, retention } of STAGES) {
-      if (roomLeft(await session.usage()) >= Math.max(quota * freeShare, base * freeBases)) break;
+      if (freeBytesOf(await session.usage()) >= Math.max(quota * freeShare, base * freeBases)) break;
       const policy = { ...retention, sparesGuardPins: true };
       const count = await session.retrying(async () => {
         const [{ snapshots }, due] = [await store.summary(), await store.prune(policy, { dryRun: true })];

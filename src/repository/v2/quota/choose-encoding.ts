@@ -3,7 +3,7 @@
 import { quote } from "../../../errors.js";
 import { TAIL_BYTES } from "../../../format/v2/files.js";
 import { chainsOf, packsOf } from "../../../format/v2/section.js";
-import { roomLeft, sizeOf, type Usage } from "../../../vault/port.js";
+import { freeBytesOf, sizeOf, type Usage } from "../../../vault/port.js";
 import type { BasePolicy } from "../appender.js";
 import type { History, Step } from "../history.js";
 import { type Cleanup, fitsTwice, type Prepared, vaultFull } from "../plan.js";
@@ -31,7 +31,7 @@ export async function chooseEncoding(
   usage: Usage | null,
   { encode, mustBeBase, keep }: Candidate,
 ): Promise<Encoding | Cleanup> {
-  const [quota, free] = [usage?.quota_bytes || Infinity, roomLeft(usage)];
+  const [quota, free] = [usage?.quota_bytes || Infinity, freeBytesOf(usage)];
   const chainBytes = history.storedBytes(history.chains.at(-1) ?? []);
   const preferred = await encode(mustBeBase ? "always" : "auto");
   // A base takes no more than the chain that adds up to it, so most backups need not measure one.
