@@ -1,4 +1,4 @@
-import { ESCAPE_START, foldText, NOT_ASCII, unescaped } from "./fold.js";
+import { foldText, unescaped } from "./fold.js";
 import { literal, patternFor, Query } from "./query.js";
 
 /** From this length, the query as typed is found inside longer words too: the start of a token, say. */
@@ -18,9 +18,7 @@ export interface MatchingLine {
 export class LineQuery extends Query {
   readonly #phrase: RegExp;
   readonly #phraseSuffices: boolean;
-  /** Finds every folded line that may match. */
-  readonly #beginnings: RegExp;
-  /** The same before folding, when any line with an escape or beyond ASCII may. */
+  /** Finds every line that may match. */
   readonly #candidates: RegExp;
 
   constructor(query: string) {
@@ -29,9 +27,7 @@ export class LineQuery extends Query {
     const phrase = typed.split(/\s+/).map(literal).join("[^\\S\\n]+");
     this.#phrase = new RegExp(phrase, "i");
     this.#phraseSuffices = query.trim().length >= (this.terms.length === 0 ? 1 : MIN_FRAGMENT_LENGTH);
-    const sources = [...this.terms.map(patternFor), phrase];
-    this.#beginnings = new RegExp(sources.join("|"), "i");
-    this.#candidates = new RegExp([...sources, NOT_ASCII.source, ESCAPE_START.source].join("|"), "gi");
+    this.#candidates = new RegExp(`${this.mayMatch.source}|${phrase}`, "gi");
   }
 
   *linesIn(text: string): Generator<MatchingLine> {
@@ -42,10 +38,8 @@ export class LineQuery extends Query {
       const offset = text.lastIndexOf("\n", found.index) + 1;
       end = text.indexOf("\n", found.index) + 1 || text.length;
       const line = text.slice(offset, end).trim();
-      const folded = foldText(unescaped(line));
-      if (!this.#beginnings.test(folded)) continue;
       const held = this.termsIn(line);
-      const exact = (held.length > 0 || this.#phraseSuffices) && this.#phrase.test(folded);
+      const exact = (held.length > 0 || this.#phraseSuffices) && this.#phrase.test(foldText(unescaped(line)));
       if (exact || held.length > 0) yield { text: line, offset, terms: held, exact };
     }
   }

@@ -1,7 +1,10 @@
 import { IRREGULAR_FORMS, SIGN_OF_ENGLISH } from "./english.js";
-import { foldText, NOT_ASCII } from "./fold.js";
+import { ESCAPE_START, foldText, NOT_ASCII, unescaped } from "./fold.js";
 import { areForms, SHARED_LETTERS } from "./stems.js";
-import { MAX_REMEMBERED_LENGTH, MAX_REMEMBERED_WORDS, queryTerms, termsOfWord, wordsOf } from "./terms.js";
+import { MAX_REMEMBERED_WORDS, queryTerms, termsOfWord, wordsOf } from "./terms.js";
+
+/** A longer piece of text seldom comes again. */
+const MAX_PIECE_LENGTH = 60;
 
 /** A word that the query asks for. `place` counts the text's words. */
 export interface Occurrence {
@@ -17,18 +20,24 @@ export function idf(holding: number, total: number): number {
 /** Finds a query's words in a text. `search` and recall both match by it. */
 export class Query {
   readonly terms: string[];
+  /** Matches in every text that has a term. One with an escape or beyond ASCII may, once it is folded. */
+  protected readonly mayMatch: RegExp;
   readonly #words: Map<string, string>;
   /** The terms, by the first letters of their words. */
   readonly #byBeginning = new Map<string, string[]>();
-  /** Spares most words the stemming. */
-  readonly #mayMatch: RegExp;
-  readonly #amidEnglish = new Map<string, string[]>();
-  readonly #amidOther = new Map<string, string[]>();
+  /** Matches in every folded text that has a term. */
+  readonly #beginnings: RegExp;
+  /** What lies between spaces and may match. Only that is cut into words. */
+  readonly #pieces: RegExp;
+  readonly #termsByPiece = new Map<string, string[]>();
 
   constructor(readonly text: string) {
     this.#words = queryTerms(text);
     this.terms = [...this.#words.keys()];
-    this.#mayMatch = new RegExp([...this.terms.map(patternFor), NOT_ASCII.source].join("|"), "i");
+    const beginnings = this.terms.map(patternFor);
+    this.#beginnings = new RegExp(beginnings.join("|"), "i");
+    this.mayMatch = new RegExp([...beginnings, NOT_ASCII.source, ESCAPE_START.source].join("|"), "i");
+    this.#pieces = new RegExp(`(?<![^ \\n])[^ \\n]*?(?:${this.mayMatch.source})[^ \\n]*`, "gi");
     for (const [term, word] of this.#words) {
       const beginning = word.slice(0, SHARED_LETTERS);
       this.#byBeginning.set(beginning, [...(this.#byBeginning.get(beginning) ?? []), term]);
@@ -38,24 +47,39 @@ export class Query {
   /** In the query's order, and in any of their forms. */
   termsIn(text: string): string[] {
     const isEnglish = SIGN_OF_ENGLISH.test(text);
-    const known = isEnglish ? this.#amidEnglish : this.#amidOther;
-    const held = new Set<string>();
-    for (const word of wordsOf(text)) {
-      if (!this.#mayMatch.test(word)) continue;
-      const matched = known.get(word) ?? this.#match(word, isEnglish);
-      if (word.length <= MAX_REMEMBERED_LENGTH && known.size < MAX_REMEMBERED_WORDS) known.set(word, matched);
-      for (const term of matched) held.add(term);
+    let held: string[] = [];
+    for (let found = this.#pieces.exec(text); found; found = this.#pieces.exec(text)) {
+      const [earlier, more] = [held, this.#termsInPiece(found[0], isEnglish)];
+      if (earlier.length === 0) held = more;
+      else if (more.length > 0) held = this.terms.filter((term) => earlier.includes(term) || more.includes(term));
     }
-    return held.size < 2 ? [...held] : this.terms.filter((term) => held.has(term));
+    return held;
   }
 
   /** Only in the forms that an index knows, which takes no other language's stemmer. */
   occurrencesIn(text: string): Occurrence[] {
     const found: Occurrence[] = [];
     wordsOf(text).forEach((word, place) => {
-      if (this.#mayMatch.test(word)) for (const term of this.#own(word)) found.push({ term, place });
+      if (this.mayMatch.test(word)) for (const term of this.#own(word)) found.push({ term, place });
     });
     return found;
+  }
+
+  #termsInPiece(piece: string, amidEnglish: boolean): string[] {
+    // A new string, since one cut from the text would keep all of that in memory.
+    const key = `${Number(amidEnglish)}${piece}`;
+    const known = this.#termsByPiece.get(key);
+    if (known) return known;
+    const words = this.#beginnings.test(foldText(unescaped(piece))) ? wordsOf(piece) : [];
+    const held = new Set<string>();
+    for (const word of words) {
+      if (this.mayMatch.test(word)) for (const term of this.#match(word, amidEnglish)) held.add(term);
+    }
+    const terms = this.terms.filter((term) => held.has(term));
+    if (piece.length <= MAX_PIECE_LENGTH && this.#termsByPiece.size < MAX_REMEMBERED_WORDS) {
+      this.#termsByPiece.set(key, terms);
+    }
+    return terms;
   }
 
   #own(word: string): string[] {
