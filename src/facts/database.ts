@@ -1,15 +1,16 @@
-import { statSync } from "node:fs";
+import { statSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import type Libsql from "libsql";
 import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
-import { createPrivateFile, makePrivateFolder } from "../local/private-file.js";
+import { bestEffort, createPrivateFile, makePrivateFolder } from "../local/private-file.js";
 import { loadDriver } from "./driver.js";
 
 /** libsql cuts a string at its first NUL, so users' text goes in only sealed or hashed. */
 export type Parameter = string | number | Buffer | null;
 
-/** Under Hermes's 30 seconds for a tool. */
+/** How long to wait for a process that holds the file and shows no sign of work. Under Hermes's 30 seconds for a tool. */
 const BUSY_TIMEOUT_MS = 25_000;
+const SIGN_OF_WORK_MS = 100;
 const MAX_KEPT_CONNECTIONS = 8;
 
 /*
@@ -24,6 +25,7 @@ const connections = new Map<string, Database>();
 /** One SQLite file. Transactions are synchronous, so all of a process's actions can share a connection. */
 export class Database {
   readonly #statements = new Map<string, Libsql.Statement>();
+  #lastSignOfWork = 0;
 
   static open(path: string): Database {
     try {
@@ -52,6 +54,7 @@ export class Database {
 
   /** How many rows changed. */
   run(sql: string, ...parameters: Parameter[]): number {
+    this.#showWork();
     return this.#guarded(() => this.#prepared(sql).run(parameters).changes);
   }
 
@@ -80,6 +83,7 @@ export class Database {
   #transaction<T>(kind: string, work: () => T): T {
     if (this.connection.inTransaction) return work();
     this.exec(`BEGIN ${kind}`);
+    this.#lastSignOfWork = performance.now();
     try {
       const result = work();
       this.exec("COMMIT");
@@ -97,15 +101,32 @@ export class Database {
     return statement;
   }
 
+  /** A long transaction may leave the file as it is until its end, so it moves the file's time for those who wait. */
+  #showWork(): void {
+    if (performance.now() - this.#lastSignOfWork < SIGN_OF_WORK_MS) return;
+    this.#lastSignOfWork = performance.now();
+    bestEffort(() => utimesSync(this.path, new Date(), new Date()));
+  }
+
+  /** Waits for a lock as long as its holder is at work. */
   #guarded<T>(work: () => T): T {
-    try {
-      return work();
-    } catch (error) {
-      // A statement that failed may not have been reset.
-      this.#statements.clear();
-      throw explained(error, this.path);
+    for (;;) {
+      const began = Date.now();
+      try {
+        return work();
+      } catch (error) {
+        // A statement that failed may not have been reset.
+        this.#statements.clear();
+        if (systemCode(error) !== "SQLITE_BUSY" || !changedSince(this.path, began)) throw explained(error, this.path);
+      }
     }
   }
+}
+
+/** A time still to come is from a clock that has since been put back. */
+function changedSince(path: string, time: number): boolean {
+  const changed = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return changed > time + SIGN_OF_WORK_MS && changed < Date.now() + SIGN_OF_WORK_MS;
 }
 
 function explained(error: unknown, path: string): unknown {

@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { generateSecret } from "../../src/crypto/age.ts";
-import { finished, localAgent, noise, temporaryFolder } from "../support/agent.js";
+import { Database } from "../../src/facts/database.ts";
+import { finished, localAgent, noise, ROOT, temporaryFolder } from "../support/agent.js";
 import { keysOf, sql, storeFile } from "../support/facts.js";
 import { loadedCode } from "../support/loaded-code.js";
 
@@ -23,6 +26,27 @@ test("sixteen processes that start a store at once all succeed", async () => {
   assert.deepEqual(keysOf(await listed(agent)).sort(), [...keys, "shared"].sort());
   const { value, history } = await agent.ok({ action: "memory_recall", key: "shared", history: true });
   assert.deepEqual([value, ...history.map((entry) => entry.value)].sort(), keys.sort());
+});
+
+test("a writer waits for as long as another is at work, but not for an idle one", async (t) => {
+  const path = join(temporaryFolder(), "shared.db");
+  const database = Database.open(path);
+  database.exec("CREATE TABLE turns (who); PRAGMA busy_timeout = 1500");
+  const heldBy = async (work) => {
+    const program = `import { Database } from "./src/facts/database.ts";
+      const database = Database.open(${JSON.stringify(path)});
+      const pause = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+      database.writing(() => { console.log("held"); ${work} });`;
+    const holder = spawn(process.execPath, ["--import", "tsx", "--input-type=module", "-e", program], { cwd: ROOT });
+    t.after(() => holder.kill());
+    await once(holder.stdout, "data");
+  };
+  const takeTurn = () => database.writing(() => database.run("INSERT INTO turns VALUES ('waiter')"));
+  await heldBy(`for (let n = 0; n < 60; n++) { pause(50); database.run("INSERT INTO turns VALUES ('holder')"); }`);
+  takeTurn();
+  assert.equal(database.value("SELECT rowid FROM turns WHERE who = 'waiter'"), 61);
+  await heldBy("pause(60_000);");
+  assert.throws(takeTurn, { code: "CONFLICT" });
 });
 
 test("kill -9 in the middle of a write loses nothing acknowledged, and leaves no half", async () => {
