@@ -87,13 +87,35 @@ test("a source is forgotten with its candidates and its earlier values, on every
   assert.deepEqual(warningCodes(await a.reply("forget", { source: "page" })), ["NO_MATCH"]);
 });
 
+async function told(...all) {
+  const codes = [];
+  for (const facts of all) codes.push(warningCodes(await facts.reply("sync")).join());
+  return codes;
+}
+
+test("a value in the vault that loses to a forget is told of, unless it was the one forgotten", async (t) => {
+  const setClock = clock(t);
+  const [writer, other] = twoMachines();
+  setClock(0);
+  await writer.write({ items: ["seen", "withdrawn"].map((key) => ({ key, value: "first" })) });
+  await told(writer, other);
+  setClock(1);
+  await other.forget({ key: "seen" });
+  await other.write({ key: "withdrawn", value: "first", private: true });
+  assert.deepEqual(await told(other, writer), ["", ""]);
+  // One byte tells an erased value from another, so of three changes at least one is all but sure to be told apart.
+  const keys = ["a", "b", "c"];
+  await writer.write({ items: keys.map((key) => ({ key, value: "first" })) });
+  await told(writer, other);
+  await writer.write({ items: keys.map((key) => ({ key, value: `second ${key}` })) });
+  await writer.sync();
+  setClock(2);
+  for (const key of keys) await other.forget({ key });
+  assert.deepEqual(await told(other, writer, other, writer), ["", "CONFLICT", "", ""]);
+});
+
 test("the machine whose value loses is told once, whichever syncs first", async (t) => {
   const setClock = clock(t);
-  const told = async (...all) => {
-    const codes = [];
-    for (const facts of all) codes.push(warningCodes(await facts.reply("sync")).join());
-    return codes;
-  };
   for (const loserFirst of [true, false]) {
     const [loser, winner] = twoMachines();
     for (const [hour, facts] of [loser, winner].entries()) {

@@ -1,6 +1,6 @@
 import { bury, marksOf } from "../erase.js";
 import { type Fact, isLocal, isShared } from "../fact.js";
-import { type Forgetting, recordForgettings } from "../forgotten.js";
+import { type Forgetting, forgottenTest, recordForgettings } from "../forgotten.js";
 import { readMeta, SYNC_ROUND, writeMeta } from "../schema.js";
 import { addressId } from "../sealer.js";
 import type { FactStore, Row } from "../store.js";
@@ -52,6 +52,7 @@ export function merge(store: FactStore, remote: Shared, pushedRound: number): Me
     const erases = pulled.size > 0 || [...pushed].some((id) => remote.facts.has(id));
 
     const facts = new Map([...remote.facts].filter(([id, fact]) => fact.stamp > (tombstones.get(id) ?? 0)));
+    for (const theirs of overruledByForgetting(store, remote, facts, pushed)) tombstones.set(defeatOf(theirs), 1);
     const rows = new Map(store.select("").map((row) => [row.slot, row]));
     for (const [id, fact] of [...facts].sort(([, a], [, b]) => a.updatedAt - b.updatedAt || a.place - b.place)) {
       const slot = store.sealer.hash("slot", id);
@@ -101,11 +102,19 @@ function takeTombstone(store: FactStore, id: string, stamp: number, lose: (fact:
   return [{ id, stamp, shared: true, marks }];
 }
 
+/** The vault's facts that this machine's new tombstones end, though it never had them. */
+function overruledByForgetting(store: FactStore, remote: Shared, living: Shared["facts"], buried: Set<string>): Fact[] {
+  const ended = [...buried].flatMap((id) => (living.has(id) ? [] : (remote.facts.get(id) ?? [])));
+  if (ended.length === 0) return [];
+  const wasErased = forgottenTest(store);
+  return ended.filter((theirs) => !wasErased({ ...theirs, updatedAt: undefined }) && !hasSeen(store, theirs));
+}
+
 /** Whether this machine had another's version before it wrote its own. */
 function hasSeen(store: FactStore, theirs: Fact): boolean {
-  return store
-    .history(store.slotOf(theirs))
-    .some(({ fact }) => fact.value === theirs.value && fact.stamp >= theirs.stamp);
+  const slot = store.slotOf(theirs);
+  const versions = [store.at(slot)?.fact, ...store.history(slot).map(({ fact }) => fact)];
+  return versions.some((fact) => fact?.value === theirs.value && fact.stamp >= theirs.stamp);
 }
 
 /**
