@@ -9,6 +9,7 @@ import { recall } from "../../src/facts/ranking/recall.ts";
 import { fillVectors } from "../../src/facts/vector/fill.ts";
 import { Nearness } from "../../src/facts/vector/nearness.ts";
 import { temporaryFolder, warningCodes } from "../support/agent.js";
+import { folderOf } from "../support/folders.js";
 import { bytesUnder, keeper, keysOf, sql } from "../support/facts.js";
 
 // The real model runs in test/peers. This one knows three topics.
@@ -69,6 +70,21 @@ test("without consent nothing is fetched, and a refusal is remembered", async ()
   assert.equal((await facts.reply("recall", { query: "walrus" })).warnings, undefined);
   assert.equal((await facts.enable({ operation: "status" })).consent, "declined");
   assert.ok(!existsSync(join(facts.home, "cache/models")));
+});
+
+test("a BERT model that the kernel would get wrong is left to the package", async () => {
+  const plain = { model_type: "bert", hidden_size: 384, intermediate_size: 1536, num_attention_heads: 12 };
+  for (const [config, obstacle] of [
+    [{ hidden_size: 312 }, "unusual width"],
+    [{ intermediate_size: 8192 }, "unusual width"],
+    [{ model_type: "mpnet" }, "no plain BERT"],
+    [{}, "lacks embeddings"],
+  ]) {
+    const files = { "tokenizer.json": "{}", "tokenizer_config.json": "{}", "onnx/model.onnx": "" };
+    const model = folderOf({ ...files, "config.json": JSON.stringify({ ...plain, ...config }) });
+    const message = new RegExp(`${obstacle}.*npm install @huggingface/transformers`);
+    await keeper({ model }).fails("enable", { operation: "download" }, "INVALID_CONFIG", message);
+  }
 });
 
 test("if the model cannot load, facts are stored and recalled by words, with a warning", async () => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Settings } from "../../config/settings.js";
 import { sha256Hex } from "../../crypto/hash.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
-import { isPlainBert, loadBert, type ModelFiles } from "./bert/load.js";
+import { loadBert, type ModelFiles } from "./bert/load.js";
 import { CATALOGUE, type Published } from "./catalogue.js";
 import { readChoice } from "./consent.js";
 import { type Loaded, usingModel } from "./loaded.js";
@@ -39,10 +39,11 @@ export async function withModel<T>(settings: Settings, use: (loaded: Loaded) => 
 }
 
 async function loadFrom(files: ModelFiles, { cacheDir, facts }: Settings): Promise<Loaded> {
-  const model =
-    !facts.modelDir || isPlainBert(files.folder)
-      ? await loadBert(files, join(cacheDir, "prepared-models", sha256Hex(files.folder).slice(0, 32)))
-      : await (await import("./transformers.js")).loadWithTransformers(files);
+  const cachePath = join(cacheDir, "prepared-models", sha256Hex(files.folder).slice(0, 32));
+  const model = await loadBert(files, cachePath).catch(async (error: Error) => {
+    if (!facts.modelDir) throw error;
+    return (await import("./transformers.js")).loadWithTransformers(files, error.message);
+  });
   return { model, nearness: new Nearness(model.id) };
 }
 

@@ -18,10 +18,11 @@ interface Extractor {
 
 const PACKAGE = "@huggingface/transformers";
 
-export async function loadWithTransformers({ folder, weights }: ModelFiles): Promise<Model> {
+/** `obstacle` is why the kernel could not. */
+export async function loadWithTransformers({ folder, weights }: ModelFiles, obstacle: string): Promise<Model> {
   const transformers: Transformers = await import(PACKAGE).catch(() => {
     throw new Error(
-      `it is no BERT model, and any other needs a package beside colony-memory: npm install ${PACKAGE}@4`,
+      `${obstacle}. If it is whole, it needs a package beside colony-memory: npm install ${PACKAGE}@4`,
     );
   });
   // It would print to stdout, which belongs to the answer.

@@ -9,14 +9,17 @@ type Kernel = Record<"project" | "attend" | "activate" | "addAndNormalise", (...
 
 /** Node's types leave WebAssembly out. */
 declare const WebAssembly: {
-  Module: new (code: Uint8Array) => object;
+  compile(code: Uint8Array): Promise<object>;
   Memory: new (pages: { initial: number }) => { buffer: ArrayBuffer };
-  Instance: new (module: object, imports: object) => { exports: Kernel };
+  Instance: new (kernel: object, imports: object) => { exports: Kernel };
 };
 
 /** The first page is the kernel's own. */
 const PAGE_BYTES = 65_536;
 const WEIGHTS = PAGE_BYTES;
+
+/** Not by `new WebAssembly.Module`, which the executable keeps from the optimiser: the kernel would take four times as long. */
+export const compiledKernel = (): Promise<object> => WebAssembly.compile(Buffer.from(KERNEL, "base64"));
 
 export class Encoder {
   readonly #kernel: Kernel;
@@ -26,6 +29,7 @@ export class Encoder {
 
   /** `descriptor` is the model's file, open. */
   constructor(
+    kernel: object,
     private readonly layout: Layout,
     weights: Uint8Array,
     private readonly descriptor: number,
@@ -35,8 +39,7 @@ export class Encoder {
     const space = (index: number): number => WEIGHTS + weights.length + index * spaceBytes;
     const memory = new WebAssembly.Memory({ initial: Math.ceil(space(4) / PAGE_BYTES) });
     new Uint8Array(memory.buffer).set(weights, WEIGHTS);
-    const module = new WebAssembly.Module(Buffer.from(KERNEL, "base64"));
-    this.#kernel = new WebAssembly.Instance(module, { env: { memory } }).exports;
+    this.#kernel = new WebAssembly.Instance(kernel, { env: { memory } }).exports;
     this.#floats = new Float32Array(memory.buffer);
     this.#spaces = { state: space(0), wide: space(1), mixed: space(2), scratch: space(3) };
   }

@@ -2,10 +2,15 @@
 import { bytesOf, type Tensor, valuesOf } from "./tensors.js";
 
 /** Sentence models are trained on no more. */
-export const MAX_TOKENS = 256;
+const MAX_TOKENS = 256;
+/** The kernel's sums over a wider row could pass 32 bits. */
+const MAX_WIDTH = 4096;
 
 /** What config.json says. */
 export interface BertConfig {
+  model_type: string;
+  hidden_act?: string;
+  position_embedding_type?: string;
   hidden_size: number;
   intermediate_size: number;
   num_attention_heads: number;
@@ -32,6 +37,17 @@ export interface Layout {
   layers: Layer[];
 }
 
+/** The kernel checks nothing itself, and would give any other model wrong vectors. */
+export function checkRunnable(config: BertConfig): void {
+  const { model_type, hidden_act = "gelu", position_embedding_type = "absolute" } = config;
+  if (model_type !== "bert" || hidden_act !== "gelu" || position_embedding_type !== "absolute") {
+    throw new Error("it is no plain BERT model");
+  }
+  const rowsFit = [config.hidden_size, config.intermediate_size].every((width) => width % 8 === 0 && width <= MAX_WIDTH);
+  const headsFit = (config.hidden_size / config.num_attention_heads) % 4 === 0;
+  if (!rowsFit || !headsFit) throw new Error("its layers have an unusual width");
+}
+
 export function layOut(
   config: BertConfig,
   file: Buffer,
@@ -41,7 +57,8 @@ export function layOut(
   let length = 0;
   const tensor = (name: string): Tensor => {
     const found = tensors.get(name);
-    if (!found) throw new Error(`it lacks ${name}`);
+    // ONNX may keep a tensor's bytes in another file, and it then has no place in this one.
+    if (!found?.offset) throw new Error(`it lacks ${name}`);
     return found;
   };
   const values = (name: string): Float32Array => valuesOf(tensor(name), bytesOf(file, tensor(name)));

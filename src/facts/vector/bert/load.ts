@@ -6,8 +6,8 @@ import { crc32 } from "node:zlib";
 import { Tokenizer } from "@huggingface/tokenizers";
 import { bestEffort, writePrivateFile } from "../../../local/private-file.js";
 import type { Model } from "../loaded.js";
-import { Encoder } from "./encoder.js";
-import { type BertConfig, type Layout, layOut } from "./layers.js";
+import { compiledKernel, Encoder } from "./encoder.js";
+import { type BertConfig, checkRunnable, type Layout, layOut } from "./layers.js";
 import { onnxTensorsIn, safetensorsIn } from "./tensors.js";
 
 /** Raise it whenever `Layout` changes, or the same text would get another vector. */
@@ -31,18 +31,14 @@ interface Prepared {
 
 const jsonIn = (folder: string, name: string) => JSON.parse(new TextDecoder().decode(readFileSync(join(folder, name))));
 
-/** Whether the kernel can run the model in this folder. */
-export function isPlainBert(folder: string): boolean {
-  const { model_type, hidden_act = "gelu", position_embedding_type = "absolute" } = jsonIn(folder, "config.json");
-  return model_type === "bert" && hidden_act === "gelu" && position_embedding_type === "absolute";
-}
-
+/** Throws if the kernel cannot run the model. */
 export async function loadBert(files: ModelFiles, cachePath: string): Promise<Model> {
   const { folder, stamp } = files;
   const { id, layout, weights } = bestEffort(() => cached(cachePath, stamp)) ?? (await prepare(files, cachePath));
   const tokenizer = new Tokenizer(jsonIn(folder, "tokenizer.json"), jsonIn(folder, "tokenizer_config.json"));
+  const kernel = await compiledKernel();
   const descriptor = openSync(join(folder, files.weights), "r");
-  const encoder = new Encoder(layout, weights, descriptor);
+  const encoder = new Encoder(kernel, layout, weights, descriptor);
   return {
     id,
     embed: async (text) => encoder.encode(tokenizer.encode(text).ids),
@@ -63,8 +59,9 @@ function cached(path: string, stamp: string): Prepared | undefined {
 
 async function prepare({ folder, weights: name, stamp, check }: ModelFiles, cachePath: string): Promise<Prepared> {
   await check();
-  const file = readFileSync(join(folder, name));
   const config: BertConfig = jsonIn(folder, "config.json");
+  checkRunnable(config);
+  const file = readFileSync(join(folder, name));
   const { layout, weights } = layOut(config, file, name.endsWith(".onnx") ? onnxTensorsIn(file) : safetensorsIn(file));
   const hash = createHash("sha256")
     .update(file)
