@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol
 
+from .executable import HOOK_SECONDS, request
 from .hooks import Hooks
-from .profile import setting
 from .tools import handler_for, schemas
 
 
@@ -14,10 +14,16 @@ class PluginContext(Protocol):
     def register_hook(self, hook_name: str, callback: Callable[..., object], /) -> None: ...
 
 
+def _facts_are_off() -> bool:
+    """Only the executable knows, as the mode may be in its saved settings. A recall of nothing opens no store."""
+    reply = request({"action": "memory_recall"}, HOOK_SECONDS)
+    return bool(reply.get("error", {}).get("code") == "MEMORY_DISABLED")
+
+
 def register(ctx: PluginContext) -> None:
-    mode = (setting("COLONY_MEMORY_MODE") or setting("AGENT_FORGE_MEMORY_MODE") or "light").lower()
+    facts_are_off = _facts_are_off()
     for action, schema in schemas().items():
-        if action.startswith("memory_") and mode not in ("light", "full"):
+        if action.startswith("memory_") and facts_are_off:
             continue
         ctx.register_tool(name=schema["name"], toolset="colony_memory", schema=schema, handler=handler_for(action))
     hooks = Hooks()

@@ -9,8 +9,8 @@ import { recall } from "../../src/facts/ranking/recall.ts";
 import { fillVectors } from "../../src/facts/vector/fill.ts";
 import { Nearness } from "../../src/facts/vector/nearness.ts";
 import { temporaryFolder, warningCodes } from "../support/agent.js";
-import { folderOf } from "../support/folders.js";
 import { bytesUnder, keeper, keysOf, sql } from "../support/facts.js";
+import { folderOf } from "../support/folders.js";
 
 // The real model runs in test/peers. This one knows three topics.
 const TOPICS = [/cat|pet/, /car|vehicle/, /./];

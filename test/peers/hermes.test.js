@@ -86,12 +86,16 @@ test("the tools have the old plugin's names and result shapes", async (t) => {
 });
 
 test("with facts off, there are no tools for them", async (t) => {
-  const { result } = await (await installed(t)).start({ COLONY_MEMORY_MODE: "off" }).step({});
-  const names = result.map(({ function: { name } }) => name.replace("colony_memory_", ""));
-  assert.deepEqual(
-    ["backup", "write", "recall"].filter((name) => names.includes(name)),
-    ["backup"],
-  );
+  const { start } = await installed(t);
+  const saved = join(folderOf({ "config.json": '{"mode":"off"}' }), "config.json");
+  for (const settings of [{ COLONY_MEMORY_MODE: "off" }, { COLONY_MEMORY_CONFIG: saved }]) {
+    const { result } = await start(settings).step({});
+    const names = result.map(({ function: { name } }) => name.replace("colony_memory_", ""));
+    assert.deepEqual(
+      ["backup", "write", "recall"].filter((name) => names.includes(name)),
+      ["backup"],
+    );
+  }
 });
 
 test("the hooks restore a blank folder, back up after each turn, and log a wipe", async (t) => {

@@ -21,9 +21,7 @@ const PACKAGE = "@huggingface/transformers";
 /** `obstacle` is why the kernel could not. */
 export async function loadWithTransformers({ folder, weights }: ModelFiles, obstacle: string): Promise<Model> {
   const transformers: Transformers = await import(PACKAGE).catch(() => {
-    throw new Error(
-      `${obstacle}. If it is whole, it needs a package beside colony-memory: npm install ${PACKAGE}@4`,
-    );
+    throw new Error(`${obstacle}. If it is whole, it needs a package beside colony-memory: npm install ${PACKAGE}@4`);
   });
   // It would print to stdout, which belongs to the answer.
   transformers.env.logLevel = transformers.LogLevel.NONE;

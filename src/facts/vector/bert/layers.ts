@@ -43,7 +43,9 @@ export function checkRunnable(config: BertConfig): void {
   if (model_type !== "bert" || hidden_act !== "gelu" || position_embedding_type !== "absolute") {
     throw new Error("it is no plain BERT model");
   }
-  const rowsFit = [config.hidden_size, config.intermediate_size].every((width) => width % 8 === 0 && width <= MAX_WIDTH);
+  const rowsFit = [config.hidden_size, config.intermediate_size].every(
+    (width) => width % 8 === 0 && width <= MAX_WIDTH,
+  );
   const headsFit = (config.hidden_size / config.num_attention_heads) % 4 === 0;
   if (!rowsFit || !headsFit) throw new Error("its layers have an unusual width");
 }
