@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
+import { rootName } from "../../src/format/v2/names.ts";
 import { Authorship } from "../../src/history/blame.ts";
 import { stepsOf } from "../../src/history/steps.ts";
 import { documentOf } from "../../src/text/binary-form.ts";
+import { noise } from "../support/agent.js";
 import { Story } from "../support/history.js";
+import { machine, run } from "../support/memory-vault.js";
 
 const authors = async (story, name, more) =>
   (await story.ok("blame", { name, ...more })).map((line) => line.snapshot_id);
@@ -122,4 +125,28 @@ test("an unknown file names the nearest, or the last snapshot that had it", asyn
   }
   assert.match((await story.ask("blame", { name: "image.png" })).warnings[0].message, /not text/);
   assert.equal((await story.ask("blame", { name: "old.md", snapshot_id: "nope00" })).error.code, "SnapshotNotFound");
+});
+
+test("a purge that takes the packs away while they are read is no fault, and its text is not shown", async () => {
+  const story = new Story();
+  await story.save({ a: "the token is hunter2\n", large: noise(300_000) });
+  await story.append("a", "a later line\n");
+  const get = story.vault.get.bind(story.vault);
+  story.vault.get = async (name, ...more) => {
+    if (name !== rootName("default")) {
+      story.vault.get = get;
+      await story.ok("purge", { text: "hunter2" });
+    }
+    return get(name, ...more);
+  };
+  const { result } = await run(
+    "blame",
+    { name: "a" },
+    { vault: "local", home: machine().home },
+    { vault: story.vault },
+  );
+  assert.deepEqual(
+    result.map(({ text }) => text),
+    ["the token is [purged]", "a later line"],
+  );
 });
