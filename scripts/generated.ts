@@ -35,7 +35,8 @@ function skillManifest(): JsonObject {
     permissions: {
       network: true,
       filesystem: true,
-      subprocess: false,
+      // Writing a folder may start flock(1), for Hermes's lock, and sync(1).
+      subprocess: true,
       env_vars: Object.values(VARIABLES).flatMap(({ names }) => names),
     },
     input_schema: {

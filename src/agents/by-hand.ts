@@ -25,7 +25,8 @@ function stepsFor(runtime: Runtime, home: string, vault: string): string[] {
   if (runtime === hermes) {
     const switches = "COLONY_MEMORY_AUTO_BACKUP=1 and COLONY_MEMORY_AUTO_RESTORE=1";
     const automatic = `For automatic backups, set COLONY_MEMORY_DIR=${memory}, ${switches} there.`;
-    return ["Run `hermes plugins enable colony_memory`.", vault, automatic];
+    const gap = "SOUL.md and skills/ lie outside that folder, and are not saved this way.";
+    return ["Run `hermes plugins enable colony_memory`.", vault, `${automatic} ${gap}`];
   }
   const findable = onPath("colony-memory").length > 0 ? [] : ["Put the colony-memory executable on PATH."];
   return [...findable, vault, `Set COLONY_MEMORY_DIR there to the memory folder, which here is ${memory}.`];

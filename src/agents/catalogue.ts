@@ -38,6 +38,19 @@ export async function readCatalogue(repository: Repository): Promise<Catalogue> 
   return new Map();
 }
 
+/** The labels from before there was a secret, which no command reads or writes once there is one. */
+export async function plainLabels(repository: Repository): Promise<string[]> {
+  const labels: string[] = [];
+  for (const store of await everyStore(repository)) {
+    const isPlain = await store.summary().then(
+      ({ encrypted }) => !encrypted,
+      (error: unknown) => hasCode(error, "UNTRUSTED_SIGNER"),
+    );
+    if (isPlain) labels.push(store.label);
+  }
+  return labels;
+}
+
 /** Other machines' entries stay. */
 export async function addToCatalogue(repository: Repository, known: Catalogue, sources: Source[]): Promise<void> {
   const added = sources.filter(({ label }) => !known.has(label));
@@ -76,11 +89,11 @@ function placeOf(label: string, { runtime: name, profile, agent, part, path }: J
     return pathWithin(homeFolder(), dir) && !isAbsolute(String(path)) ? { label, dir } : undefined;
   }
   const runtime = RUNTIMES.get(String(name));
-  if (!runtime || !isPlain(profile) || !isPlain(agent) || !isPlain(part)) return undefined;
+  if (!runtime || !isPlainName(profile) || !isPlainName(agent) || !isPlainName(part)) return undefined;
   return { ...sourceIn(runtime, { home: runtime.homeOf(profile), profile }, { agent, part }), label };
 }
 
 /** It becomes part of a path. */
-function isPlain(name: unknown): name is string | undefined {
+function isPlainName(name: unknown): name is string | undefined {
   return name === undefined || (typeof name === "string" && PLAIN_NAME.test(name));
 }

@@ -9,20 +9,23 @@ import { folderOf } from "./sources.js";
 
 const ATTEMPTS = 3;
 
-/** For a source that was just synced. The agent or another machine may have written since, so `sync` is tried again. */
+/**
+ * For a source that was just synced. The agent or another machine may have written since, so `sync` is tried again.
+ * Returns the names in the vault that the runtime has no place for on this machine.
+ */
 export async function drill(
   repository: Repository,
   source: Source,
   ownPaths: string[],
   sync: () => Promise<unknown>,
-): Promise<void> {
-  let lacking = await differences(repository, source, ownPaths);
+): Promise<string[]> {
+  let { lacking, unplaced } = await compare(repository, source, ownPaths);
   for (let attempt = 1; attempt < ATTEMPTS && lacking.length > 0; attempt++) {
     await sync();
-    const still = new Set(await differences(repository, source, ownPaths));
+    const still = new Set((await compare(repository, source, ownPaths)).lacking);
     lacking = lacking.filter((name) => still.has(name));
   }
-  if (lacking.length === 0) return;
+  if (lacking.length === 0) return unplaced;
   const problem = `A restore of ${quote(source.label)} would not bring back ${quoteSome(lacking)} as on this disk.`;
   throw new ColonyMemoryError(
     "INTEGRITY_FAILED",
@@ -30,9 +33,12 @@ export async function drill(
   );
 }
 
-async function differences(repository: Repository, source: Source, ownPaths: string[]): Promise<string[]> {
-  const { memory } = await readFolder(folderOf(source), { cacheDir: repository.cacheDir, ownPaths });
+async function compare(repository: Repository, source: Source, ownPaths: string[]) {
+  const { memory, layout } = await readFolder(folderOf(source), { cacheDir: repository.cacheDir, ownPaths });
   const store = openStore(repository, source.label);
   const stored = (await store.latest()) && (await store.read(undefined, { verify: true, uncached: true })).documents;
-  return [...memory.documents].filter(([name, document]) => stored?.get(name) !== document).map(([name]) => name);
+  return {
+    lacking: [...memory.documents].filter(([name, document]) => stored?.get(name) !== document).map(([name]) => name),
+    unplaced: [...(stored?.keys() ?? [])].filter((name) => layout.pathOf(name) === undefined),
+  };
 }

@@ -44,19 +44,27 @@ function shellScript(root: string, variables: Record<string, string>, dataDir: s
 # Written by \`colony-memory init\`. Hooks and the timer start it.
 unset ${PLACES.join(" ")}
 export ${assignments.join(" ")}
-if [ "$1 $2" = "hook turn-end" ]; then
+call="$1 $2"
+gone() {
+  told="colony-memory: $1 is gone, so nothing is saved. Install it, and run colony-memory init."
+  case $call in
+    "hook turn-end" | "hook session-start") echo "{\\"systemMessage\\": \\"$told\\"}"; exit 0 ;;
+    *) echo "$told" >&2; exit 1 ;;
+  esac
+}
+if [ "$call" = "hook turn-end" ]; then
   set -- ${shellWord(turnEndIn(root))} "$3" ${shellWord(dataDir)} ${executable}
 else
   set -- ${executable} "$@"
 fi
+[ -f "$1" ] || gone "the program"
 node=${shellWord(process.execPath)}
 [ -x "$node" ] && exec "$node" "$@"
 # An upgrade has moved Node.
 for node in "$(command -v node)" ${USUAL_NODES.join(" ")}; do
   [ -x "$node" ] && exec "$node" "$@"
 done
-echo "colony-memory: Node is gone, so nothing is saved. Run colony-memory init." >&2
-exit 1
+gone Node
 `;
 }
 

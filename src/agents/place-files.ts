@@ -1,10 +1,10 @@
-import { lstatSync, mkdirSync, readFileSync } from "node:fs";
+import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256Hex } from "../crypto/hash.js";
 import { ColonyMemoryError, fileError } from "../errors.js";
 import { replaceFiles } from "../files/replace-files.js";
 import { parseObject } from "../format/json.js";
-import { bestEffort } from "../local/private-file.js";
+import { bestEffort, makeFolder } from "../local/private-file.js";
 import { quoteSome } from "../text/quote-some.js";
 
 /** The hash of each file that was installed, which tells an older release's file from somebody's own. */
@@ -25,7 +25,7 @@ export function placeFiles(folder: string, files: Map<string, string>): { writte
   }
   const hashes = JSON.stringify(Object.fromEntries([...files].map(([name, content]) => [name, sha256Hex(content)])));
   try {
-    mkdirSync(folder, { recursive: true });
+    makeFolder(folder);
   } catch (error) {
     throw fileError("create", folder, error);
   }

@@ -1,11 +1,12 @@
-import { mkdirSync, renameSync, rmSync, type Stats } from "node:fs";
+import { renameSync, rmSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { fileError } from "../errors.js";
 import { bestEffort, syncFolder } from "../local/private-file.js";
+import { ownerOf } from "./destinations.js";
 import { stagedName, stageFile } from "./staging.js";
 
 export interface Replacement {
-  /** With every link resolved. */
+  /** In a folder that exists, with every link resolved. */
   path: string;
   bytes: Buffer;
   existing: Stats | undefined;
@@ -23,8 +24,8 @@ export function replaceFiles(replacements: Replacement[]): void {
     for (const file of files) {
       current = file.path;
       const { staged, bytes, existing } = file;
-      mkdirSync(dirname(staged), { recursive: true });
-      stageFile(staged, bytes, { mode: existing && existing.mode & 0o777, owner: existing, durable: true });
+      const owner = existing ?? ownerOf(statSync(dirname(staged)));
+      stageFile(staged, bytes, { mode: existing && existing.mode & 0o777, owner, durable: true });
     }
     for (const { staged, path } of files) {
       current = path;

@@ -1,10 +1,11 @@
 // The flock(2) that other programs take. Node has no call for it.
 
 import { spawnSync } from "node:child_process";
-import { closeSync, constants, mkdirSync, openSync } from "node:fs";
+import { closeSync, constants, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
+import { bestEffort, createPrivateFile, makeFolder } from "./private-file.js";
 
 const PATIENCE_MS = 5000;
 const RETRY_MS = 50;
@@ -34,7 +35,9 @@ function tryLock(path: string): number | undefined {
   const onOpening = process.platform === "darwin";
   let descriptor: number;
   try {
-    mkdirSync(dirname(path), { recursive: true });
+    makeFolder(dirname(path));
+    // A lock that root made for itself would shut its owner out for good.
+    bestEffort(() => createPrivateFile(path, ""));
     descriptor = openSync(
       path,
       constants.O_RDWR | constants.O_CREAT | (onOpening ? O_EXLOCK | constants.O_NONBLOCK : 0),

@@ -54,7 +54,12 @@ export function syncFolder(path: string): void {
 }
 
 export function makePrivateFolder(path: string): void {
-  const first = mkdirSync(path, { recursive: true, mode: 0o700 });
+  makeFolder(path, 0o700);
+}
+
+/** With the folders above it. Without a `mode`, the umask decides. */
+export function makeFolder(path: string, mode?: number): void {
+  const first = mkdirSync(path, { recursive: true, mode });
   if (first === undefined) return;
   handOver(dirname(first), (uid, gid) => {
     for (let made = resolve(path); made.length >= resolve(first).length; made = dirname(made))

@@ -98,11 +98,17 @@ test("after init, doctor tells what is unsaved or held, and what has stopped", a
   await user.init("--vault", vault);
   const earlier = contentOf(vault);
   user.write({ ".claude/CLAUDE.md": "new", ".codex/AGENTS.md": "new" });
+  await user.run("memory-write", "--key", "k", "--value", "v", "--tier", "durable");
   const told = (await user.run("doctor")).checks.map(({ check, message }) => `${check}: ${message}`).join("\n");
   assert.match(told, /source claude-code: It last equalled .*Unsaved: "CLAUDE.md".*Left out: "rules.id_rsa"/);
   assert.match(told, /restore drill: .*matched.*\nnot protected: codex/);
+  assert.match(told, /facts: .*only this machine has: 1\. `colony-memory memory-sync`/);
 
   await user.run("sync");
+  assert.doesNotMatch(JSON.stringify(await user.run("doctor")), /only this machine/);
+  const elsewhere = await user.command(["doctor", "--vault", "local"]);
+  assert.equal(elsewhere.code, 1);
+  assert.match(elsewhere.stdout, /last synced with another vault/);
   const later = contentOf(vault);
   folderOf(earlier, vault);
   assert.match(await user.findings(), /^label claude-code: .*--accept-rollback/);

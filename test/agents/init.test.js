@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { chmodSync, cpSync, lstatSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, chownSync, cpSync, lstatSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
@@ -91,6 +91,7 @@ test("what cannot go on changes nothing, and names the next step", async (t) => 
     [["--vault", vault], /INVALID_ARGS.*--yes/],
     [["--yes", "--vault", vault], /MISSING_SECRET.*--secret-file/],
     [["--yes", "--vault", vault, "--secret-file", wrong], /DECRYPTION_FAILED.*--secret-file/],
+    [["--undo", "--no-timer"], /INVALID_ARGS.*--undo/],
     [["--yes", "--timeout", "1"], /VAULT_UNAVAILABLE.*Try again/],
     [["--yes", "--vault", "local", "--add", "absent"], /INVALID_ARGS.*absent/],
     [["--yes", "--vault", "local", "--add", user.home], /INVALID_ARGS.*own secret/],
@@ -158,6 +159,9 @@ test("run from npx's cache, it leaves hooks that outlive the cache", async () =>
   await user.hook("Stop");
   await user.settled();
   assert.deepEqual(await user.restore(), { "CLAUDE.md": "Be very brief.\n" });
+  rmSync(user.path(".local/share/colony-memory/program"), { recursive: true });
+  for (const event of ["Stop", "SessionStart"]) assert.match((await user.hook(event)).systemMessage, /program is gone/);
+  assert.equal((await user.shell(line.replace("turn-end claude-code", "timer"))).code, 1);
   await user.init();
   assert.equal(user.hookLine("Stop"), line);
 });
@@ -182,4 +186,22 @@ test("a second folder of the same name does not take the first one's label", asy
   await user.init("--add", "a/notes");
   assert.match((await user.command(["init", "--yes", "--add", "b/notes"])).stderr, /INVALID_ARGS.*"notes"/);
   assert.deepEqual(await user.restore(), { "a.md": "a" });
+});
+
+const asRoot = { skip: process.getuid?.() !== 0 && !process.env.CI && "only root can play sudo" };
+
+test("under sudo, all that init and a hook make in a user's home is that user's", asRoot, async () => {
+  const vault = newVault();
+  const { secret_file } = await new Home(MEMORY).init("--vault", vault, "--no-hooks", "--no-timer");
+  const user = new Home();
+  chownSync(user.home, 4321, 8765);
+  await user.init("--vault", vault, "--secret-file", secret_file);
+  await user.hook("Stop");
+  await user.settled();
+  const names = readdirSync(user.home, { recursive: true });
+  assert.ok(names.includes(".hermes/memories/MEMORY.md.lock"));
+  assert.deepEqual(
+    names.filter((name) => lstatSync(user.path(name)).uid !== 4321),
+    [],
+  );
 });

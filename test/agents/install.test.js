@@ -19,6 +19,7 @@ test("install puts each runtime's files where it looks, and prints no secret", a
     assert.equal(readFileSync(join(agent.home, path), "utf8"), readFileSync(join(ROOT, source), "utf8"));
     assert.match(JSON.parse(stdout).next.join(), /COLONY_MEMORY_API_KEY/);
     assert.doesNotMatch(stdout, /col_secret/);
+    assert.equal(/SOUL.md and skills.*not saved/.test(stdout), runtime === "hermes");
   }
   assert.match((await agent.command(["install", "claude"])).stderr, /INVALID_ARGS.*claude-code/);
 });

@@ -62,7 +62,11 @@ test("under a home that is not the account's, a scheduler from elsewhere is neve
 
 test("each run sends a heartbeat that tells how it ended, and once a week restores from the vault", async (t) => {
   const beats = [];
-  const monitor = createServer((request, response) => response.end(String(beats.push(request.url))));
+  let answer = "OK";
+  const monitor = createServer((request, response) => {
+    beats.push(request.url);
+    response.end(answer);
+  });
   await once(monitor.listen(0, "127.0.0.1"), "listening");
   t.after(() => monitor.close());
   const url = `http://127.0.0.1:${monitor.address().port}/ping/token?create=1`;
@@ -82,6 +86,9 @@ test("each run sends a heartbeat that tells how it ended, and once a week restor
   colony.intercept = () => refusal(403, "KARMA_TOO_LOW");
   assert.deepEqual(await run(), BAD);
   colony.intercept = undefined;
+  answer = "OK (not found)";
+  assert.deepEqual(await run(), [1, GOOD[1]]);
+  answer = "OK";
 
   // Only a restore from the vault itself can notice this.
   const pack = [...colony.files.keys()].find((name) => name.includes("notes") && !name.includes("root"));

@@ -44,7 +44,8 @@ export async function examineSetUp(checks: Checks, dataDir: string, sources: Sou
 export async function examineOthers(checks: Checks, sources: Source[]): Promise<void> {
   const others = findSources().filter(({ dir }) => !sources.some((source) => source.dir === dir));
   const named = others.map(({ label, dir }) => `${label} (${dir})`).join(", ");
-  if (named) await checks.add("not protected", () => `${named}. ${MEND}`);
+  const gain = "It takes their instructions and skills too, which a backup of a memory folder leaves out.";
+  if (named) await checks.add("not protected", () => `${named}. ${MEND} ${gain}`);
 }
 
 /** With no variables, as a scheduler starts it. Windows cannot start a program without them. */

@@ -44,14 +44,23 @@ export async function examineSource(source: Source, examination: Examination): P
   const trouble = troubleOf(dataDir, source);
   if (trouble)
     throw new Attention(`${trouble.message} ${state}${status.lastRun.error ? ` ${MEND}` : ""}`, trouble.code);
-  const position = status.agreed?.vault === repository?.vault.id ? status.agreed?.position : undefined;
-  if (repository && position && !(await openStore(repository, source.label).follows(position))) {
-    throw new Attention(`The vault lacks what it had at ${status.equalAt}. ${MEND}`, "HISTORY_MISSING");
-  }
+  if (repository) await checkVaultHasIt(repository, source, status);
   if (unsaved && daysSince(status.lastRun.at, new Date()) > maxAgeDays) {
     throw new Attention(`${state} Nothing has saved it for too long. ${MEND}`);
   }
   return unsaved ? `${state} \`colony-memory sync\` saves it now.` : state;
+}
+
+async function checkVaultHasIt(repository: Repository, { label }: Source, { agreed, equalAt }: Status): Promise<void> {
+  if (!agreed) return;
+  if (agreed.vault !== repository.vault.id) {
+    const problem = `It was last synced with another vault than ${repository.vault.location}.`;
+    const advice = "Hooks and the timer use the saved one, so drop the variable or flag that names this one";
+    throw new Attention(`${problem} ${advice}, or run \`colony-memory init\` to move here.`);
+  }
+  if (!(await openStore(repository, label).follows(agreed.position))) {
+    throw new Attention(`The vault lacks what it had at ${equalAt}. ${MEND}`, "HISTORY_MISSING");
+  }
 }
 
 /** In words. Undefined if nothing is. */

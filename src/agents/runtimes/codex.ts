@@ -39,10 +39,14 @@ export const codex: Runtime = {
   hookSettings: (home, launcher) => [
     { path: join(home, "hooks.json"), syntax: "json", entries: commandHooks("codex", launcher, spell) },
   ],
-  hookAdvice(home) {
-    const trust = "Codex skips a hook until you trust it: start codex, type /hooks, and trust colony-memory's two.";
-    if (objectAt(configOf(home), "features").memories === true) return [trust];
-    return [trust, "Codex's memory is off. To have it read and kept, run `codex features enable memories`."];
+  hookAdvice: "Codex skips a hook until you trust it: start codex, type /hooks, and trust colony-memory's two.",
+  memoryAdvice(home) {
+    const isOff = objectAt(configOf(home), "features").memories !== true;
+    const first = join(home, "memories");
+    const isHidden = existsSync(first) && hasMemory(home, "memories_v2") && !hasMemory(home, "memories");
+    const switchOn = "Codex's memory is off. To have it read and kept, run `codex features enable memories`.";
+    const uncover = `Codex reads memories/, but its memory is in memories_v2/. Move ${first} away.`;
+    return [...(isOff ? [switchOn] : []), ...(isHidden ? [uncover] : [])];
   },
   hooksOff: (home) =>
     objectAt(configOf(home), "features").hooks === false ? "Run `codex features enable hooks`." : undefined,
@@ -56,13 +60,15 @@ function spell(words: string[]): object {
     : { command };
 }
 
+const hasMemory = (home: string, folder: string): boolean => existsSync(join(home, folder, "memory_summary.md"));
+
 function usesFirstLayout(home: string): boolean {
   return existsSync(join(home, "memories")) || objectAt(configOf(home), "memories").version === "v1";
 }
 
 function layoutIn(home: string): Layout {
   // Creating `memories/` would turn Codex away from the memory that it has in `memories_v2/`.
-  const staysSecond = existsSync(join(home, "memories_v2", "memory_summary.md")) && !usesFirstLayout(home);
+  const staysSecond = hasMemory(home, "memories_v2") && !usesFirstLayout(home);
   return {
     ...TAKEN,
     pathOf: (name) => (staysSecond && name.startsWith("memories/") ? undefined : TAKEN.pathOf(name)),

@@ -58,7 +58,7 @@ export const hermes: Runtime = {
       outlastsHooks: /^\s*(export\s+)?COLONY_/m.test(textOf(join(home, ".env"))),
     },
   ],
-  hookAdvice: () => ["If Hermes's gateway is running, run `hermes gateway restart`."],
+  hookAdvice: "If Hermes's gateway is running, run `hermes gateway restart`.",
   hooksOff(home) {
     const disabled = Object.values(objectAt(settingsIn(configFile(home)), "plugins", "disabled"));
     return disabled.includes(PLUGIN) ? `Run \`hermes plugins enable ${PLUGIN}\`.` : undefined;

@@ -44,7 +44,7 @@ export const openClaw: Runtime = {
     ];
     return [{ ...configFile(home), entries }];
   },
-  hookAdvice: () => ["If OpenClaw's gateway is running, run `openclaw gateway restart`."],
+  hookAdvice: "If OpenClaw's gateway is running, run `openclaw gateway restart`.",
   hooksOff(home) {
     const { enabled, deny } = objectAt(configOf(home), "plugins");
     const off = enabled === false || (Array.isArray(deny) && deny.includes(SKILL));

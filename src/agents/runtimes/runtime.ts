@@ -46,7 +46,9 @@ export interface Runtime {
   /** What makes it call `launcher hook EVENT NAME`. */
   hookSettings(home: string, launcher: string[]): SettingsEdit[];
   /** What is left for the user to do once the hooks are in place. */
-  hookAdvice(home: string): string[];
+  hookAdvice?: string;
+  /** What the user must do before it reads all the memory that is in its home. */
+  memoryAdvice?(home: string): string[];
   /** Why hooks that are in place do not run. */
   hooksOff?(home: string): string | undefined;
   /** Where its user sets a variable. */

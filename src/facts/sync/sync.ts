@@ -7,6 +7,7 @@ import { openStore } from "../../repository/open.js";
 import type { Repository, Snapshot, SnapshotStore } from "../../repository/store.js";
 import { quoteSome } from "../../text/quote-some.js";
 import { scrub } from "../erase.js";
+import { isShared } from "../fact.js";
 import { clearPending, notePending, readMeta, writeMeta } from "../schema.js";
 import type { FactStore } from "../store.js";
 import { decodeShared, encodeShared } from "./documents.js";
@@ -26,11 +27,7 @@ export async function syncFacts(store: FactStore, repository: Repository): Promi
     // A store keeps showing what it first read, so each attempt opens its own.
     const vaulted = openStore(repository, FACTS_LABEL);
     const newest = await newestOf(vaulted);
-    const step = merge(
-      store,
-      decodeShared(newest?.documents ?? new Map()),
-      Number(readMeta(store.database, PUSHED_ROUND) ?? 0),
-    );
+    const step = merge(store, decodeShared(newest?.documents ?? new Map()), pushedRoundOf(store));
     if (step.lost.length > 0) {
       const problem = `Another machine changed or forgot ${quoteSome(step.lost)} later, without seeing what was written here.`;
       store.warn(
@@ -67,6 +64,14 @@ export async function syncFacts(store: FactStore, repository: Repository): Promi
     return { pushed: step.pushed.size, pulled: pulled.size };
   }
 }
+
+/** How many facts the next sync would send. It makes no request. */
+export function countUnsynced(store: FactStore): number {
+  const pushedRound = pushedRoundOf(store);
+  return store.readable(store.select("").filter(isShared)).filter(({ round = 0 }) => round >= pushedRound).length;
+}
+
+const pushedRoundOf = ({ database }: FactStore): number => Number(readMeta(database, PUSHED_ROUND) ?? 0);
 
 async function newestOf(vaulted: SnapshotStore): Promise<Snapshot | null> {
   return (await vaulted.latest()) && vaulted.read(undefined, { verify: true });

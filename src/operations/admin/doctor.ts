@@ -9,6 +9,7 @@ import { examineLabel, examineQuota } from "../../agents/health/vault.js";
 import { invalidArguments, quote } from "../../errors.js";
 import { factsFolder, hasDataKey } from "../../facts/data-key.js";
 import { openFacts } from "../../facts/open.js";
+import { countUnsynced } from "../../facts/sync/sync.js";
 import { MemoryFolder } from "../../files/memory-folder.js";
 import { ownPathsOf } from "../../files/own-paths.js";
 import { bestEffort } from "../../local/private-file.js";
@@ -71,7 +72,7 @@ async function examine(checks: Checks, context: Context, maxAgeDays: number | un
   const { dataDir, sources } = settings;
   await checks.add("secret", () => examineKeys(settings, context.options));
   if (settings.facts.mode !== "off" && hasDataKey(join(factsFolder(dataDir), "default"))) {
-    await checks.add("facts", async () => `${(await openFacts(context)).count()} facts open.`);
+    await checks.add("facts", () => examineFacts(context));
   }
   const stores = await examineVault(checks, context);
   if (stores) await examineLabels(checks, stores, context, maxAgeDays);
@@ -85,9 +86,15 @@ async function examine(checks: Checks, context: Context, maxAgeDays: number | un
     };
     await checks.add(`source ${source.label}`, () => examineSource(source, examination));
   }
-  if (sources.length === 0) return;
-  await examineSetUp(checks, dataDir, sources);
+  if (sources.length > 0) await examineSetUp(checks, dataDir, sources);
   await examineOthers(checks, sources);
+}
+
+async function examineFacts(context: Context): Promise<string> {
+  const store = await openFacts(context);
+  const [state, unsynced] = [`${store.count()} facts open.`, countUnsynced(store)];
+  if (unsynced === 0) return state;
+  return `${state} Durable ones that only this machine has: ${unsynced}. \`colony-memory memory-sync\` saves them.`;
 }
 
 async function examineVault(checks: Checks, context: Context): Promise<LabelStore[] | undefined> {

@@ -28,8 +28,10 @@ export default operation({
   examples: [{}, { yes: true, add: "~/notes", label: "notes" }, { undo: true }],
 
   async run(args, context) {
-    if (args.undo) return undo(context, args.dry_run === true);
     if (!args.add) refuseWithout("add", args, ["label"]);
+    if (args.undo && (args.add || args.heartbeat !== undefined || args.hooks === false || args.timer === false))
+      throw invalidArguments("--undo removes all hooks and the timer, and cannot be narrowed or change a setting.");
+    if (args.undo) return undo(context, args.dry_run === true);
     const asks = !args.yes && !args.dry_run;
     if (asks && context.piped)
       throw invalidArguments("There is no terminal to ask at. Pass --yes to go on without asking.");

@@ -6,8 +6,9 @@ import { readNote, writeNote } from "../../agents/notes.js";
 import { sendHeartbeat } from "../../agents/timer/heartbeat.js";
 import { type Options, stateFolders } from "../../config/settings.js";
 import type { Source } from "../../config/sources.js";
-import type { Answer, ErrorBody, Warning } from "../../errors.js";
+import { type Answer, type ErrorBody, quote, type Warning } from "../../errors.js";
 import { ownPathsOf } from "../../files/own-paths.js";
+import { quoteSome } from "../../text/quote-some.js";
 import memoryCurate from "../facts/curate.js";
 import { repositoryOf } from "../stores.js";
 import { apart, syncSource, syncUnattended, troublesOf } from "./runs.js";
@@ -28,7 +29,7 @@ export async function runTimer(options: Options): Promise<Warning[]> {
   const troubles = troublesOf(options);
   const last = readNote(dataDir, "drill");
   const isDue = !last || last.error || Math.abs(daysSince(last.at, new Date())) >= DRILL_DAYS;
-  const unrestored = isDue && troubles.length === 0 ? await drillAll(options, sources) : undefined;
+  const unrestored = isDue && troubles.length === 0 ? (await drillAll(options, sources)).error : undefined;
   const problems = [...troubles, unsynced, uncurated, unrestored].flatMap((problem) => problem ?? []);
   const unheard = await beat(options, problems.length === 0);
 
@@ -39,17 +40,21 @@ export async function runTimer(options: Options): Promise<Warning[]> {
   return unheard ? [...problems, unheard] : problems;
 }
 
-/** Returns the first failure. */
-export async function drillAll(options: Options, sources: Source[]): Promise<ErrorBody | undefined> {
+/** `error` is the first failure, and `advice` tells of what only the vault has. */
+export async function drillAll(options: Options, sources: Source[]) {
   let error: ErrorBody | undefined;
+  const advice: string[] = [];
   for (const source of sources) {
     const reply = await apart(options, async (context) =>
       drill(await repositoryOf(context), source, ownPathsOf(options), () => syncSource(options, { source })),
     );
     error ??= errorOf(reply);
+    if (reply.status === "error" || reply.result.length === 0) continue;
+    const problem = `In ${quote(source.label)}, ${quoteSome(reply.result)} can have no place here, and did not come back.`;
+    advice.push(`${problem} Fetch that with \`colony-memory restore --label ${source.label} --to FOLDER\`.`);
   }
   writeNote(stateFolders(options).dataDir, "drill", { at: new Date().toISOString(), error });
-  return error;
+  return { error, advice };
 }
 
 async function curate(options: Options): Promise<ErrorBody | undefined> {

@@ -2,7 +2,7 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { type Catalogue, pathWithin, readCatalogue } from "../../../agents/catalogue.js";
+import { type Catalogue, pathWithin, plainLabels, readCatalogue } from "../../../agents/catalogue.js";
 import { addedSource, chooseSources } from "../../../agents/choose-sources.js";
 import { secretPath, sheetPath, usualSecretPath } from "../../../agents/recovery-sheet.js";
 import { describeSurvey, SAME_DISK, type Survey, sharesDisk, survey } from "../../../agents/survey.js";
@@ -10,7 +10,7 @@ import { configPath, expandPath, homeFolder, settingPath } from "../../../config
 import { type Options, resolveSettings, type Settings, stateFolders } from "../../../config/settings.js";
 import type { Source } from "../../../config/sources.js";
 import { generateSecret } from "../../../crypto/age.js";
-import { hasCode } from "../../../errors.js";
+import { hasCode, quote } from "../../../errors.js";
 import { ownPathsOf } from "../../../files/own-paths.js";
 import { Context } from "../../context.js";
 import { repositoryOf } from "../../stores.js";
@@ -32,6 +32,8 @@ export interface Plan {
   sources: Source[];
   surveys: Survey[];
   catalogue: Catalogue;
+  /** What the user should know before going on. */
+  cautions: string[];
   /** The file that the user gave, or else `keptSecret`. */
   secretFile: string;
   /** The one that hooks read. */
@@ -68,10 +70,10 @@ export async function planInit(wishes: Wishes, context: Context, dialogue: Dialo
   dialogue?.begin();
   show("On this machine", here);
   given = { ...given, ...(await dialogue?.askVault(given)) };
-  const catalogue = await catalogueIn(given, context).catch(async (error: unknown) => {
+  const { catalogue, plain } = await readVault(given, context).catch(async (error: unknown) => {
     if (!dialogue || !hasCode(error, "MISSING_SECRET", "DECRYPTION_FAILED")) throw withAdvice(error);
     given = { ...given, ...(await dialogue.askSecret()) };
-    return catalogueIn(given, context).catch((again: unknown) => Promise.reject(withAdvice(again)));
+    return readVault(given, context).catch((again: unknown) => Promise.reject(withAdvice(again)));
   });
   const sources = sourcesWith(catalogue);
   dialogue?.show(
@@ -82,7 +84,8 @@ export async function planInit(wishes: Wishes, context: Context, dialogue: Dialo
   const secret = resolveSettings(given).secret ?? (await generateSecret());
   const options = { ...given, vault: given.vault || "colony", secret, secretFile: undefined, sources };
   const settings = resolveSettings(options);
-  if (sharesDisk(settings.vault, sources)) dialogue?.warn(SAME_DISK);
+  const cautions = [...plain.map(adviceOnPlainLabel), ...(sharesDisk(settings.vault, sources) ? [SAME_DISK] : [])];
+  for (const caution of cautions) dialogue?.warn(caution);
   const givenFile = given.secretFile && settingPath("secretFile", given.secretFile);
   const keptSecret = givenFile && staysPut(givenFile, folder) ? givenFile : secretPath(folder, secret);
   return {
@@ -91,6 +94,7 @@ export async function planInit(wishes: Wishes, context: Context, dialogue: Dialo
     sources,
     surveys: sources.map((source) => survey(source, ownPathsOf(given))),
     catalogue,
+    cautions,
     secretFile: givenFile || keptSecret,
     keptSecret,
     hadSecret: Boolean(given.secret || given.secretFile),
@@ -107,7 +111,7 @@ function staysPut(secretFile: string, ownFolder: string): boolean {
 }
 
 /** With local state of its own, which it throws away. */
-async function catalogueIn(options: Options, { acceptRollback }: Context): Promise<Catalogue> {
+async function readVault(options: Options, { acceptRollback }: Context) {
   const { vault } = resolveSettings(options);
   const home = mkdtempSync(join(tmpdir(), "colony-memory-"));
   const reader = new Context(
@@ -115,11 +119,17 @@ async function catalogueIn(options: Options, { acceptRollback }: Context): Promi
     { caller: "command", acceptRollback },
   );
   try {
-    return await readCatalogue(await repositoryOf(reader));
+    const repository = await repositoryOf(reader);
+    return { catalogue: await readCatalogue(repository), plain: await plainLabels(repository) };
   } finally {
     await reader.close();
     rmSync(home, { recursive: true, force: true });
   }
+}
+
+function adviceOnPlainLabel(label: string): string {
+  const problem = `The label ${quote(label)} is not encrypted, so with a secret its backups and restores fail here.`;
+  return `${problem} If it is this machine's, run \`colony-memory migrate --adopt --label ${label}\` after init.`;
 }
 
 function withAdvice(error: unknown): unknown {

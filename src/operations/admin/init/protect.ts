@@ -71,7 +71,7 @@ function makeFolder({ dir, home }: Source): void {
 }
 
 /** Returns how many sources were synced. */
-async function syncAll({ options, sources }: Plan, context: Context, { problems }: Result): Promise<number> {
+async function syncAll({ options, sources }: Plan, context: Context, { problems, next }: Result): Promise<number> {
   const synced: Source[] = [];
   for (const source of sources) {
     context.progress(`Syncing ${source.label}`);
@@ -84,7 +84,9 @@ async function syncAll({ options, sources }: Plan, context: Context, { problems 
   problems.push(...troublesOf({ ...options, sources: synced }));
   const facts = await syncFacts(options);
   context.progress("Restoring from the vault, to compare");
-  const failures = [facts.status === "error" ? facts.error : undefined, await drillAll(options, synced)];
+  const drilled = await drillAll(options, synced);
+  const failures = [facts.status === "error" ? facts.error : undefined, drilled.error];
+  next.push(...drilled.advice, ...hostsOf(sources).flatMap(({ runtime, home }) => runtime.memoryAdvice?.(home) ?? []));
   for (const failure of failures) if (failure) problems.push({ code: failure.code, message: failure.message });
   return synced.length;
 }
@@ -105,11 +107,8 @@ function wire({ options, settings: { dataDir }, sources, ...plan }: Plan, contex
       hooks.push(shownHooks(host, dataDir));
       const { runtime, home } = host;
       const off = runtime.hooksOff?.(home);
-      const advice = [
-        ...runtime.hookAdvice(home),
-        ...(off ? [`${runtime.title}'s hooks are switched off. ${off}`] : []),
-      ];
-      next.push(...advice.filter((step) => !next.includes(step)));
+      if (runtime.hookAdvice && !next.includes(runtime.hookAdvice)) next.push(runtime.hookAdvice);
+      if (off) next.push(`${runtime.title}'s hooks are switched off. ${off}`);
     });
   }
   if (plan.timer) attempt(problems, "There is no timer.", () => (result.timer = installTimer(dataDir)));

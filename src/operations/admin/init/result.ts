@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { launcherIn } from "../../../agents/launcher.js";
-import { describeSurvey, SAME_DISK, sharesDisk } from "../../../agents/survey.js";
+import { describeSurvey } from "../../../agents/survey.js";
 import { plannedTimer } from "../../../agents/timer/timer.js";
 import { type Host, hookFiles, hostsOf } from "../../../agents/wiring.js";
 import { vaultName } from "../../../config/settings.js";
@@ -51,7 +51,7 @@ export function planned({ settings, sources, ...plan }: Plan): Result {
     next: [
       `Print ${plan.sheet}, or put it in a password manager. Keep it away from this machine: it is the only way back.`,
       ...(plan.catalogue.size === 0 && plan.hadSecret ? [NOTHING_TO_BRING] : []),
-      ...(sharesDisk(vault, sources) ? [SAME_DISK] : []),
+      ...plan.cautions,
     ],
   };
 }
