@@ -23,7 +23,7 @@ async function compare({ command, notebook, rounds, alone }, title, prepare, gro
 
   const rows = workspaces.map(({ size }, at) => {
     const [our, ...others] = figures.slice(at * programs.length, (at + 1) * programs.length);
-    const cells = others.map(({ ms, peak }) => `${milliseconds(ms)}, ${peak.toFixed(0)} MB`);
+    const cells = others.map(({ ms, cpu, peak }) => `${milliseconds(ms)} (${cpu.toFixed(0)}), ${peak.toFixed(0)} MB`);
     const ratio = alone ? [] : [against(our.ms / others[1].ms, 1)];
     return [
       size,
@@ -36,6 +36,7 @@ async function compare({ command, notebook, rounds, alone }, title, prepare, gro
   });
   const others = alone ? [] : ["With a secret", "restic", "git", "Ours / restic"];
   printTable([title, "Ours", "Processor time", "Peak memory, MB", ...others], rows);
+  if (!alone) console.log("In brackets: processor time.");
   const growth = figures[programs.length].ms / figures[0].ms;
   console.log(
     `Ten times the size, times as long: ${growthTarget ? against(growth, growthTarget) : growth.toFixed(2)}\n`,

@@ -12,6 +12,8 @@ const MAX_COMPRESSED_BYTES = 600_000;
 const MAX_SLICE_BYTES = 16 * MB;
 /** Node compresses on four threads, which a smaller run is not worth starting. */
 const [PARALLEL_SLICES, PARALLEL_FROM_BYTES] = [4, 2 * MB];
+/** Four would raise the peak at the 64 MB limit by 20 MB. */
+const OPENED_AT_ONCE = 2;
 /** Too large for a free Colony vault anyway. Level 4 takes 0.6 of the usual time, and 3% more room. */
 const HASTY_FROM_BYTES = 16 * MB;
 /** What gzip usually leaves of prose. */
@@ -74,7 +76,7 @@ export async function joinPacks(
   let filled = 0;
   while (files.length > 0) {
     const opening = files
-      .splice(0, PARALLEL_SLICES)
+      .splice(0, OPENED_AT_ONCE)
       .map(async (read) => unseal(await read(), what, cipher, { checked: true }));
     for (const { bytes } of await Promise.all(opening)) {
       const [, slice] = decodePack(bytes, label, what);
