@@ -69,7 +69,6 @@ export async function manySnapshots({ command }) {
     "status in detail": { detail: true },
     diff: {},
     search: { query: "Turn" },
-    blame: { name: nameOf(2) },
   };
   const rows = [];
   for (const [name, args] of Object.entries(requests)) {
