@@ -15,8 +15,8 @@ import { against } from "./support.js";
 
 const SNAPSHOTS = 5000;
 const CHAIN_RECORDS = 1500;
-/** The one in the middle and the newest. Only they are restored, so only they need their true hash. */
-const RESTORED = [SNAPSHOTS / 2, SNAPSHOTS - 1];
+/** The one in the middle and the newest two. Only they are read, so only they need their true hash. */
+const RESTORED = [SNAPSHOTS / 2, SNAPSHOTS - 2, SNAPSHOTS - 1];
 const START = Date.UTC(2026, 0, 1);
 
 const nameOf = (number) => `topic-${number % 100}/note-${number}.md`;
