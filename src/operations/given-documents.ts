@@ -11,7 +11,9 @@ interface DiskOptions extends Partial<Pick<SourceOptions, "boundary" | "mayBeEmp
 /** The `documents` argument, checked. */
 export function givenDocuments(given: Record<string, unknown>): Documents {
   const documents = new Map<string, string>();
-  for (const [name, text] of Object.entries(given)) {
+  // Object.entries takes several times as long on a large object.
+  for (const name of Object.keys(given)) {
+    const text = given[name];
     if (typeof text !== "string") {
       const advice = text === null ? " null removes a document only in a backup with merge." : "";
       throw invalidArguments(`documents: the text of ${quote(name)} must be a string.${advice}`);

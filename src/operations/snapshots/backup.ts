@@ -128,9 +128,10 @@ function warnOfCollision({ doc_names, changes }: BackupResult, { warn }: Context
 function documentsIn({ documents, ...args }: Arguments): Content {
   if (!documents) throw invalidArguments("Give from, a list of files and folders, or documents, as {name: text}.");
   refuseWithout("from", args, ["exclude", "extensions"]);
-  const entries = Object.entries(documents);
-  if (entries.length === 0) throw invalidArguments("documents is empty. Give at least one {name: text}.");
+  if (Object.keys(documents).length === 0)
+    throw invalidArguments("documents is empty. Give at least one {name: text}.");
   if (!args.merge) return { documents: givenDocuments(documents) };
+  const entries = Object.entries(documents);
   return {
     documents: givenDocuments(Object.fromEntries(entries.filter(([, text]) => text !== null))),
     removals: entries.filter(([, text]) => text === null).map(([name]) => name),
