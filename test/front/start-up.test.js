@@ -45,5 +45,5 @@ test("a process loads only what its action needs", async (t) => {
 test("a hook with nothing to do loads no operation and no schema", async () => {
   const schemas = /ZodMiniType/;
   assert.match(await loadedCode(localAgent(), [], { action: "status" }), schemas);
-  assert.doesNotMatch(await loadedCode(localAgent(), ["hook", "save"]), schemas);
+  assert.doesNotMatch(await loadedCode(localAgent(), ["hook", "turn-end", "claude-code"]), schemas);
 });
