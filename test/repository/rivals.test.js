@@ -121,6 +121,8 @@ async function play(scene, { encrypted, cast, order }, clock) {
     const copied = outcomes.some(({ value }, index) => value && actors[index].role === "copier");
     if (copied && !scene.spoil && !(scene.format && encrypted)) assert.notDeepEqual(await found(spare), []);
     if (scene.lead === "copier") {
+      // Wherever a copy was cut short, what its root lists restores.
+      if (spare.files.has(ROOT_FILE)) await found(spare);
       await copyLabel(lead.repository(vault), lead.repository(spare), "default", false);
       assert.deepEqual(await found(spare), after);
     }
