@@ -15,6 +15,10 @@ export const STOP_WORDS = new Set(
 /** Words that few other languages have, and few English sentences lack. */
 export const SIGN_OF_ENGLISH = /\b(?:the|and|of|that|with|this|you|are|have|from|it|for|what|your)\b/i;
 
+/** An accented letter, or a little word of another language in Latin letters. */
+export const SIGN_OF_OTHER_LANGUAGE =
+  /[\u00c0-\u024f]|(?<!\S)(?:[wzy]|na|je|se|der|das|den|dem|und|mit|ist|eine?|zu|im|l[aeo]s?|el|en|et|des?|une?|il|di|che|con|och|att|ja|az|egy|ve|bir) /i;
+
 /** Forms that a stemmer cannot lead back to their word. Those with a common second meaning (left, rose) are omitted. */
 export const IRREGULAR_FORMS = new Map(
   words(`

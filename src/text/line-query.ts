@@ -30,7 +30,7 @@ export class LineQuery extends Query {
     this.#candidates = new RegExp(`${this.mayMatch.source}|${phrase}`, "gi");
   }
 
-  *linesIn(text: string): Generator<MatchingLine> {
+  *linesIn(text: string, withinEnglish = false): Generator<MatchingLine> {
     for (let end = 0; end < text.length; ) {
       this.#candidates.lastIndex = end;
       const found = this.#candidates.exec(text);
@@ -38,7 +38,7 @@ export class LineQuery extends Query {
       const offset = text.lastIndexOf("\n", found.index) + 1;
       end = text.indexOf("\n", found.index) + 1 || text.length;
       const line = text.slice(offset, end).trim();
-      const held = this.termsIn(line);
+      const held = this.termsIn(line, withinEnglish);
       const exact = (held.length > 0 || this.#phraseSuffices) && this.#phrase.test(foldText(unescaped(line)));
       if (exact || held.length > 0) yield { text: line, offset, terms: held, exact };
     }

@@ -1,5 +1,6 @@
 import { readableText } from "./binary-form.js";
 import { changedRegion, countLineFeeds } from "./changed-region.js";
+import { SIGN_OF_ENGLISH } from "./english.js";
 import { unescaped } from "./fold.js";
 import { LineQuery, type MatchingLine } from "./line-query.js";
 import { idf } from "./query.js";
@@ -73,7 +74,7 @@ export class LineSearch {
   }
 
   best(): Hit[] {
-    return this.#ranked(this.limit).map(([, { place, line, match, score }]) => {
+    return this.#ranked(this.limit).map(({ place, line, match, score }) => {
       const { name, snapshot_id, removed } = place;
       const [rarest] = match.terms.toSorted((left, right) => this.#weightOf(right) - this.#weightOf(left));
       const excerpt = this.#excerpt(match.text, rarest);
@@ -81,17 +82,22 @@ export class LineSearch {
     });
   }
 
-  #ranked(count: number): [string, Found][] {
+  #ranked(count: number): Found[] {
     this.#weights = new Map(this.#query.terms.map((term) => [term, this.#weightOf(term)]));
-    for (const found of this.#found.values()) found.score = this.#scoreOf(found);
-    return [...this.#found].sort(([, left], [, right]) => byRank(left, right)).slice(0, count);
+    const all = [...this.#found.values()];
+    for (const found of all) found.score = this.#scoreOf(found);
+    // Only what can make the list is sorted with the slower comparison.
+    const lowest = new Float64Array(all.map(({ score }) => score)).sort().at(-count) ?? 0;
+    const contenders = all.filter(({ score }) => score >= lowest);
+    return contenders.sort(byRank).slice(0, count);
   }
 
   #scoreOf({ match, nearby }: Found): number {
-    const add = (total: number, term: string): number => total + (this.#weights.get(term) ?? 0);
-    const own = match.terms.reduce(add, 0);
-    return own + NEARBY_SHARE * nearby.reduce(add, 0) + (match.exact ? 1 + own / 2 : 0);
+    const own = match.terms.reduce(this.#plusWeight, 0);
+    return own + NEARBY_SHARE * nearby.reduce(this.#plusWeight, 0) + (match.exact ? 1 + own / 2 : 0);
   }
+
+  readonly #plusWeight = (total: number, term: string): number => total + (this.#weights.get(term) ?? 0);
 
   #weightOf(term: string): number {
     return idf(this.#holding.get(term) ?? 0, Math.max(this.#matchingLines, this.#searchedLength / TYPICAL_LINE_LENGTH));
@@ -99,11 +105,12 @@ export class LineSearch {
 
   #add(place: Place, text: string, start: number, end: number): void {
     this.#searchedLength += end - start;
-    const termsOfName = this.#query.termsIn(place.name);
+    const isEnglish = SIGN_OF_ENGLISH.test(text);
+    const termsOfName = this.#query.termsIn(place.name, isEnglish);
     const recent: Found[] = [];
     let line = 1;
     let counted = 0;
-    for (const match of this.#query.linesIn(text.slice(start, end))) {
+    for (const match of this.#query.linesIn(text.slice(start, end), isEnglish)) {
       line += countLineFeeds(text, counted, start + match.offset);
       counted = start + match.offset;
       const found: Found = { place, line, match, nearby: [], score: 0 };
@@ -124,7 +131,7 @@ export class LineSearch {
 
   #keep(found: Found): void {
     const { place, match } = found;
-    const key = `${place.name}\n${match.text}`;
+    const key = keyOf(found);
     const known = this.#found.get(key);
     // Of equal lines in one version, the first is kept.
     if (known?.place === place) return;
@@ -136,7 +143,8 @@ export class LineSearch {
     if (!known && this.#floor && byRank(found, this.#floor) >= 0) return;
     if (this.#found.size >= 2 * (this.limit + SPARE_LINES)) {
       const best = this.#ranked(this.limit + SPARE_LINES);
-      [this.#found, this.#floor] = [new Map(best), best.at(-1)?.[1]];
+      this.#found = new Map(best.map((kept) => [keyOf(kept), kept]));
+      this.#floor = best.at(-1);
     }
     // The text is cut from the key, since one cut from the document would keep all of that in memory.
     match.text = key.slice(place.name.length + 1);
@@ -153,6 +161,8 @@ export class LineSearch {
     return `${start > 0 ? "…" : ""}${wholeCharacters}${end < text.length ? "…" : ""}`;
   }
 }
+
+const keyOf = ({ place, match }: Found): string => `${place.name}\n${match.text}`;
 
 function credit({ match, nearby }: Found, terms: string[]): void {
   for (const term of terms) if (!match.terms.includes(term) && !nearby.includes(term)) nearby.push(term);

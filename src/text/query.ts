@@ -1,4 +1,4 @@
-import { IRREGULAR_FORMS, SIGN_OF_ENGLISH } from "./english.js";
+import { IRREGULAR_FORMS, SIGN_OF_ENGLISH, SIGN_OF_OTHER_LANGUAGE } from "./english.js";
 import { ESCAPE_START, foldText, NOT_ASCII, unescaped } from "./fold.js";
 import { areForms, SHARED_LETTERS } from "./stems.js";
 import { MAX_REMEMBERED_WORDS, queryTerms, termsOfWord, wordsOf } from "./terms.js";
@@ -44,9 +44,9 @@ export class Query {
     }
   }
 
-  /** In the query's order, and in any of their forms. */
-  termsIn(text: string): string[] {
-    const isEnglish = SIGN_OF_ENGLISH.test(text);
+  /** In the query's order, and in any of their forms. Within an English document, a text is English unless it shows otherwise. */
+  termsIn(text: string, withinEnglish = false): string[] {
+    const isEnglish = (withinEnglish && !SIGN_OF_OTHER_LANGUAGE.test(text)) || SIGN_OF_ENGLISH.test(text);
     let held: string[] = [];
     for (let found = this.#pieces.exec(text); found; found = this.#pieces.exec(text)) {
       const [earlier, more] = [held, this.#termsInPiece(found[0], isEnglish)];

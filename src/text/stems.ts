@@ -61,7 +61,8 @@ export function areForms(one: string, other: string, amidEnglish: boolean): bool
   const shortest = amidEnglish ? SHORTEST_STEM_AMID_ENGLISH : SHARED_LETTERS;
   if (one.length < shortest || !other.startsWith(one.slice(0, shortest))) return false;
   if (!/^[a-z]+$/.test(one + other) || Math.max(one.length, other.length) > MAX_STEMMED_LENGTH) return false;
-  return LATIN.some((stemmer) => {
+  // English text has a foreign name at most, and loading the library's stemmers takes as long as a whole search.
+  return (amidEnglish ? [westSlavic] : LATIN).some((stemmer) => {
     const stem = stemmer(one);
     return stem.length >= shortest && stem === stemmer(other);
   });

@@ -71,6 +71,12 @@ test("words are found as people write them, by search and by recall alike", asyn
   }
 });
 
+test("a line in another language keeps its forms within an English file", () => {
+  const file = ["Notes for the trip", "Wir fahren mit Kindern", "Warszawie", "plane = 1"].join("\n");
+  const linesFor = (query) => searched(query, { file }).map(({ line }) => line);
+  assert.deepEqual(["Kinder", "Warszawa", "plan"].map(linesFor), [[2], [3], []]);
+});
+
 test("the best line outlasts any number of weaker ones", () => {
   const weak = Array.from({ length: 25_000 }, (_, index) => `otter ${index}`).join("\n");
   const hits = searched("sea otter", { a: `sea otter first\n\n\n${weak}\n\n\nsea otter at the end` }, 2);
