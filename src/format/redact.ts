@@ -4,7 +4,7 @@ import type { Attributes, Content, FileAttributes } from "./attributes.js";
 import type { Documents } from "./documents.js";
 import { LEGACY_ENCODINGS, type Span, type Spelling, spellingOf, WIDE_ENCODINGS } from "./spellings.js";
 
-const MARK = "[purged]";
+export const MARK = "[purged]";
 const SQLITE_HEADER = "SQLite format 3\0";
 /** UTF-16 without a mark can be valid UTF-8, but then it is full of these. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is looked for

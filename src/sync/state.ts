@@ -3,6 +3,7 @@
 
 import { randomHex } from "../crypto/hash.js";
 import type { Origin } from "../format/origin.js";
+import { MARK as PURGED } from "../format/redact.js";
 import type { Position } from "../repository/store.js";
 import { mergeFile } from "../text/merge/file.js";
 import { likelyRenames } from "../text/merge/renames.js";
@@ -75,6 +76,8 @@ export function afterWriting(state: State, { memory }: Folder): State {
     const ours = memory.documents.get(renames.get(name) ?? name);
     if (ours === undefined || theirs === undefined) return false;
     if (before === theirs) return memory.executable.has(name) === incoming.executable.has(name);
+    // A line that a purge has yet to reach on the disk would pass for an edit.
+    if (before?.includes(PURGED) && ours !== theirs) return false;
     const { document, lost } = mergeFile(name, { base: before ?? "", ours, theirs });
     return !lost && document === ours;
   });

@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import crypto from "node:crypto";
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
-import { join } from "node:path";
 import { generateSecret } from "../../src/crypto/age.ts";
 import { sha256Hex } from "../../src/crypto/hash.ts";
 import { ColonyMemoryError } from "../../src/errors.ts";
@@ -108,13 +107,8 @@ class Simulation {
     return `${id} key-${id}-end ${noise(60, id)}`;
   }
 
-  /** At the simulation's time, which is stored with a file, and is part of its stamp. */
   #write(machine, files) {
-    machine.write(files);
-    for (const [name, text] of Object.entries(files)) {
-      if (text !== null)
-        fs.utimesSync(join(machine.dir, name), new Date(Date.now() - 1000), new Date(Date.now() - 1000));
-    }
+    backdate(machine.write(files));
   }
 
   create(machine) {
@@ -166,6 +160,7 @@ class Simulation {
     const earlier = this.vault.clone();
     const away = intercepted(machine.vault, () => Promise.reject(outage()));
     const answer = await attempt(machine.isOffline ? away : machine.vault);
+    backdate(machine);
     this.counts.syncs++;
     if (answer?.error) {
       assert.ok(EXPECTED_FAILURES.includes(answer.error.code), JSON.stringify(answer.error));
@@ -185,7 +180,6 @@ class Simulation {
     const editing = (vault) =>
       intercepted(vault, async (_, perform) => {
         if (countdown-- !== 0) return perform();
-        await new Promise(setImmediate);
         const known = new Set(this.deleted);
         this.edit(machine);
         machine.deletedMeanwhile = new Set([...this.deleted].filter((id) => !known.has(id)));
@@ -252,6 +246,14 @@ class Simulation {
     }
     const everything = [await this.#history(this.vault), ...this.machines.map((machine) => machine.kept())].join();
     for (const text of this.purged) assert.ok(!everything.includes(text), `${text} came back`);
+  }
+}
+
+/** A file's time is stored with it, so what was written at the real time gets the simulation's. */
+function backdate({ dir }) {
+  const time = new Date(Date.now() - 1000);
+  for (const path of filesUnder(dir)) {
+    if (fs.statSync(path).mtime.getFullYear() < time.getFullYear() - 1) fs.utimesSync(path, time, time);
   }
 }
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { rmSync } from "node:fs";
+import fs, { rmSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { test } from "node:test";
 import { NO_FILES } from "../../src/sync/files.ts";
 import { newState } from "../../src/sync/state.ts";
@@ -114,6 +115,23 @@ test("purged text leaves the state at once, and comes back from no conflict, out
   await b.append("a.md", "B\n").sync();
   await assertErased(a, b, new Replica(vault).write(LEAKY));
   assert.equal(a.files["a.md"], "1\nkey [purged]\n3\nB\n");
+});
+
+test("a purged line that was then deleted does not come back from a machine that was killed before it wrote", async (t) => {
+  const { a, b } = await pair({ "a.md": LEAKY["a.md"] });
+  await a.ok("purge", { text: SECRET });
+  await a.sync();
+  await a.write({ "a.md": "1\n3\n" }).sync();
+  const { renameSync } = fs;
+  const kill = () => {
+    throw new Error("Killed.");
+  };
+  t.mock.method(fs, "renameSync", (from, to) => (to.endsWith("a.md") ? kill() : renameSync(from, to)));
+  syncBuiltinESMExports();
+  assert.equal((await b.trySync()).status, "error");
+  t.mock.restoreAll();
+  syncBuiltinESMExports();
+  assert.deepEqual(await settled(b, a), { "a.md": "1\n3\n" });
 });
 
 test("a purge between a sync's read and its commit holds", async () => {
