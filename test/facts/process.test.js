@@ -76,7 +76,7 @@ test("a write killed as it answers is there", async () => {
 test("SQLite loads only for facts, and age not for every fact", async () => {
   const agent = localAgent();
   const loadedBy = async (request, env) => {
-    const { code } = await loadedCode(agent.with(env), [], request);
+    const code = await loadedCode(agent.with(env), [], request);
     const marks = { sqlite: /libsql|CREATE TABLE/, age: /age-encryption\.org/, model: /@huggingface\/transformers/ };
     return Object.keys(marks).filter((name) => marks[name].test(code));
   };
