@@ -29,8 +29,11 @@ function lineEnd(source: string, from: number): number {
   return end < 0 ? source.length : end;
 }
 
-const lineLength = (source: string, start: number, end: number): number =>
-  end - start - (source[end - 1] === "\r" ? 1 : 0);
+/** Without a last comma, which a line of JSON gains and loses with its neighbours. */
+function lineLength(source: string, start: number, end: number): number {
+  const last = source[end - 1] === "\r" ? end - 1 : end;
+  return last - start - (source[last - 1] === "," ? 1 : 0);
+}
 
 /** Collects the record of one purge from the versions that it changes, oldest first. The newest finds are kept. */
 export class PurgeRecorder {

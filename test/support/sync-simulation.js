@@ -122,8 +122,10 @@ class Simulation {
     const lines = kindOf(name).split(text);
     const at = this.pick([lines.length, this.below(lines.length)]);
     const added = Array.from({ length: this.below(3) }, () => this.#line(familyOf(name)));
-    for (const line of lines.splice(at, lines.length > 6 ? this.below(2) : 0, ...added)) this.deleted.add(idOf(line));
+    const removed = lines.splice(at, lines.length > 6 ? this.below(2) : 0, ...added).map(idOf);
+    for (const id of removed) this.deleted.add(id);
     this.#write(machine, { [name]: kindOf(name).join(lines) });
+    return removed;
   }
 
   rename(machine) {
@@ -180,9 +182,7 @@ class Simulation {
     const editing = (vault) =>
       intercepted(vault, async (_, perform) => {
         if (countdown-- !== 0) return perform();
-        const known = new Set(this.deleted);
-        this.edit(machine);
-        machine.deletedMeanwhile = new Set([...this.deleted].filter((id) => !known.has(id)));
+        machine.deletedMeanwhile = new Set(this.edit(machine));
         return perform();
       });
     await this.sync(machine, (vault) => machine.trySync({}, editing(vault)));
