@@ -20,14 +20,14 @@ export interface Committed {
 
 export async function vaultedAt(head: Head, store: LabelStore, state: State, folder: Folder): Promise<Vaulted> {
   const theirs = head.snapshot ? filesOf(head.snapshot) : NO_FILES;
-  const { position } = state;
+  const { position, behind } = state;
   const hasMoved = position !== null && position.sha256 !== head.position?.sha256;
   const onlyHere = without(folder.memory, namesIn(theirs));
   const seenPurges = head.purges.filter(({ id }) => state.purges.includes(id));
   return {
     theirs,
     descends: head.snapshot !== null && (!hasMoved || (await store.follows(position))),
-    hasBase: !hasMoved || (await store.has(position.newest)),
+    hasBase: (!hasMoved || (await store.has(position.newest))) && (!behind || (await store.has(behind))),
     barred: purgedCopies(seenPurges, onlyHere.documents),
   };
 }

@@ -159,7 +159,14 @@ export class SyncRun {
 
   async #write({ plan, head, committed }: Agreement, folder: Folder): Promise<Refused[]> {
     const { present, incoming, writes, merged } = plan;
-    const agreed: State = { ...plan.state, position: committed.position, waiting: [], heldHere: stillHeld(plan) };
+    const behind = plan.state.behind ?? plan.state.position?.newest;
+    const agreed: State = {
+      ...plan.state,
+      position: committed.position,
+      behind,
+      waiting: [],
+      heldHere: stillHeld(plan),
+    };
     const erase = hasNewPurges(agreed, head);
     const journal =
       writes.length > 0 ? await this.#file.save({ ...agreed, base: present, incoming }, { erase }) : undefined;
@@ -171,8 +178,8 @@ export class SyncRun {
     });
     const unwritten = refused.map(({ name }) => name);
     // A purge has reached the folder only once every file is written.
-    const purged = refused.length === 0 && { purges: head.purges.map(({ id }) => id), erased: [] };
-    await this.#file.save({ ...agreed, base: overlaid(incoming, unwritten, present), ...purged }, { erase });
+    const finished = refused.length === 0 && { purges: head.purges.map(({ id }) => id), erased: [], behind: undefined };
+    await this.#file.save({ ...agreed, base: overlaid(incoming, unwritten, present), ...finished }, { erase });
     return refused;
   }
 

@@ -31,6 +31,8 @@ export interface State {
   base: Files | undefined;
   /** Where the label stood when they last did. */
   position: Position | null;
+  /** While some files are not yet written: the earlier snapshot, which those still equal. */
+  behind?: string | undefined;
   /** Versions since the base that the vault may lack, oldest first. */
   waiting: Version[];
   /** What the folder was being changed to. */

@@ -6,6 +6,10 @@ import { simulate } from "../support/sync-simulation.js";
 const [first, last = first] = (process.env.SEEDS ?? "1-3").split("-").map(Number);
 const steps = Number(process.env.STEPS ?? 160);
 
+test("a folder whose writes were cut short keeps a copy of what it loses once its base is pruned", async (t) => {
+  assert.ok((await simulate(t, 38, 300)).kills > 0);
+});
+
 for (let seed = first; seed <= last; seed++) {
   test(`machines converge and lose nothing (seed ${seed})`, async (t) => {
     const outcome = await simulate(t, seed, steps);
