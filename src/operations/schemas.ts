@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { isObject } from "../format/json.js";
 
+const MAX_MESSAGE_LENGTH = 1000;
 const MAX_PATTERN_LENGTH = 4096;
 
 /** What the command line needs to know of an argument, beside its type. */
@@ -62,6 +63,7 @@ export const time = (description: string) =>
   option(z.string(), `${description}: 2026-06-01, 2026-06-01T14:30Z, 3h, 2 days ago, tuesday or last week.`, {
     value: "TIME",
   });
+export const message = () => option(z.string().check(z.maxLength(MAX_MESSAGE_LENGTH)), "A note on what changed.");
 export const names = () => option(words(), "Only these documents: names, folders or globs.", { value: "GLOB" });
 
 export const fileFilters = () => ({

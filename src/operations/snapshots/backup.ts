@@ -8,20 +8,19 @@ import { fullId } from "../choose-snapshot.js";
 import type { Context } from "../context.js";
 import { documentsOnDisk, givenDocuments } from "../given-documents.js";
 import { operation } from "../operation.js";
-import { atLeast, backupResult, documentEdits, fileFilters, label, option, words } from "../schemas.js";
+import { atLeast, backupResult, documentEdits, fileFilters, label, message, option, words } from "../schemas.js";
 import { type SourceFolder, sourceAt } from "../source-at.js";
 import { lastSeen, storeFor } from "../stores.js";
 
 type Content = Pick<BackupRequest, "documents" | "attributes" | "unread" | "removals">;
 
-const MAX_MESSAGE_LENGTH = 1000;
 const ANSWERS: ErrorCode[] = ["INVALID_ARGS", "CONFLICT", "SnapshotNotFound"];
 
 const args = z.strictObject({
   from: option(words(), "Files and folders to read, instead of documents.", { value: "PATH" }),
   documents: option(documentEdits(), "The memory, as {name: text}."),
   label: label(),
-  message: option(z.string().check(z.maxLength(MAX_MESSAGE_LENGTH)), "A note on what changed."),
+  message: message(),
   merge: option(z.boolean(), "Lay these documents over the newest snapshot. A text of null removes one."),
   expect_latest: option(z.nullable(z.string()), "Fail with CONFLICT unless this id is the newest; null for none.", {
     value: "ID|none",

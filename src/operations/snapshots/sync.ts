@@ -7,17 +7,16 @@ import { storedLabel } from "../../repository/label-name.js";
 import { type SyncResult, syncFolder } from "../../sync/sync.js";
 import type { Context } from "../context.js";
 import { operation, type Terminal } from "../operation.js";
-import { label, option, strings, word } from "../schemas.js";
+import { label, message, option, strings, word } from "../schemas.js";
 import { repositoryOf } from "../stores.js";
 
-const MAX_MESSAGE_LENGTH = 1000;
 const LISTS = ["pushed", "pulled", "merged", "held"] as const;
 
 const args = z.strictObject({
   dir: option(word(), "The folder. Default: every source, else COLONY_MEMORY_DIR.", { value: "PATH" }),
   label: label(),
   exclude: option(strings(), "Gitignore patterns for files to neither send nor receive.", { value: "PATTERN" }),
-  message: option(z.string().check(z.maxLength(MAX_MESSAGE_LENGTH)), "A note on what changed."),
+  message: message(),
   dry_run: option(z.boolean(), "Tell what would happen, and change nothing."),
   accept_loss: option(z.boolean(), "Let the deletions through that are held."),
 });
