@@ -1,5 +1,5 @@
 import manifest from "../package.json" with { type: "json" };
-import { VARIABLES } from "../src/config/settings.js";
+import { VARIABLES } from "../src/config/variables.js";
 import { ERROR_CODES } from "../src/errors.js";
 import type { JsonObject } from "../src/format/json.js";
 import { argumentsOf } from "../src/operations/arguments.js";

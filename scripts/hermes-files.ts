@@ -1,5 +1,5 @@
 import manifest from "../package.json" with { type: "json" };
-import { VARIABLES } from "../src/config/settings.js";
+import { VARIABLES } from "../src/config/variables.js";
 import { argumentsOf } from "../src/operations/arguments.js";
 import { jsonSchemaOf } from "../src/operations/json-schema.js";
 import { loadOperations } from "../src/operations/list.js";

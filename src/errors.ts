@@ -113,6 +113,15 @@ export function fileError(doing: string, path: string, error: unknown): ColonyMe
   return new ColonyMemoryError("FILE_ERROR", `Cannot ${doing} ${JSON.stringify(path)} (${cause}). ${advice}`);
 }
 
+/** Does `work`, and tells its failure as a `fileError`. */
+export function onFile<T>(doing: string, path: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw fileError(doing, path, error);
+  }
+}
+
 /** A foreign error's message may quote the data it choked on, so only its kind and place are passed on. */
 export function asColonyMemoryError(error: unknown): ColonyMemoryError {
   if (error instanceof ColonyMemoryError) return error;
@@ -128,4 +137,8 @@ export function quote(text: string): string {
     /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+}
+
+export function failure(error: unknown): Answer<never> {
+  return { status: "error", error: asColonyMemoryError(error).toJSON() };
 }

@@ -1,4 +1,4 @@
-export { optionsFromEnvironment } from "./config/settings.js";
+export { optionsFromEnvironment } from "./config/layers.js";
 export { type Answer, ColonyMemoryError, type ErrorCode, type Warning } from "./errors.js";
 export {
   type ActionName,

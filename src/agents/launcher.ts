@@ -1,10 +1,11 @@
 // The one path that hooks and the timer name. It stays the same across upgrades, and needs no variable.
-import { chmodSync, cpSync, existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+
+import { chmodSync, cpSync, existsSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Options } from "../config/options.js";
 import { configPath, homeFolder, stateFolders } from "../config/paths.js";
-import { fileError } from "../errors.js";
-import { bestEffort, writePrivateFile } from "../local/private-file.js";
+import { onFile } from "../errors.js";
+import { textIn, writePrivateFile } from "../local/private-file.js";
 import { shellWord } from "./quoting.js";
 import { executableIn, packageRoot, turnEndIn } from "./shipped.js";
 
@@ -26,15 +27,13 @@ export function launcherIn(dataDir: string): string[] {
 export function writeLauncher(options: Options): void {
   const { dataDir } = stateFolders(options);
   const path = launcherPath(dataDir);
-  try {
+  onFile("write", path, () => {
     const root = lastingPackage(dataDir);
     const variables = { HOME: homeFolder(), COLONY_MEMORY_CONFIG: configPath(options) };
     const script = ON_WINDOWS ? nodeScript(root, variables) : shellScript(root, variables, dataDir);
-    if (bestEffort(() => readFileSync(path, "utf8")) !== script) writePrivateFile(path, script, { durable: true });
+    if (textIn(path) !== script) writePrivateFile(path, script, { durable: true });
     chmodSync(path, 0o700);
-  } catch (error) {
-    throw fileError("write", path, error);
-  }
+  });
 }
 
 function shellScript(root: string, variables: Record<string, string>, dataDir: string): string {

@@ -1,10 +1,10 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256Hex } from "../crypto/hash.js";
-import { ColonyMemoryError, fileError } from "../errors.js";
+import { ColonyMemoryError, fileError, onFile } from "../errors.js";
 import { replaceFiles } from "../files/replace-files.js";
 import { parseObject } from "../format/json.js";
-import { bestEffort, makeFolder } from "../local/private-file.js";
+import { makeFolder, textIn } from "../local/private-file.js";
 import { quoteSome } from "../text/quote-some.js";
 
 /** The hash of each file that was installed, which tells an older release's file from somebody's own. */
@@ -12,7 +12,7 @@ const RECEIPT = ".colony-memory-install.json";
 
 /** Writes all of the files, or none if one would replace what we did not write. */
 export function placeFiles(folder: string, files: Map<string, string>): { written: string[]; unchanged: string[] } {
-  const receipt = parseObject(bestEffort(() => readFileSync(join(folder, RECEIPT), "utf8")) ?? "") ?? {};
+  const receipt = parseObject(textIn(join(folder, RECEIPT)) ?? "") ?? {};
   const [written, unchanged, foreign]: [string[], string[], string[]] = [[], [], []];
   for (const [name, content] of files) {
     const present = hashOf(join(folder, name));
@@ -24,11 +24,7 @@ export function placeFiles(folder: string, files: Map<string, string>): { writte
     throw new ColonyMemoryError("CONFLICT", `${problem} Nothing was written. Move them away, and run this again.`);
   }
   const hashes = JSON.stringify(Object.fromEntries([...files].map(([name, content]) => [name, sha256Hex(content)])));
-  try {
-    makeFolder(folder);
-  } catch (error) {
-    throw fileError("create", folder, error);
-  }
+  onFile("create", folder, () => makeFolder(folder));
   const changed = [...files].filter(([name]) => written.includes(name));
   if (JSON.stringify(receipt) !== hashes) changed.push([RECEIPT, hashes]);
   replaceFiles(

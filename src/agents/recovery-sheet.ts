@@ -1,11 +1,12 @@
 // The secret, and the one page that is enough to bring everything back.
-import { existsSync, readFileSync } from "node:fs";
+
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Settings, vaultName } from "../config/settings.js";
-import { COLONY_BASE } from "../config/vault-target.js";
+import type { Settings } from "../config/settings.js";
+import { COLONY_BASE, vaultName } from "../config/vault-target.js";
 import { sha256Hex } from "../crypto/hash.js";
-import { fileError } from "../errors.js";
-import { bestEffort, writePrivateFile } from "../local/private-file.js";
+import { onFile } from "../errors.js";
+import { textIn, writePrivateFile } from "../local/private-file.js";
 import { commandLine } from "./quoting.js";
 
 const SHEET = "recovery-sheet.txt";
@@ -13,21 +14,17 @@ const SHEET = "recovery-sheet.txt";
 export const sheetPath = (folder: string): string => join(folder, SHEET);
 export const usualSecretPath = (folder: string): string => join(folder, "secret.key");
 
-const textOf = (path: string): string | undefined => bestEffort(() => readFileSync(path, "utf8"));
-
 /** Never that of another secret, which may be the only key to a vault. */
 export function secretPath(folder: string, secret: string): string {
   const usual = usualSecretPath(folder);
-  const isFree = !existsSync(usual) || textOf(usual)?.includes(secret);
+  const isFree = !existsSync(usual) || textIn(usual)?.includes(secret);
   return isFree ? usual : join(folder, `secret-${sha256Hex(secret).slice(0, 8)}.key`);
 }
 
 export function writeIfChanged(path: string, text: string): void {
-  try {
-    if (textOf(path) !== text) writePrivateFile(path, text, { durable: true });
-  } catch (error) {
-    throw fileError("write", path, error);
-  }
+  onFile("write", path, () => {
+    if (textIn(path) !== text) writePrivateFile(path, text, { durable: true });
+  });
 }
 
 /** It is a key file too. `signer` is given if snapshots are signed by a seed, which the new machine will lack. */

@@ -2,8 +2,8 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { homeFolder } from "../config/paths.js";
-import type { VaultTarget } from "../config/settings.js";
 import type { Source } from "../config/sources.js";
+import type { VaultTarget } from "../config/vault-target.js";
 import { scanFolder } from "../files/scan.js";
 import { totalSize } from "../files/sizes.js";
 import { counted, size } from "../text/amounts.js";

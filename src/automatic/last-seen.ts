@@ -1,10 +1,9 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expandPath } from "../config/paths.js";
 import { sha256Hex } from "../crypto/hash.js";
 import { realLocation } from "../files/paths.js";
 import { parseObject } from "../format/json.js";
-import { bestEffort, writePrivateFile } from "../local/private-file.js";
+import { bestEffort, textIn, writePrivateFile } from "../local/private-file.js";
 import type { Repository } from "../repository/store.js";
 
 interface Note {
@@ -28,7 +27,7 @@ export class LastSeen {
   }
 
   read(): Note {
-    const { snapshot_id: id, pins } = parseObject(bestEffort(() => readFileSync(this.#path, "utf8")) ?? "") ?? {};
+    const { snapshot_id: id, pins } = parseObject(textIn(this.#path) ?? "") ?? {};
     return {
       snapshotId: typeof id === "string" ? id : undefined,
       pins: Array.isArray(pins) ? pins.filter((pin) => typeof pin === "string") : [],

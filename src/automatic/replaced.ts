@@ -1,7 +1,8 @@
 // The files that an automatic restore replaced. They may be the only copies, so nothing but a purge removes them.
+
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { fileError } from "../errors.js";
+import { onFile } from "../errors.js";
 import { removeIfEmpty } from "../files/paths.js";
 import type { Documents } from "../format/documents.js";
 import { type LocalPurge, Redactor } from "../format/redact.js";
@@ -13,21 +14,15 @@ const folderOf = (dataDir: string, label: string): string => join(dataDir, "repl
 /** Returns the folder that they are in. */
 export function keepReplaced(dataDir: string, label: string, documents: Documents, now: Date): string {
   const folder = join(folderOf(dataDir, label), now.toISOString().replaceAll(":", ""));
-  try {
-    writeAll(folder, documents);
-  } catch (error) {
-    throw fileError("write", folder, error);
-  }
+  onFile("write", folder, () => writeAll(folder, documents));
   return folder;
 }
 
 export function purgeReplaced(dataDir: string, label: string, purge: LocalPurge): void {
   const top = folderOf(dataDir, label);
-  try {
+  onFile("erase from", top, () => {
     for (const time of existsSync(top) ? readdirSync(top) : []) purgeFolder(join(top, time), purge);
-  } catch (error) {
-    throw fileError("erase from", top, error);
-  }
+  });
 }
 
 function purgeFolder(folder: string, { namesAmong, text }: LocalPurge): void {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
+import { ColonyMemoryError, fileError, onFile, quote, systemCode } from "../errors.js";
 import { isObject, type JsonObject, parseObject } from "../format/json.js";
 import { writePrivateFile } from "../local/private-file.js";
 import { isPath, type OptionName, type Options } from "./options.js";
@@ -39,12 +39,10 @@ export function saveSettings(options: Options, changes: Options | SavedSettings)
   const old = readSavedSettings(options);
   const saved = JSON.stringify({ ...old, ...changes }, null, 2);
   if (saved === JSON.stringify(old, null, 2)) return path;
-  try {
+  onFile("write", path, () => {
     // A dotfile manager keeps a link here.
     writePrivateFile(old ? realpathSync(path) : path, `${saved}\n`, { durable: true });
-  } catch (error) {
-    throw fileError("write", path, error);
-  }
+  });
   return path;
 }
 

@@ -1,25 +1,12 @@
 import { hostname } from "node:os";
+import { dirname } from "node:path";
+import { bestEffort } from "../local/private-file.js";
 import { listed, secret, seed, trustedKeys } from "./keys.js";
 import { type ChainOptions, type OptionName, type Options, withoutQuotes } from "./options.js";
-import { expandPath, settingPath, stateFolders } from "./paths.js";
+import { configPath, settingPath, stateFolders } from "./paths.js";
 import { impliedSource, type Source } from "./sources.js";
-import { invalidSetting, VARIABLES, variable } from "./variables.js";
+import { invalidSetting } from "./variables.js";
 import { type VaultTarget, vaultTarget } from "./vault-target.js";
-
-export { readIdentity } from "./keys.js";
-export { optionsFromEnvironment } from "./layers.js";
-export { type S3Target, vaultName } from "./vault-target.js";
-export {
-  type ChainOptions,
-  expandPath,
-  invalidSetting,
-  type Options,
-  type Source,
-  stateFolders,
-  VARIABLES,
-  type VaultTarget,
-  variable,
-};
 
 export interface NetworkSettings {
   timeoutSeconds: number;
@@ -139,4 +126,22 @@ function format(given: Options["format"]): Settings["format"] {
   const known = ([1, 2] as const).find((version) => version === Number(given));
   if (given !== undefined && !known) throw invalidSetting("format", "must be 1 or 2");
   return known;
+}
+
+/** Where our vault, state, settings and keys are, which no backup may take. One wrong setting hides no other. */
+export function ownPathsOf(options: Options): string[] {
+  const { dataDir, cacheDir } = stateFolders(options);
+  const vault = bestEffort(() => vaultTarget(options, dataDir));
+  const keys = (["secretFile", "chainIdentity"] as const).map((name) => {
+    const given = options[name];
+    return given && bestEffort(() => settingPath(name, given));
+  });
+  const paths = [
+    dataDir,
+    cacheDir,
+    bestEffort(() => (options.configFile ? configPath(options) : dirname(configPath(options)))),
+    vault?.kind === "folder" && vault.path,
+    ...keys,
+  ];
+  return paths.flatMap((path) => path || []);
 }

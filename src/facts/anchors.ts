@@ -1,7 +1,7 @@
 // An anchor ties a fact to a passage of a file. Whether the passage is there tells something about the file, so the
 // file is read exactly as a backup's `from` would read it: when the fact is written, and again at every check.
 import { statSync } from "node:fs";
-import { expandPath } from "../config/settings.js";
+import { expandPath } from "../config/paths.js";
 import { asColonyMemoryError, ColonyMemoryError, invalidArguments, quote, type Warn } from "../errors.js";
 import { isUnread } from "../files/left-out.js";
 import { Boundary } from "../files/paths.js";

@@ -1,14 +1,15 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { settingPath } from "../config/paths.js";
-import { invalidSetting, type Options, stateFolders } from "../config/settings.js";
+import type { Options } from "../config/options.js";
+import { settingPath, stateFolders } from "../config/paths.js";
+import { ownPathsOf } from "../config/settings.js";
+import { invalidSetting } from "../config/variables.js";
 import { sha256Hex } from "../crypto/hash.js";
 import { ColonyMemoryError, fileError, hasCode } from "../errors.js";
 import type { Documents } from "../format/documents.js";
 import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES } from "../limits.js";
 import type { Layout } from "./layout.js";
 import { isUnread } from "./left-out.js";
-import { ownPathsOf } from "./own-paths.js";
 import { readFiles } from "./read-files.js";
 import type { Sources } from "./read-sources.js";
 import { type FoundFile, type Scan, scanFolder } from "./scan.js";

@@ -1,6 +1,6 @@
 import { readlinkSync, realpathSync, rmdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import { expandPath } from "../config/settings.js";
+import { expandPath } from "../config/paths.js";
 import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
 import { bestEffort } from "../local/private-file.js";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { ColonyMemoryError, quote } from "../errors.js";
+import { ColonyMemoryError, invalidArguments, quote } from "../errors.js";
 import { MAX_CANONICAL_BYTES, MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, MAX_NAME_BYTES, MB } from "../limits.js";
 import { byCodePoint } from "./json.js";
 
@@ -115,4 +115,20 @@ export function changesBetween<T>(before: ReadonlyMap<string, T>, after: Readonl
   for (const name of lostSome ? before.keys() : []) if (!after.has(name)) changes.removed.push(name);
   for (const names of Object.values(changes)) names.sort(byCodePoint);
   return changes;
+}
+
+/** The `documents` argument, checked. */
+export function givenDocuments(given: Record<string, unknown>): Documents {
+  const documents = new Map<string, string>();
+  // Object.entries takes several times as long on a large object.
+  for (const name of Object.keys(given)) {
+    const text = given[name];
+    if (typeof text !== "string") {
+      const advice = text === null ? " null removes a document only in a backup with merge." : "";
+      throw invalidArguments(`documents: the text of ${quote(name)} must be a string.${advice}`);
+    }
+    documents.set(name, text);
+  }
+  checkDocuments(documents);
+  return documents;
 }

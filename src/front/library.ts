@@ -1,8 +1,7 @@
 import type * as z from "zod/mini";
-import type { Options } from "../config/settings.js";
+import type { Options } from "../config/options.js";
 import { LIBRARY_OPTIONS } from "../config/variables.js";
-import type { Answer } from "../errors.js";
-import { ColonyMemoryError, invalidArguments, quote, type Warning } from "../errors.js";
+import { type Answer, ColonyMemoryError, invalidArguments, quote, type Warning } from "../errors.js";
 import { freeModels } from "../facts/vector/loaded.js";
 import { isObject } from "../format/json.js";
 import { loadOperation, type NameOn, OPERATIONS, type OperationNamed } from "../operations/list.js";

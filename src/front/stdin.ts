@@ -1,6 +1,6 @@
-import { type Options, optionsFromEnvironment } from "../config/settings.js";
-import { type Answer, asColonyMemoryError } from "../errors.js";
-import { failure } from "../operations/envelope.js";
+import { optionsFromEnvironment } from "../config/layers.js";
+import type { Options } from "../config/options.js";
+import { type Answer, asColonyMemoryError, failure } from "../errors.js";
 import { answer } from "../operations/run.js";
 import { decodeRequest } from "./decode-request.js";
 import { printJsonLine } from "./json-line.js";

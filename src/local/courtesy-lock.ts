@@ -1,8 +1,8 @@
-import { readFileSync, rmSync, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode } from "../errors.js";
-import { bestEffort, createPrivateFile, makePrivateFolder } from "./private-file.js";
+import { bestEffort, createPrivateFile, makePrivateFolder, textIn } from "./private-file.js";
 import { isRunning } from "./process.js";
 
 const PATIENCE_MS = 10_000;
@@ -30,7 +30,7 @@ async function acquire(path: string, patienceMs: number): Promise<boolean> {
       if (systemCode(error) !== "EEXIST" || !bestEffort(() => statSync(dirname(path)).isDirectory())) return false;
     }
     const waited = performance.now() - start;
-    const owner = bestEffort(() => readFileSync(path, "utf8"));
+    const owner = textIn(path);
     if (waited > patienceMs || (owner ? !isRunning(Number(owner)) : owner === "" && waited > BLANK_MS)) {
       bestEffort(() => rmSync(path));
       if (waited > patienceMs) return false;

@@ -5,6 +5,7 @@ import {
   lchownSync,
   mkdirSync,
   openSync,
+  readFileSync,
   renameSync,
   rmSync,
   statSync,
@@ -79,6 +80,11 @@ export function writePrivateFile(path: string, content: string | Uint8Array, { d
     throw error;
   }
   if (durable) syncFolder(dirname(path));
+}
+
+/** Undefined if it cannot be read, for whatever reason. */
+export function textIn(path: string): string | undefined {
+  return bestEffort(() => readFileSync(path, "utf8"));
 }
 
 /** For work whose failure only costs speed. */

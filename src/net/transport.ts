@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { invalidSetting, type NetworkSettings } from "../config/settings.js";
+import type { NetworkSettings } from "../config/settings.js";
+import { invalidSetting } from "../config/variables.js";
 
 interface Outgoing {
   method: string;

@@ -1,5 +1,7 @@
-import { type Options, resolveSettings, type Settings } from "../config/settings.js";
-import { invalidArguments, type Warn, type Warning } from "../errors.js";
+import type { Options } from "../config/options.js";
+import { resolveSettings, type Settings } from "../config/settings.js";
+import { InvalidSetting } from "../config/variables.js";
+import { type Answer, failure, invalidArguments, type Warn, type Warning } from "../errors.js";
 import { openVault } from "../vault/open.js";
 import type { Vault } from "../vault/port.js";
 
@@ -79,5 +81,23 @@ export class Context {
       (vault) => vault.close?.(),
       () => undefined,
     );
+  }
+}
+
+/** Gives `work` a context, and wraps its result or its failure, with the warnings. Never throws. */
+export async function envelope<Result>(
+  options: Options,
+  contextOptions: ContextOptions | undefined,
+  work: (context: Context) => Promise<Result>,
+): Promise<Answer<Result>> {
+  const context = new Context(options, contextOptions);
+  const warnings = (): Pick<Answer, "warnings"> => (context.warnings.length > 0 ? { warnings: context.warnings } : {});
+  try {
+    return { status: "ok", result: await work(context), ...warnings() };
+  } catch (error) {
+    const named = error instanceof InvalidSetting ? error.naming(contextOptions?.settingNames?.[error.option]) : error;
+    return { ...failure(named), ...warnings() };
+  } finally {
+    await context.close();
   }
 }

@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import type { Options } from "../config/settings.js";
+import type { Options } from "../config/options.js";
 import type { Changes } from "../format/documents.js";
 import type { JsonObject } from "../format/json.js";
 import type { Origin } from "../format/origin.js";

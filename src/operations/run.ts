@@ -1,10 +1,9 @@
-import type { Options } from "../config/settings.js";
-import { type Answer, ColonyMemoryError, invalidArguments, quote } from "../errors.js";
+import type { Options } from "../config/options.js";
+import { type Answer, ColonyMemoryError, failure, invalidArguments, quote } from "../errors.js";
 import { isObject, type JsonObject } from "../format/json.js";
 import { didYouMean } from "../text/suggest.js";
 import { argumentsOf, parseArguments } from "./arguments.js";
-import type { Context, ContextOptions } from "./context.js";
-import { envelope, failure } from "./envelope.js";
+import { type Context, type ContextOptions, envelope } from "./context.js";
 import { loadOperation, loadOperations } from "./list.js";
 import { type Operation, onlyReads } from "./operation.js";
 

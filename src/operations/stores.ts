@@ -1,7 +1,5 @@
-import { LastSeen } from "../automatic/last-seen.js";
-import { ColonyMemoryError } from "../errors.js";
 import { reduceLabel } from "../format/names.js";
-import { enforcesTrust, Keys } from "../repository/keys.js";
+import { Keys } from "../repository/keys.js";
 import type { LabelStore } from "../repository/label.js";
 import { type Access, storedLabel } from "../repository/label-name.js";
 import { fromEveryLabel, openStore } from "../repository/open.js";
@@ -20,10 +18,6 @@ export async function storeFor(context: Context, label: string | undefined, acce
   return openStore(await repositoryOf(context), stored);
 }
 
-export async function lastSeen(context: Context, label: string, folder: string | undefined): Promise<LastSeen> {
-  return new LastSeen({ vault: await context.vault(), dataDir: context.settings.dataDir }, label, folder);
-}
-
 /** What `read` gives for the label given, or for every label that can be read. */
 export async function fromLabels<T>(
   context: Context,
@@ -32,11 +26,4 @@ export async function fromLabels<T>(
 ): Promise<T[]> {
   if (label !== undefined) return [await read(await storeFor(context, label, "read"))];
   return fromEveryLabel(await repositoryOf(context), reduceLabel(context.settings.label) || "default", read);
-}
-
-/** Text that a model has read can steer it, so where trust is enforced a request cannot lower it. */
-export function checkMayLowerTrust(context: Context, argument: string, flag: string): void {
-  if (context.caller === "command" || !enforcesTrust(context.settings)) return;
-  const message = `${argument} is refused in a request while trust is enforced. On the command line, pass ${flag}.`;
-  throw new ColonyMemoryError("INVALID_ARGS", message);
 }

@@ -1,6 +1,7 @@
 import aws4 from "aws4";
-import { invalidSetting, type NetworkSettings, type S3Target, vaultName } from "../config/settings.js";
-import { S3_OPTIONS } from "../config/vault-target.js";
+import type { NetworkSettings } from "../config/settings.js";
+import { invalidSetting } from "../config/variables.js";
+import { S3_OPTIONS, type S3Target, vaultName } from "../config/vault-target.js";
 import { sha256Hex } from "../crypto/hash.js";
 import type { ColonyMemoryError } from "../errors.js";
 import { isObject } from "../format/json.js";

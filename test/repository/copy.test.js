@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
 import rekey from "../../src/operations/admin/rekey.ts";
-import { envelope } from "../../src/operations/envelope.ts";
+import { envelope } from "../../src/operations/context.ts";
 import { repositoryOf } from "../../src/operations/stores.ts";
 import { copy } from "../../src/repository/copy/copy.ts";
 import { colonyAgent, noise, temporaryFolder, warningCodes } from "../support/agent.js";

@@ -1,5 +1,6 @@
 // For a memory that is kept by `backup` or `auto-backup`, rather than by sync.
-import { type Settings, vaultName } from "../../config/settings.js";
+import type { Settings } from "../../config/settings.js";
+import { vaultName } from "../../config/vault-target.js";
 import { asColonyMemoryError, type ErrorCode, hasCode, quote } from "../../errors.js";
 import type { Documents } from "../../format/documents.js";
 import type { LabelStore } from "../../repository/label.js";

@@ -1,9 +1,12 @@
 // This machine's settings and keys.
+
 import { existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { Options } from "../../config/options.js";
 import { settingPath } from "../../config/paths.js";
-import { type Options, type Settings, vaultName } from "../../config/settings.js";
-import { ColonyMemoryError, fileError, quote } from "../../errors.js";
+import type { Settings } from "../../config/settings.js";
+import { vaultName } from "../../config/vault-target.js";
+import { ColonyMemoryError, onFile, quote } from "../../errors.js";
 import { owedRestoreMarker, restoreOwed } from "../../files/memory-folder.js";
 import { makePrivateFolder } from "../../local/private-file.js";
 import { Keys } from "../../repository/keys.js";
@@ -11,12 +14,10 @@ import { sharesDisk } from "../survey.js";
 import { Attention } from "./checks.js";
 
 export function examineSettings({ vault, dataDir, memoryDir, sources }: Settings): string {
-  try {
+  onFile("write in", dataDir, () => {
     makePrivateFolder(dataDir);
     rmSync(mkdtempSync(join(dataDir, "doctor-")), { recursive: true });
-  } catch (error) {
-    throw fileError("write in", dataDir, error);
-  }
+  });
   if (memoryDir && !statSync(memoryDir, { throwIfNoEntry: false })?.isDirectory()) {
     throw new ColonyMemoryError("INVALID_CONFIG", `COLONY_MEMORY_DIR, ${quote(memoryDir)}, is not a folder.`);
   }

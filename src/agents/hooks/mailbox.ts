@@ -1,10 +1,17 @@
 // How a hook, which must return at once, and the process that saves in the background leave word for each other.
 // It is loaded at the end of every turn, so it imports next to nothing.
-import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+
+import { appendFileSync, existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { fileError } from "../../errors.js";
+import { onFile } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
-import { bestEffort, createPrivateFile, makePrivateFolder, writePrivateFile } from "../../local/private-file.js";
+import {
+  bestEffort,
+  createPrivateFile,
+  makePrivateFolder,
+  textIn,
+  writePrivateFile,
+} from "../../local/private-file.js";
 import { isRunning } from "../../local/process.js";
 
 export interface Turn {
@@ -83,7 +90,7 @@ export class Mailbox {
   }
 
   #textOf(name: string): string {
-    return bestEffort(() => readFileSync(this.#path(name), "utf8")) ?? "";
+    return textIn(this.#path(name)) ?? "";
   }
 
   #changedAt(name: string): number | undefined {
@@ -91,13 +98,11 @@ export class Mailbox {
   }
 
   #append(name: string, line: string): void {
-    try {
+    onFile("write in", this.#folder, () => {
       makePrivateFolder(this.#folder);
       bestEffort(() => createPrivateFile(this.#path(name), ""));
       appendFileSync(this.#path(name), `${line}\n`, { mode: 0o600 });
-    } catch (error) {
-      throw fileError("write in", this.#folder, error);
-    }
+    });
   }
 
   /** By a rename, so that each line goes to one taker, and none that is added meanwhile is dropped. */

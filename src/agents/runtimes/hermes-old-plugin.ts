@@ -1,7 +1,7 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ColonyMemoryError } from "../../errors.js";
-import { bestEffort } from "../../local/private-file.js";
+import { bestEffort, textIn } from "../../local/private-file.js";
 import { entriesOf, onPath } from "./folders.js";
 
 const PACKAGE = "colony_memory_hermes";
@@ -25,7 +25,7 @@ export function oldPluginSteps(hermesHome: string, folder: string): string[] {
 function oldPluginFolders(plugins: string): string[] {
   const isOld = (folder: string): boolean =>
     existsSync(join(folder, PACKAGE)) ||
-    (bestEffort(() => readFileSync(join(folder, "__init__.py"), "utf8"))?.includes(PACKAGE) ?? false) ||
+    (textIn(join(folder, "__init__.py"))?.includes(PACKAGE) ?? false) ||
     existsSync(join(folder, "_register.py"));
   return entriesOf(plugins)
     .map((name) => join(plugins, name))

@@ -1,10 +1,11 @@
 // Puts the hourly timer in place, looks at it, and takes it away.
+
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { sep } from "node:path";
 import { homeFolder } from "../../config/paths.js";
-import { fileError } from "../../errors.js";
+import { onFile } from "../../errors.js";
 import { bestEffort, writePrivateFile } from "../../local/private-file.js";
 import { launcherIn } from "../launcher.js";
 import { onPath } from "../runtimes/folders.js";
@@ -38,11 +39,9 @@ export function installTimer(dataDir: string): Timer {
   for (const scheduler of SCHEDULERS) {
     const files = filesOf(scheduler, dataDir);
     for (const [path, bytes] of files) {
-      try {
+      onFile("write", path, () => {
         if (!holds(path, bytes)) writePrivateFile(path, bytes, { durable: true });
-      } catch (error) {
-        throw fileError("write", path, error);
-      }
+      });
     }
     const run = runnerOf(scheduler);
     if (!run || !scheduler.register(run, [...files.keys()], commandIn(dataDir))) continue;
@@ -75,11 +74,7 @@ export function removeTimer(dataDir: string): void {
 
 function removeFiles(scheduler: Scheduler, dataDir: string): void {
   for (const path of filesOf(scheduler, dataDir).keys()) {
-    try {
-      rmSync(path, { force: true });
-    } catch (error) {
-      throw fileError("remove", path, error);
-    }
+    onFile("remove", path, () => rmSync(path, { force: true }));
   }
 }
 

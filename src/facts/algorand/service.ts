@@ -1,6 +1,7 @@
 import type * as z from "zod/mini";
-import { type ChainOptions, invalidSetting, type NetworkSettings } from "../../config/settings.js";
-import { variableOf } from "../../config/variables.js";
+import type { ChainOptions } from "../../config/options.js";
+import type { NetworkSettings } from "../../config/settings.js";
+import { invalidSetting, variableOf } from "../../config/variables.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
 import { HttpClient, type HttpRequest, type HttpResponse, retryAfterSeconds } from "../../net/http.js";

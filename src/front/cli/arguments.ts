@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expandPath } from "../../config/settings.js";
+import { expandPath } from "../../config/paths.js";
 import { fileError, invalidArguments } from "../../errors.js";
 import { isObject, type JsonObject } from "../../format/json.js";
 import { argumentsOf } from "../../operations/arguments.js";

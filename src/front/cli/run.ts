@@ -1,5 +1,4 @@
-import { invalidArguments } from "../../errors.js";
-import { failure } from "../../operations/envelope.js";
+import { failure, invalidArguments } from "../../errors.js";
 import { perform } from "../../operations/run.js";
 import { VERSION } from "../../version.js";
 import { serveStdin } from "../stdin.js";

@@ -1,7 +1,8 @@
 import { isatty } from "node:tty";
-import { type Options, optionsFromEnvironment } from "../../config/settings.js";
+import { optionsFromEnvironment } from "../../config/layers.js";
+import type { Options } from "../../config/options.js";
 import { asColonyMemoryError, fileError } from "../../errors.js";
-import { envelope } from "../../operations/envelope.js";
+import { envelope } from "../../operations/context.js";
 import { inertLine, inertText } from "../../text/inert.js";
 import { STDERR, STDOUT, writeAll } from "../stdio.js";
 import { perform } from "./commands.js";

@@ -1,5 +1,5 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
-import type { Options } from "../../config/settings.js";
+import type { Options } from "../../config/options.js";
 import type { JsonObject } from "../../format/json.js";
 import { argumentsOf } from "../../operations/arguments.js";
 import { jsonSchemaOf } from "../../operations/json-schema.js";

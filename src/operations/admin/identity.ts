@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { vaultName } from "../../config/settings.js";
+import { vaultName } from "../../config/vault-target.js";
 import { Keys } from "../../repository/keys.js";
 import { operation } from "../operation.js";
 

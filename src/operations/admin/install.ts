@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { installByHand } from "../../agents/by-hand.js";
 import { RUNTIMES } from "../../agents/sources.js";
-import { expandPath } from "../../config/settings.js";
+import { expandPath } from "../../config/paths.js";
 import { invalidArguments } from "../../errors.js";
 import { didYouMean } from "../../text/suggest.js";
 import { operation } from "../operation.js";

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import * as z from "zod/mini";
-import { expandPath } from "../../config/settings.js";
+import { expandPath } from "../../config/paths.js";
 import { generateSecret } from "../../crypto/age.js";
 import { ColonyMemoryError, fileError, quote, systemCode } from "../../errors.js";
 import { createSynced, makePrivateFolder, syncFolder } from "../../local/private-file.js";

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { readIdentity } from "../../config/settings.js";
+import { readIdentity } from "../../config/keys.js";
 import { Cipher } from "../../crypto/age.js";
 import { asColonyMemoryError, ColonyMemoryError, hasCode, invalidArguments, quote } from "../../errors.js";
 import { rewrapDataKey } from "../../facts/data-key.js";

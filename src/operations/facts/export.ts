@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import * as z from "zod/mini";
-import { expandPath } from "../../config/settings.js";
+import { expandPath } from "../../config/paths.js";
 import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
 import { openFacts } from "../../facts/open.js";
 import { exportFacts } from "../../facts/transfer.js";

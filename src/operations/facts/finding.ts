@@ -45,7 +45,7 @@ export async function withFiles<T>(
 export async function anchorsOf(context: Context): Promise<Anchors> {
   const [{ Anchors }, { ownPathsOf }] = await Promise.all([
     import("../../facts/anchors.js"),
-    import("../../files/own-paths.js"),
+    import("../../config/settings.js"),
   ]);
   const { options, settings, warn } = context;
   return new Anchors({

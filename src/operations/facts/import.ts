@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import * as z from "zod/mini";
-import { expandPath } from "../../config/settings.js";
+import { expandPath } from "../../config/paths.js";
 import { asColonyMemoryError, ColonyMemoryError, fileError, invalidArguments } from "../../errors.js";
 import { TIERS } from "../../facts/fact.js";
 import { checkEnabled, openFacts } from "../../facts/open.js";

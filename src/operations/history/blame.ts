@@ -4,7 +4,7 @@ import { Authorship, type BlamedLine } from "../../history/blame.js";
 import { nameIn } from "../../history/find-name.js";
 import { readHistory } from "../../history/read.js";
 import { plainText } from "../../history/steps.js";
-import { snapshotFor } from "../choose-snapshot.js";
+import { snapshotFor } from "../../repository/choose-snapshot.js";
 import { operation } from "../operation.js";
 import { atLeast, described, label, option, origin, snapshotId, time, word } from "../schemas.js";
 import { storeFor } from "../stores.js";

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { nameIn } from "../../history/find-name.js";
+import { snapshotFor } from "../../repository/choose-snapshot.js";
 import { bytesOf } from "../../text/binary-form.js";
-import { snapshotFor } from "../choose-snapshot.js";
 import { operation } from "../operation.js";
 import { described, label, snapshotId, time, word } from "../schemas.js";
 import { storeFor } from "../stores.js";

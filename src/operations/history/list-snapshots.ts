@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import { quote } from "../../errors.js";
 import { changesBetween, type Documents } from "../../format/documents.js";
+import { timeOf } from "../../repository/choose-snapshot.js";
 import type { Info, Listed, SnapshotStore } from "../../repository/store.js";
 import type { LineCounts } from "../../text/patch.js";
 import { nearestOf } from "../../text/suggest.js";
-import { timeOf } from "../choose-snapshot.js";
 import type { Context } from "../context.js";
 import { operation } from "../operation.js";
 import { atLeast, changes, info, label, option, time, word } from "../schemas.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { noted } from "../../agents/health/backups.js";
 import { backUpOverUnseen } from "../../automatic/unseen.js";
-import type { Options } from "../../config/settings.js";
+import type { Options } from "../../config/options.js";
 import { hasCode, type Warn } from "../../errors.js";
 import { blankOf, MemoryFolder, restoreOwed } from "../../files/memory-folder.js";
 import { TEXT_EXTENSIONS } from "../../files/text-extensions.js";
@@ -12,11 +12,10 @@ import { MB } from "../../limits.js";
 import type { BackupRequest, SnapshotStore } from "../../repository/store.js";
 import { quoteSome } from "../../text/quote-some.js";
 import type { Context } from "../context.js";
-import { documentsOnDisk } from "../given-documents.js";
+import { documentsOnDisk, lastSeen, sourceAt } from "../folders.js";
 import { operation } from "../operation.js";
 import { backupResult } from "../schemas.js";
-import { sourceAt } from "../source-at.js";
-import { lastSeen, repositoryOf, storeFor } from "../stores.js";
+import { repositoryOf, storeFor } from "../stores.js";
 
 /** What files other than notes may take of Colony's 10 MB, where history needs room for several copies. */
 const OTHER_TYPES_ON_COLONY = 2 * MB;

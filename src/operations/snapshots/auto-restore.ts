@@ -2,7 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod/mini";
 import { keepReplaced } from "../../automatic/replaced.js";
-import { asColonyMemoryError, ColonyMemoryError, fileError, hasCode } from "../../errors.js";
+import { asColonyMemoryError, ColonyMemoryError, hasCode, onFile } from "../../errors.js";
 import { isDisposable, MemoryFolder, wayOut } from "../../files/memory-folder.js";
 import type { Documents } from "../../format/documents.js";
 import { writePrivateFile } from "../../local/private-file.js";
@@ -10,11 +10,10 @@ import { storedLabel } from "../../repository/label-name.js";
 import type { Snapshot } from "../../repository/store.js";
 import { quoteSome } from "../../text/quote-some.js";
 import type { Context } from "../context.js";
+import { lastSeen, restoreTo, sourceAt } from "../folders.js";
 import { operation } from "../operation.js";
-import { restoreTo } from "../restore-to.js";
 import { option, strings } from "../schemas.js";
-import { sourceAt } from "../source-at.js";
-import { lastSeen, storeFor } from "../stores.js";
+import { storeFor } from "../stores.js";
 
 const result = z.object({
   outcome: z.enum(["restored", "folder has memory", "no snapshot"]),
@@ -44,11 +43,7 @@ export default operation({
     const isNew = blank && (blank.certain || !(await hasBeenHere(path, context).catch(() => false)));
     if (!existsSync(marker)) {
       if (!args.was_blank && !isNew) return { outcome: "folder has memory" };
-      try {
-        writePrivateFile(marker, `${path}\n`, { durable: true });
-      } catch (error) {
-        throw fileError("write", marker, error);
-      }
+      onFile("write", marker, () => writePrivateFile(marker, `${path}\n`, { durable: true }));
     }
     const restored = await fill(folder, isNew ? blank.documents : undefined, context).catch((error: unknown) => {
       const failure = asColonyMemoryError(error);

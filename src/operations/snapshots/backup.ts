@@ -2,15 +2,15 @@ import * as z from "zod/mini";
 import { noted } from "../../agents/health/backups.js";
 import { type ErrorCode, invalidArguments, quote } from "../../errors.js";
 import { findCollision } from "../../files/names.js";
+import { givenDocuments } from "../../format/documents.js";
+import { fullId } from "../../repository/choose-snapshot.js";
 import type { BackupRequest, BackupResult } from "../../repository/store.js";
 import { refuseWithout } from "../arguments.js";
-import { fullId } from "../choose-snapshot.js";
 import type { Context } from "../context.js";
-import { documentsOnDisk, givenDocuments } from "../given-documents.js";
+import { documentsOnDisk, lastSeen, type SourceFolder, sourceAt } from "../folders.js";
 import { operation } from "../operation.js";
 import { atLeast, backupResult, documentEdits, fileFilters, label, message, option, words } from "../schemas.js";
-import { type SourceFolder, sourceAt } from "../source-at.js";
-import { lastSeen, storeFor } from "../stores.js";
+import { storeFor } from "../stores.js";
 
 type Content = Pick<BackupRequest, "documents" | "attributes" | "unread" | "removals">;
 

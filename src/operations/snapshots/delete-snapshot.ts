@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { invalidArguments, quote } from "../../errors.js";
 import { dropPassages } from "../../facts/passages/location.js";
 import { isSnapshotId, shortId } from "../../format/names.js";
-import { fullId, meansLatest } from "../choose-snapshot.js";
+import { fullId, meansLatest } from "../../repository/choose-snapshot.js";
 import { operation } from "../operation.js";
 import { described, label } from "../schemas.js";
 import { storeFor } from "../stores.js";

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { snapshotFor } from "../choose-snapshot.js";
+import { snapshotFor } from "../../repository/choose-snapshot.js";
 import { operation } from "../operation.js";
 import { info, label, option, snapshotId } from "../schemas.js";
 import { storeFor } from "../stores.js";

@@ -2,13 +2,14 @@ import * as z from "zod/mini";
 import { invalidArguments, type Warn } from "../../errors.js";
 import type { Attributes, Content } from "../../format/attributes.js";
 import type { Documents } from "../../format/documents.js";
+import { snapshotFor } from "../../repository/choose-snapshot.js";
+import { enforcesTrust } from "../../repository/keys.js";
 import { quoteSome } from "../../text/quote-some.js";
 import { refuseWithout } from "../arguments.js";
-import { snapshotFor } from "../choose-snapshot.js";
+import { restoreTo, sourceAt } from "../folders.js";
 import { operation } from "../operation.js";
 import { atLeast, documentMap, label, names, option, snapshotId, strings, time, word } from "../schemas.js";
-import { sourceAt } from "../source-at.js";
-import { checkMayLowerTrust, storeFor } from "../stores.js";
+import { storeFor } from "../stores.js";
 
 const writeReport = z.object({
   written: strings(),
@@ -45,7 +46,11 @@ export default operation({
   async run(args, context) {
     const { verify = true, to, overwrite, missing, dry_run: dryRun } = args;
     const { warn, progress } = context;
-    if (!verify) checkMayLowerTrust(context, "verify: false", "--no-verify");
+    // Text that a model has read can steer it.
+    if (!verify && context.caller !== "command" && enforcesTrust(context.settings)) {
+      const problem = "verify: false is refused in a request while trust is enforced.";
+      throw invalidArguments(`${problem} On the command line, pass --no-verify.`);
+    }
     refuseWithout("to", args, ["overwrite", "missing", "dry_run"]);
     if (overwrite && missing) throw invalidArguments("Give overwrite or missing, not both.");
 
@@ -61,7 +66,6 @@ export default operation({
 
     const isWhole = documents.size === snapshot.documents.size;
     if (!isWhole) attributes = withoutOthers(attributes, documents, snapshot.documents);
-    const { restoreTo } = await import("../restore-to.js");
     return restoreTo(to, { ...snapshot, documents, attributes }, context, {
       boundary: context.boundary(),
       layout: source?.layout,

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
+import { ownPathsOf } from "../../config/settings.js";
 import { impliedSource, type Source } from "../../config/sources.js";
 import { asColonyMemoryError, type ColonyMemoryError, invalidArguments, quote } from "../../errors.js";
-import { ownPathsOf } from "../../files/own-paths.js";
 import { Boundary } from "../../files/paths.js";
 import { storedLabel } from "../../repository/label-name.js";
 import { type SyncResult, syncFolder } from "../../sync/sync.js";

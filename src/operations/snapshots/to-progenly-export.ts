@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
+import { givenDocuments } from "../../format/documents.js";
 import { FORMAT_1 } from "../../format/v1/manifest.js";
-import { snapshotFor } from "../choose-snapshot.js";
-import { givenDocuments } from "../given-documents.js";
+import { snapshotFor } from "../../repository/choose-snapshot.js";
 import { operation } from "../operation.js";
 import { documentMap, label, option, snapshotId } from "../schemas.js";
 import { storeFor } from "../stores.js";

@@ -6,12 +6,12 @@ import { type Catalogue, pathWithin, plainLabels, readCatalogue } from "../../..
 import { addedSource, chooseSources } from "../../../agents/choose-sources.js";
 import { secretPath, sheetPath, usualSecretPath } from "../../../agents/recovery-sheet.js";
 import { describeSurvey, SAME_DISK, type Survey, sharesDisk, survey } from "../../../agents/survey.js";
-import { configPath, expandPath, homeFolder, settingPath } from "../../../config/paths.js";
-import { type Options, resolveSettings, type Settings, stateFolders } from "../../../config/settings.js";
+import type { Options } from "../../../config/options.js";
+import { configPath, expandPath, homeFolder, settingPath, stateFolders } from "../../../config/paths.js";
+import { ownPathsOf, resolveSettings, type Settings } from "../../../config/settings.js";
 import type { Source } from "../../../config/sources.js";
 import { generateSecret } from "../../../crypto/age.js";
 import { hasCode, quote } from "../../../errors.js";
-import { ownPathsOf } from "../../../files/own-paths.js";
 import { Context } from "../../context.js";
 import { repositoryOf } from "../../stores.js";
 

@@ -1,4 +1,5 @@
 // Carries a plan out. Each step is whole or not done, and a second run does what a killed one left.
+
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { addToCatalogue, pathWithin } from "../../../agents/catalogue.js";
@@ -13,10 +14,10 @@ import { hostsOf, installHooks, installSkill, removeHooks } from "../../../agent
 import { settingsToSave } from "../../../config/layers.js";
 import { configPath, homeFolder } from "../../../config/paths.js";
 import { saveSettings } from "../../../config/saved.js";
-import { vaultName } from "../../../config/settings.js";
+import { ownPathsOf } from "../../../config/settings.js";
 import type { Source } from "../../../config/sources.js";
-import { asColonyMemoryError, fileError, quote } from "../../../errors.js";
-import { ownPathsOf } from "../../../files/own-paths.js";
+import { vaultName } from "../../../config/vault-target.js";
+import { asColonyMemoryError, onFile, quote } from "../../../errors.js";
 import { makePrivateFolder } from "../../../local/private-file.js";
 import { Context } from "../../context.js";
 import { repositoryOf } from "../../stores.js";
@@ -63,11 +64,7 @@ async function settleIn({ options, settings, sources, ...plan }: Plan, { acceptR
 /** Elsewhere, a folder that is missing may be on a disk that is not mounted. */
 function makeFolder({ dir, home }: Source): void {
   if (dir !== home && ![homeFolder(), home ?? dir].some((folder) => pathWithin(folder, dir))) return;
-  try {
-    makePrivateFolder(dir);
-  } catch (error) {
-    throw fileError("create", dir, error);
-  }
+  onFile("create", dir, () => makePrivateFolder(dir));
 }
 
 /** Returns how many sources were synced. */

@@ -1,8 +1,7 @@
 import { ColonyMemoryError, invalidArguments, quote } from "../errors.js";
 import { isSnapshotId, shortId } from "../format/names.js";
-import type { Info, SnapshotStore } from "../repository/store.js";
 import { quoteSome } from "../text/quote-some.js";
-import type { Context } from "./context.js";
+import type { Info, Repository, SnapshotStore } from "./store.js";
 
 type Entry = Pick<Info, "snapshot_id" | "created_at">;
 
@@ -12,10 +11,10 @@ const SHORTEST_ID = 4;
 export async function snapshotFor(
   store: SnapshotStore,
   { snapshot_id: given, at }: { snapshot_id?: string | undefined; at?: string | undefined },
-  context: Pick<Context, "now">,
+  clock: Pick<Repository, "now">,
 ): Promise<string | undefined> {
   if (at !== undefined && given !== undefined) throw invalidArguments("Give at or snapshot_id, not both.");
-  if (at !== undefined) return snapshotAt(store, at, context.now());
+  if (at !== undefined) return snapshotAt(store, at, clock.now());
   return given === undefined || meansLatest(given) ? undefined : fullId(store, given);
 }
 
