@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Authorship } from "../src/history/blame.ts";
-import { stepsOf } from "../src/history/steps.ts";
+import { stepsThrough } from "../test/support/history.js";
 import { readVersions } from "./support.js";
 
 const versions = readVersions(process.argv[2]);
@@ -27,13 +27,8 @@ const commits = versions.map((version, index) => {
 git(["init", "--quiet", "--initial-branch=main"]);
 git(["fast-import", "--quiet"], commits.join(""));
 
-async function* walk() {
-  for (const [index, version] of versions.entries()) {
-    yield { info: { snapshot_id: index }, documents: new Map(Object.entries(version)) };
-  }
-}
 const authorship = new Authorship();
-for await (const step of stepsOf(walk())) authorship.add(step);
+for await (const step of stepsThrough(versions)) authorship.add(step);
 
 /** Why the two differ on a line. */
 function reason({ text, snapshot_id: ours }, theirs, isLast) {

@@ -2,7 +2,7 @@
 // Usage: node --import tsx bench/lost.js HISTORY.jsonl.gz [SEED]
 import fc from "fast-check";
 import { Losses } from "../src/history/losses.ts";
-import { stepsOf } from "../src/history/steps.ts";
+import { stepsThrough } from "../test/support/history.js";
 import { readVersions } from "./support.js";
 
 const [LOSSES, DECOYS] = [50, 150];
@@ -62,7 +62,7 @@ const plants = [
   ...Array.from({ length: DECOYS }, (_, number) => plant(DECOY_KINDS, number)),
 ];
 
-async function* walk() {
+function* plantedVersions() {
   for (const [index, version] of versions.entries()) {
     const documents = new Map(Object.entries(version));
     for (const [number, { name, paragraph, at, stays, moves, delay = 0 }] of plants.entries()) {
@@ -74,19 +74,19 @@ async function* walk() {
       const other = spare[number % spare.length];
       if (moves && index >= at + delay) documents.set(other, `${documents.get(other)}\n${moves}\n`);
     }
-    yield { info: { snapshot_id: String(index) }, documents };
+    yield Object.fromEntries(documents);
   }
 }
 
 const losses = new Losses();
 let newest;
-for await (const step of stepsOf(walk())) {
+for await (const step of stepsThrough(plantedVersions())) {
   losses.add(step);
   newest = step.documents;
 }
 const entries = losses.against(newest);
 const reports = ({ name, at, lost }, entry) =>
-  entry.name === name && entry.removed_in === String(at) && flat(entry.text).includes(flat(lost).slice(0, 30));
+  entry.name === name && entry.removed_in === at && flat(entry.text).includes(flat(lost).slice(0, 30));
 const planted = plants.filter(({ lost }) => lost);
 const missed = planted.filter((loss) => !entries.some((entry) => reports(loss, entry)));
 const plantOf = (entry) => plants.find(({ name }) => name === entry.name);

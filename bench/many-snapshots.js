@@ -1,4 +1,5 @@
 // Finding one's way in 5,000 snapshots of up to 20,000 files.
+import { join } from "node:path";
 import { digestOf, sortedNames } from "../src/format/documents.ts";
 import { newSnapshotId, timestamp } from "../src/format/names.ts";
 import { decodeRecords, encodeRecord } from "../src/format/v2/record.ts";
@@ -8,7 +9,7 @@ import { commit } from "../src/repository/v2/commit.ts";
 import { prepare } from "../src/repository/v2/plan.ts";
 import { Session } from "../src/repository/v2/session.ts";
 import { FolderVault } from "../src/vault/folder.ts";
-import { localAgent } from "../test/support/agent.js";
+import { localAgent, temporaryFolder } from "../test/support/agent.js";
 import { storeUser } from "../test/support/stores.js";
 import { capped, printCapped } from "./capped.js";
 import { against } from "./support.js";
@@ -56,6 +57,10 @@ async function fill(folder) {
   return metas[RESTORED[0]];
 }
 
+function figuresOf({ outcome, ms, cpu, peak }) {
+  return [outcome, ...[ms, cpu].map((time) => (time / 1000).toFixed(1)), peak.toFixed(0)];
+}
+
 export async function manySnapshots({ command }) {
   const agent = localAgent();
   const { snapshot_id, created_at } = await fill(agent.env.COLONY_MEMORY_VAULT);
@@ -69,15 +74,20 @@ export async function manySnapshots({ command }) {
     "status in detail": { detail: true },
     diff: {},
     search: { query: "Turn" },
+    "search with history": { query: "Turn", history: true },
+    blame: { name: nameOf(2) },
+    lost: {},
+    "revert, as a dry run": { snapshot_id, dry_run: true },
   };
   const rows = [];
   for (const [name, args] of Object.entries(requests)) {
-    const request = JSON.stringify({ action: name.split(" ")[0], ...args, brief: true });
-    const { outcome, ms, cpu, peak, stdout } = await capped(command, agent, request);
-    const bytes = Buffer.byteLength(stdout);
+    const request = JSON.stringify({ action: name.split(/[ ,]/)[0], ...args, brief: true });
+    const run = await capped(command, agent, request);
+    const bytes = Buffer.byteLength(run.stdout);
     if (bytes > MAX_BRIEF_BYTES) process.exitCode = 1;
-    const seconds = [ms, cpu].map((time) => (time / 1000).toFixed(1));
-    rows.push([name, outcome, ...seconds, peak.toFixed(0), against(bytes, MAX_BRIEF_BYTES, 0)]);
+    rows.push([name, ...figuresOf(run), against(bytes, MAX_BRIEF_BYTES, 0)]);
   }
+  const page = join(temporaryFolder(), "page.html");
+  rows.push(["view", ...figuresOf(await capped([...command, "view", "--out", page], agent)), ""]);
   printCapped(["With `brief`", "Outcome", "Seconds", "Processor time", "Peak memory, MB", "Bytes"], rows);
 }

@@ -107,12 +107,10 @@ export interface Changes {
 /** Works on texts, or on anything that stands for a version of each. */
 export function changesBetween<T>(before: ReadonlyMap<string, T>, after: ReadonlyMap<string, T>): Changes {
   const changes: Changes = { added: [], modified: [], removed: [] };
-  // A walk through history does this for every file of every snapshot, and `forEach` makes no pair for each.
-  after.forEach((version, name) => {
+  for (const [name, version] of after) {
     if (before.get(name) !== version) (before.has(name) ? changes.modified : changes.added).push(name);
-  });
-  const lostSome = before.size + changes.added.length > after.size;
-  for (const name of lostSome ? before.keys() : []) if (!after.has(name)) changes.removed.push(name);
+  }
+  for (const name of before.keys()) if (!after.has(name)) changes.removed.push(name);
   for (const names of Object.values(changes)) names.sort(byCodePoint);
   return changes;
 }

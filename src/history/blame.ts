@@ -28,7 +28,7 @@ export class Authorship {
 
   add(step: Step): void {
     const { snapshot_id, created_at, origin = null } = step.info;
-    if (step.previous) this.#credits.apply(this.#authors.length, traceOf(step));
+    if (step.parent !== undefined) this.#credits.apply(this.#authors.length, traceOf(step));
     this.#authors.push({ snapshot_id, created_at, origin, ...(step.afterGap && { at_or_before: true }) });
   }
 

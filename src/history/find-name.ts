@@ -1,9 +1,13 @@
 import { invalidArguments, quote } from "../errors.js";
-import type { Snapshot, SnapshotStore } from "../repository/store.js";
+import type { SnapshotStore, Visit } from "../repository/store.js";
 import { nearestOf } from "../text/suggest.js";
 
 /** The stored name that `given` means in this snapshot. If none, the error says where else to look. */
-export async function nameIn(store: SnapshotStore, { info, documents }: Snapshot, given: string): Promise<string> {
+export async function nameIn(
+  store: SnapshotStore,
+  { info, documents }: Pick<Visit, "info" | "documents">,
+  given: string,
+): Promise<string> {
   if (documents.has(given)) return given;
   const plain = given.replace(/^\.[\\/]/, "").normalize();
   const same = [...documents.keys()].find((name) => name.normalize() === plain);

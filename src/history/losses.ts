@@ -53,15 +53,15 @@ export class Losses {
   }
 
   /** Takes every step. What it removed is passed over unless it `counts`. */
-  add({ info, previous, changes, afterGap }: Step, { counts = true } = {}): void {
+  add({ info, parent, changes, afterGap }: Step, { counts = true } = {}): void {
     for (const { from, to } of changes) {
       if (to === null) continue;
       if (from !== null) this.#nextName.set(from, to);
       this.#nextName.set(to, undefined);
     }
-    if (!previous || !counts) return;
+    if (parent === undefined || !counts) return;
     const removal = {
-      snapshot_id: previous.info.snapshot_id,
+      snapshot_id: parent,
       removed_in: info.snapshot_id,
       removed_at: info.created_at,
       origin: info.origin ?? null,

@@ -2,11 +2,11 @@ import { ColonyMemoryError, invalidArguments, quote, type Warn } from "../errors
 import type { Attributes } from "../format/attributes.js";
 import { type Changes, changesBetween, checkDocuments, type Documents } from "../format/documents.js";
 import { shortId } from "../format/names.js";
-import { type Info, type SnapshotStore, tooManyWriters } from "../repository/store.js";
+import type { SnapshotStore } from "../repository/store.js";
 import { quoteSome } from "../text/quote-some.js";
 import { selectNames } from "../text/select-names.js";
 import { nearestOf } from "../text/suggest.js";
-import { type Step, stepsOf } from "./steps.js";
+import { passedOver, type Step, stepsOf } from "./steps.js";
 import { type Reversal, sharedOnly, Undo } from "./undo.js";
 
 export interface RevertRequest {
@@ -54,19 +54,17 @@ export async function planRevert(store: SnapshotStore, request: RevertRequest): 
 }
 
 async function undoOf(store: SnapshotStore, { target, hasEntries, warn, progress }: RevertRequest): Promise<Undo> {
-  const isTarget = ({ snapshot_id, origin }: Info): boolean =>
+  const isTarget = ({ snapshot_id, origin }: Step["info"]): boolean =>
     "id" in target ? snapshot_id === target.id : origin?.session === target.session;
   const undo = new Undo(hasEntries);
   const sessions = new Set<string>();
   const found: Pick<Step, "info" | "afterGap">[] = [];
   let first: string | undefined;
-  let count = 0;
   // One snapshot's change is what diff shows of it. A session's is what it did to the memory that all machines share.
-  for await (const step of stepsOf("id" in target ? store.walk() : sharedOnly(store.walk()))) {
-    progress(`Reading snapshot ${++count}`);
-    const { info, afterGap, previous } = step;
+  for await (const step of stepsOf("id" in target ? store.walk() : sharedOnly(store.walk()), progress)) {
+    const { info, afterGap, parent } = step;
     if (info.origin?.session) sessions.add(info.origin.session);
-    if (isTarget(info) && !previous) first = info.snapshot_id;
+    if (isTarget(info) && parent === undefined) first = info.snapshot_id;
     else if (isTarget(info)) found.push({ info, afterGap });
     if (found.length > 0) undo.add(step, isTarget(info));
   }
@@ -76,11 +74,7 @@ async function undoOf(store: SnapshotStore, { target, hasEntries, warn, progress
     if (found.length === 0) throw invalidArguments(`${problem}. Edit the files, or purge the text.`);
     warn("NO_MATCH", `${problem}, and stays.`);
   }
-  if (found.length === 0 && "id" in target) {
-    // The walk passed it over. This tells why: it is damaged, or there is no such snapshot.
-    await store.read(target.id, { verify: true });
-    throw tooManyWriters(store.label);
-  }
+  if (found.length === 0 && "id" in target) return passedOver(store, target.id);
   if (found.length === 0 && "session" in target) {
     const nearest = nearestOf(target.session, sessions) || " None of them names a session.";
     const problem = `No snapshot of ${quote(store.label)} is from session ${quote(target.session)}.`;

@@ -1,30 +1,56 @@
-// A history as what each snapshot changed. Everything in this folder reads it forwards, holding two versions at a time.
-import { changesBetween, type Documents } from "../format/documents.js";
-import type { Snapshot } from "../repository/store.js";
+// A history as what each snapshot changed. Everything in this folder reads it forwards, holding one version at a time.
+import { changesBetween } from "../format/documents.js";
+import { type SnapshotStore, tooManyWriters, type Visit } from "../repository/store.js";
+import { type Difference, joined } from "../repository/walk.js";
 import { readableText } from "../text/binary-form.js";
 import { lineEdits } from "../text/line-diff.js";
 import { countLines } from "../text/line-ids.js";
 import type { TextChange } from "./change.js";
 import { withMoves } from "./moves.js";
 
-export interface Step extends Snapshot {
-  previous: Snapshot | undefined;
+export interface Step extends Visit {
+  /** The id of the snapshot before. */
+  parent: string | undefined;
   changes: TextChange[];
   /** For a snapshot that merges one machine's own versions: the changes since the last that all machines shared. */
   merged?: TextChange[];
 }
 
-export async function* stepsOf(walk: AsyncIterable<Snapshot>): AsyncGenerator<Step> {
-  let previous: Snapshot | undefined;
-  let shared: Documents = new Map();
-  for await (const snapshot of walk) {
-    const { info, documents } = snapshot;
-    const changes = changesOf(previous?.documents ?? new Map(), documents);
-    const merged = previous?.info.side && !info.side ? changesOf(shared, documents) : undefined;
-    yield { ...snapshot, previous, changes, merged };
-    previous = snapshot;
-    if (!info.side) shared = documents;
+type Progress = (step: string) => void;
+
+export async function* stepsOf(walk: AsyncIterable<Visit>, progress?: Progress): AsyncGenerator<Step> {
+  let parent: string | undefined;
+  let aside: Difference | undefined;
+  let count = 0;
+  for await (const visit of walk) {
+    progress?.(`Reading snapshot ${++count}`);
+    const { snapshot_id, side } = visit.info;
+    const merged = aside && !side ? changesOf(joined(aside, visit)) : undefined;
+    yield { ...visit, parent, changes: changesOf(visit), merged };
+    parent = snapshot_id;
+    aside = side && joined(aside, visit);
   }
+}
+
+/** Shows `visit` each step of a label's history, up to the id `until` if given, and returns the last. */
+export async function readHistory(
+  store: SnapshotStore,
+  { progress, until }: { progress: Progress; until?: string | undefined },
+  visit: (step: Step) => void,
+): Promise<Step> {
+  let last: Step | undefined;
+  for await (const step of stepsOf(store.walk(), progress)) {
+    visit(step);
+    if (step.info.snapshot_id === until) return step;
+    last = step;
+  }
+  return last && until === undefined ? last : passedOver(store, until);
+}
+
+/** Throws why a walk did not meet this snapshot: it is damaged, or there is none such. */
+export async function passedOver(store: SnapshotStore, id: string | undefined): Promise<never> {
+  await store.read(id, { verify: true });
+  throw tooManyWriters(store.label);
 }
 
 /** A document's words and lines alone, so that saving it in another encoding or with other line ends changes nothing. */
@@ -33,7 +59,7 @@ export function plainText(document = ""): string {
   return text === "" || text.endsWith("\n") ? text : `${text}\n`;
 }
 
-function changesOf(old: Documents, now: Documents): TextChange[] {
+function changesOf({ before: old, after: now }: Difference): TextChange[] {
   const compare = (names: { from: string | null; to: string } | { from: string; to: null }): TextChange => {
     const before = plainText(names.from === null ? "" : old.get(names.from));
     const after = plainText(names.to === null ? "" : now.get(names.to));

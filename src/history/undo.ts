@@ -1,7 +1,8 @@
 // Takes some snapshots' changes out of the newest memory, and keeps all that came after them.
 import type { Documents } from "../format/documents.js";
 import { byCodePoint } from "../format/json.js";
-import type { Info, Snapshot } from "../repository/store.js";
+import type { Visit } from "../repository/store.js";
+import { type Difference, joined } from "../repository/walk.js";
 import { bytesInBinaryForm } from "../text/binary-form.js";
 import { mergeFile } from "../text/merge/file.js";
 import { countChangedLines } from "../text/patch.js";
@@ -31,12 +32,15 @@ export interface Reversal {
 }
 
 /** A losing version that sync set aside was never the memory, so nothing counts as a change from it. */
-export async function* sharedOnly(walk: AsyncIterable<Snapshot>): AsyncGenerator<Snapshot> {
+export async function* sharedOnly(walk: AsyncIterable<Visit>): AsyncGenerator<Visit> {
+  let aside: Difference | undefined;
   let afterGap = false;
-  for await (const snapshot of walk) {
-    afterGap ||= snapshot.afterGap === true;
-    if (snapshot.info.side) continue;
-    yield { ...snapshot, afterGap };
+  for await (const visit of walk) {
+    const { before, after } = joined(aside, visit);
+    afterGap ||= visit.afterGap;
+    aside = visit.info.side && { before, after };
+    if (aside) continue;
+    yield { ...visit, before, after, afterGap };
     afterGap = false;
   }
 }
@@ -64,20 +68,20 @@ export class Undo {
       this.#byName.delete(from);
       this.#byName.set(to, deeds);
     }
-    if (undone && step.previous) for (const change of step.changes) this.#record(change, step.previous, step.documents);
+    if (undone) for (const change of step.changes) this.#record(change, step);
   }
 
-  #record({ from, to }: TextChange, previous: { info: Info; documents: Documents }, documents: Documents): void {
+  #record({ from, to }: TextChange, step: Step): void {
     const name = to ?? from ?? "";
-    const before = from === null ? undefined : previous.documents.get(from);
-    const after = to === null ? undefined : documents.get(to);
+    const before = from === null ? undefined : step.before.get(from);
+    const after = to === null ? undefined : step.after.get(to);
     const earlier = this.#byName.get(name) ?? [];
     const last = earlier.at(-1);
     if (last && last.to === from && last.after === before) {
       Object.assign(last, { to, after });
       return;
     }
-    const deed = { name, from, to, before, after, parent: previous.info.snapshot_id };
+    const deed = { name, from, to, before, after, parent: step.parent ?? "" };
     this.#deeds.push(deed);
     this.#byName.set(name, [...earlier, deed]);
   }

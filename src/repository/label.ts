@@ -29,6 +29,7 @@ import {
   type Snapshot,
   type SnapshotStore,
   type VerifyReport,
+  type Visit,
 } from "./store.js";
 import { Session } from "./v2/session.js";
 import { V2Store } from "./v2/store.js";
@@ -66,7 +67,7 @@ export class LabelStore implements SnapshotStore {
     return this.#reading((store) => store.read(snapshotId, options));
   }
 
-  async *walk(): AsyncGenerator<Snapshot> {
+  async *walk(): AsyncGenerator<Visit> {
     yield* (await this.#store()).walk();
   }
 

@@ -7,6 +7,7 @@ import type { LineCounts } from "../text/patch.js";
 import type { Vault } from "../vault/port.js";
 import type { Keys } from "./keys.js";
 import type { Retention } from "./retention.js";
+import type { Difference } from "./walk.js";
 
 export interface Info {
   snapshot_id: string;
@@ -28,11 +29,18 @@ export interface Info {
   side?: true;
 }
 
-/** `attributes` is absent where none were recorded, and in a `walk`. */
+/** `attributes` is absent where none were recorded. */
 export interface Snapshot extends Content {
   info: Info;
-  /** In a `walk`: the snapshot that came just before it is gone, or cannot be read. */
-  afterGap?: boolean;
+}
+
+/** One snapshot in a `walk`, and how it differs from the one before. */
+export interface Visit extends Difference {
+  info: Omit<Info, "doc_names">;
+  /** One map for the whole walk, which moves on with the next visit. */
+  documents: Documents;
+  /** The snapshot that came just before it is gone, or cannot be read. */
+  afterGap: boolean;
 }
 
 /** One state of a label's root. Plain data, which a caller may store. */
@@ -175,7 +183,7 @@ export interface SnapshotStore {
   /** The newest, without an id. */
   read(snapshotId: string | undefined, options: ReadOptions): Promise<Snapshot>;
   /** Every snapshot that restores, oldest first, with a warning for the others. */
-  walk(): AsyncIterable<Snapshot>;
+  walk(): AsyncIterable<Visit>;
   summary(): Promise<LabelSummary>;
   backup(request: BackupRequest): Promise<BackupResult>;
   /** How many snapshots are gone, or would be. */

@@ -36,7 +36,7 @@ export class Collector {
       message: info.message,
       pinned: info.pinned,
       pinReason: info.pin_reason ?? null,
-      afterGap: step.afterGap === true,
+      afterGap: step.afterGap,
       bytes: info.byte_size,
       side,
       tooLarge,

@@ -1,12 +1,12 @@
 import type { Warning } from "../errors.js";
-import type { Info } from "../repository/store.js";
+import type { Visit } from "../repository/store.js";
 import type { Finding } from "./data.js";
 
 const DAY = 86_400_000;
 const STALE_DAYS = 7;
 
 interface Facts {
-  newest: Info;
+  newest: Visit["info"];
   snapshots: number;
   /** What reading the whole history met with. */
   warnings: Warning[];

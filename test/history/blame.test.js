@@ -3,23 +3,18 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { rootName } from "../../src/format/v2/names.ts";
 import { Authorship } from "../../src/history/blame.ts";
-import { stepsOf } from "../../src/history/steps.ts";
 import { documentOf } from "../../src/text/binary-form.ts";
 import { noise } from "../support/agent.js";
-import { Story } from "../support/history.js";
+import { Story, stepsThrough } from "../support/history.js";
 import { machine, run } from "../support/memory-vault.js";
 
 const authors = async (story, name, more) =>
   (await story.ok("blame", { name, ...more })).map((line) => line.snapshot_id);
 
 async function blamed(versions, name) {
-  async function* walk() {
-    for (const [snapshot_id, { side, ...files }] of versions.entries()) {
-      yield { info: { snapshot_id, side }, documents: new Map(Object.entries(files)) };
-    }
-  }
+  const files = versions.map(({ side: _, ...rest }) => rest);
   const authorship = new Authorship();
-  for await (const step of stepsOf(walk())) authorship.add(step);
+  for await (const step of stepsThrough(files, (number) => ({ side: versions[number].side }))) authorship.add(step);
   return [...authorship.linesOf(name, versions.at(-1)[name])];
 }
 

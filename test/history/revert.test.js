@@ -3,10 +3,9 @@ import { chmodSync, readFileSync, rmSync, statSync, writeFileSync } from "node:f
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
-import { stepsOf } from "../../src/history/steps.ts";
 import { Undo } from "../../src/history/undo.ts";
 import { temporaryFolder, warningCodes } from "../support/agent.js";
-import { Story } from "../support/history.js";
+import { Story, stepsThrough } from "../support/history.js";
 import { interrupted, MemoryVault } from "../support/memory-vault.js";
 import { Replica } from "../support/synced.js";
 
@@ -219,12 +218,10 @@ test("whatever honest lines are added, changed, moved or removed around it, only
         lines.splice(kind === "change" ? at : other % (lines.length + 1), 0, ...put);
         versions.push(lines.join(""));
       }
-      async function* walk() {
-        for (const [snapshot_id, a] of versions.entries())
-          yield { info: { snapshot_id }, documents: new Map([["a.md", a]]) };
-      }
+      const files = versions.map((text) => ({ "a.md": text }));
       const undo = new Undo();
-      for await (const step of stepsOf(walk())) if (step.previous) undo.add(step, step.info.snapshot_id === 1);
+      for await (const step of stepsThrough(files))
+        if (step.parent !== undefined) undo.add(step, step.info.snapshot_id === 1);
       const newest = new Map([["a.md", versions.at(-1)]]);
       const { documents, conflicts } = undo.from(newest, newest, () => true);
       assert.deepEqual([documents.get("a.md"), conflicts], [versions.at(-1).replace(PLANTED, ""), []]);

@@ -9,7 +9,7 @@ import { mapOf, storeUser } from "../support/stores.js";
 /** Lists the names that differ, in place of a count. */
 const count = (before, after) => Object.values(changesBetween(before, after)).flat();
 
-test("a listing tells each snapshot's names and changes, across new bases and removed snapshots", async () => {
+test("a listing and a walk tell each snapshot's names and changes, across new bases and removed snapshots", async () => {
   const [{ on }, vault] = [await storeUser(), new MemoryVault()];
   const stored = [];
   for (let turn = 0; turn < 14; turn++) {
@@ -30,6 +30,17 @@ test("a listing tells each snapshot's names and changes, across new bases and re
       expected.toReversed().slice(0, limit),
     );
   }
+  const visited = [];
+  for await (const { documents, before, after, afterGap } of on(vault).walk()) {
+    assert.deepEqual(documents, stored[visited.length].documents);
+    assert.equal(after.has("same"), visited.length === 0, "what did not change is not shown again");
+    assert.equal(afterGap, [1, 3, 7].includes(visited.length));
+    visited.push(changesBetween(before, after));
+  }
+  assert.deepEqual(
+    visited,
+    expected.map(([, changes]) => changes),
+  );
 });
 
 test("a long listing's names are right in whatever order they are read", () => {

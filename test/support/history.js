@@ -1,4 +1,19 @@
+import { stepsOf } from "../../src/history/steps.ts";
+import { advanceTo } from "../../src/repository/walk.ts";
 import { MemoryVault, machine, run } from "./memory-vault.js";
+
+/** The steps of a history that no vault holds. Each version is files by name, and its id is its number. */
+export function stepsThrough(versions, infoOf = () => ({})) {
+  async function* walk() {
+    const documents = new Map();
+    let number = 0;
+    for (const version of versions) {
+      const info = { snapshot_id: number, ...infoOf(number++) };
+      yield { info, documents, afterGap: false, ...advanceTo(documents, new Map(Object.entries(version))) };
+    }
+  }
+  return stepsOf(walk());
+}
 
 /** A label in a vault of its own, on which operations run in this process. */
 export class Story {

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { Losses } from "../../history/losses.js";
-import { readHistory } from "../../history/read.js";
+import { readHistory } from "../../history/steps.js";
 import { timeOf } from "../../repository/choose-snapshot.js";
 import { operation } from "../operation.js";
 import { atLeast, label, names, option, origin, time } from "../schemas.js";

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { invalidArguments } from "../../errors.js";
-import type { Snapshot, SnapshotStore } from "../../repository/store.js";
+import type { SnapshotStore, Visit } from "../../repository/store.js";
 import { type Hit, LineSearch } from "../../text/line-search.js";
 import type { Context } from "../context.js";
 import { operation } from "../operation.js";
@@ -59,16 +59,13 @@ export default operation({
 
 /** Returns the last snapshot of the walk. */
 async function searchReplacedText(store: SnapshotStore, lines: LineSearch, context: Context) {
-  let previous: Snapshot | undefined;
+  let previous: Visit | undefined;
   let count = 0;
-  for await (const snapshot of store.walk()) {
+  for await (const visit of store.walk()) {
     context.progress(`Searching snapshot ${++count}`);
     const id = previous?.info.snapshot_id ?? "";
-    previous?.documents.forEach((text, name) => {
-      const next = snapshot.documents.get(name);
-      if (next !== text) lines.addReplaced(id, name, text, next);
-    });
-    previous = snapshot;
+    for (const [name, text] of visit.before) lines.addReplaced(id, name, text, visit.after.get(name));
+    previous = visit;
   }
   return previous;
 }

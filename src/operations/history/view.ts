@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
 import * as z from "zod/mini";
 import { Boundary } from "../../files/paths.js";
-import { readHistory } from "../../history/read.js";
+import { readHistory } from "../../history/steps.js";
 import { Collector } from "../../viewer/collect.js";
 import { healthOf } from "../../viewer/health.js";
 import { defaultPagePath, openInBrowser, writePage } from "../../viewer/page-file.js";

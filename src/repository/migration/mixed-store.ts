@@ -13,6 +13,7 @@ import {
   type ReadOptions,
   type Snapshot,
   type VerifyReport,
+  type Visit,
 } from "../store.js";
 import { backupV1 } from "../v1/backup.js";
 import { listV1, walkV1 } from "../v1/list.js";
@@ -55,12 +56,13 @@ export class MixedStore extends V2Store {
     return super.head();
   }
 
-  override async *walk(): AsyncGenerator<Snapshot> {
+  override async *walk(): AsyncGenerator<Visit> {
     await this.session.history();
     const { view, newer, passed } = await this.#unmigrated();
-    yield* walkV1(view, passed);
-    yield* super.walk();
-    yield* walkV1(view, newer);
+    const documents = new Map<string, string>();
+    yield* walkV1(view, passed, documents);
+    yield* super.walk(documents);
+    yield* walkV1(view, newer, documents);
   }
 
   override async summary(): Promise<LabelSummary> {

@@ -1,7 +1,8 @@
 import { hasCode } from "../../errors.js";
 import { type Changes, changesBetween, type Documents } from "../../format/documents.js";
 import type { Manifest } from "../../format/v1/manifest.js";
-import { type Listed, type ListOptions, passOver, type Snapshot } from "../store.js";
+import { type Listed, type ListOptions, passOver, type Snapshot, type Visit } from "../store.js";
+import { advanceTo } from "../walk.js";
 import type { V1View } from "./view.js";
 
 /** `ids` is newest first. */
@@ -31,8 +32,8 @@ export async function listV1(
   return listed;
 }
 
-/** `ids` is newest first; the walk is oldest first. */
-export async function* walkV1(view: V1View, ids: string[]): AsyncGenerator<Snapshot> {
+/** `ids` is newest first; the walk is oldest first, and moves `documents` on. */
+export async function* walkV1(view: V1View, ids: string[], documents: Map<string, string>): AsyncGenerator<Visit> {
   const AT_ONCE = 4;
   let previous: string | undefined;
   const oldestFirst = ids.toReversed();
@@ -42,7 +43,8 @@ export async function* walkV1(view: V1View, ids: string[]): AsyncGenerator<Snaps
       const id = snapshot.info.snapshot_id;
       // The Python library names no parent, and then nothing tells.
       const parent = (await view.manifest(id))?.parent;
-      yield { ...snapshot, afterGap: typeof parent === "string" && parent !== previous };
+      const afterGap = typeof parent === "string" && parent !== previous;
+      yield { info: snapshot.info, documents, afterGap, ...advanceTo(documents, snapshot.documents) };
       previous = id;
     }
   }

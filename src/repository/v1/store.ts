@@ -17,6 +17,7 @@ import {
   snapshotNotFound,
   tooManyWriters,
   type VerifyReport,
+  type Visit,
 } from "../store.js";
 import { backupV1 } from "./backup.js";
 import { listV1, walkV1 } from "./list.js";
@@ -52,9 +53,9 @@ export class V1Store implements SnapshotStore {
     return newest;
   }
 
-  async *walk(): AsyncGenerator<Snapshot> {
+  async *walk(): AsyncGenerator<Visit> {
     const view = await this.#view();
-    yield* walkV1(view, view.ids);
+    yield* walkV1(view, view.ids, new Map());
   }
 
   async summary(): Promise<LabelSummary> {

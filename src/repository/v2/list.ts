@@ -1,22 +1,25 @@
 import { changesBetween, type Documents } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
 import type { Text } from "../../format/v2/text.js";
-import { type Listed, type ListOptions, passOver, type Snapshot } from "../store.js";
+import { type Listed, type ListOptions, passOver, type Visit } from "../store.js";
+import { advance } from "../walk.js";
 import type { ChainStep, History } from "./history.js";
 
 /** Past this many names in all, an entry's `doc_names` is made only when it is read. */
 const MAX_HELD_NAMES = 2_000_000;
 
-type Texts = Map<string, Text>;
-
 /** Newest first. Reads only the chains that hold the newest `limit`, and the one snapshot before them. */
 export async function listV2(history: History, { limit = Infinity, lines }: ListOptions): Promise<Listed[]> {
   const listed: Listed[] = [];
-  const texts: Texts = new Map();
+  const texts = new Map<string, Text>();
   const flips: string[][] = [];
   let nameCount = 0;
   for await (const step of readableSteps(history, history.root.live.at(-limit - 1) ?? 0)) {
-    const { before, after } = advance(texts, step, listed.length === 0);
+    const { before, after } = advance(texts, namesToCompare(texts, step, listed.length > 0), (name, old) => {
+      const now = step.replay.text(name);
+      // A document that was written again, as by a new base, may still be the same.
+      return now && old?.equals(now) ? old : now;
+    });
     const changes = changesBetween(before, after);
     const entry: Listed = { ...history.info(step, []), changes };
     if (lines?.ids.has(entry.snapshot_id)) entry.lines = lines.count(decoded(before), decoded(after));
@@ -32,26 +35,17 @@ export async function listV2(history: History, { limit = Infinity, lines }: List
   return listed.reverse().slice(0, limit);
 }
 
-/** Moves `texts` on to this step, and returns those that differ. Within a chain, only its records' names can. */
-function advance(texts: Texts, { replay, applied }: ChainStep, isFirst: boolean): { before: Texts; after: Texts } {
-  const names =
-    isFirst || applied[0]?.base
-      ? [...texts.keys(), ...replay.names()]
-      : applied.flatMap(({ operations }) => operations.map(([name]) => name));
-  const [before, after]: [Texts, Texts] = [new Map(), new Map()];
-  for (const name of names) {
-    const [old, now] = [texts.get(name), replay.text(name)];
-    if (now) texts.set(name, now);
-    else texts.delete(name);
-    // A document that was written again, as by a new base, may still be the same.
-    if (old && now && old.equals(now)) continue;
-    if (old) before.set(name, old);
-    if (now) after.set(name, now);
-  }
-  return { before, after };
+/** Where `held` is as of the step before in the same chain, only its records' names can differ. */
+function namesToCompare(
+  held: ReadonlyMap<string, unknown>,
+  { replay, applied }: ChainStep,
+  isCurrent: boolean,
+): string[] {
+  if (!isCurrent || applied[0]?.base) return [...held.keys(), ...replay.names()];
+  return applied.flatMap(({ operations }) => operations.map(([name]) => name));
 }
 
-function decoded(texts: Texts): Documents {
+function decoded(texts: ReadonlyMap<string, Text>): Documents {
   return new Map([...texts].map(([name, text]) => [name, text.toString()]));
 }
 
@@ -75,27 +69,32 @@ export function namesFrom(flips: string[][]): (index: number) => string[] {
   };
 }
 
-/** Oldest first. The root's hashes cover every pack, so the documents are not hashed once more for each snapshot. */
-export async function* walkV2(history: History): AsyncGenerator<Snapshot> {
+/**
+ * Oldest first, and moves `documents` on. The root's hashes cover every pack, so the documents are not hashed once more
+ * for each snapshot.
+ */
+export async function* walkV2(history: History, documents: Map<string, string>): AsyncGenerator<Visit> {
   const { keys, warn } = history.repository;
   const vouchedFor = new Set<string | undefined>();
-  let names: string[] | undefined;
+  let isCurrent = false;
   let previous = -1;
   for await (const step of readableSteps(history, 0)) {
-    const { seq, operations, description } = step.record;
-    const sameNames = seq === previous + 1 && operations.every(([, kind]) => kind === "splice" || kind === "patch");
-    if (!names || !sameNames) names = step.replay.names();
-    const afterGap = seq !== previous + 1;
-    previous = seq;
+    const { seq, description } = step.record;
     // A trusted root covers its records' bytes too, so one signature of each signer is enough to check.
     const signer = description.signature?.key_id;
     try {
       if (!vouchedFor.has(signer)) await history.checkTrust(step);
-      if (history.reading.trusted === true || !keys.signer) vouchedFor.add(signer);
-      yield { info: history.info(step, names), documents: step.replay.documents(), afterGap };
     } catch (error) {
       passOver(error, warn);
+      isCurrent = false;
+      continue;
     }
+    if (history.reading.trusted === true || !keys.signer) vouchedFor.add(signer);
+    const names = namesToCompare(documents, step, isCurrent);
+    const difference = advance(documents, names, (name, old) => step.replay.text(name)?.toString(old));
+    yield { info: history.info(step, []), documents, afterGap: seq !== previous + 1, ...difference };
+    isCurrent = true;
+    previous = seq;
   }
 }
 

@@ -17,6 +17,7 @@ import {
   type SnapshotStore,
   snapshotNotFound,
   type VerifyReport,
+  type Visit,
 } from "../store.js";
 import type { History } from "./history.js";
 import type { Session } from "./session.js";
@@ -52,13 +53,13 @@ export class V2Store implements SnapshotStore {
     return (await this.session.history()).head();
   }
 
-  async *walk(): AsyncGenerator<Snapshot> {
+  async *walk(documents = new Map<string, string>()): AsyncGenerator<Visit> {
     const history = await this.session.retrying(async () => {
       const current = await this.session.history();
       await current.fetch(current.root.sections);
       return current;
     });
-    yield* (await import("./list.js")).walkV2(history);
+    yield* (await import("./list.js")).walkV2(history, documents);
   }
 
   async summary(): Promise<LabelSummary> {
