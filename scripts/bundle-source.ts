@@ -6,7 +6,7 @@ import { vendorApart } from "./bundle-vendor.js";
 import { inlineViewer } from "./inline-viewer.js";
 
 const LIBRARY = "src/index.ts";
-const TURN_END = "src/front/turn-end.ts";
+const TURN_END = "src/front/hooks/turn-end.ts";
 
 /** Modules of a library that cost too much to load or to run, and what stands in for each. */
 const STAND_INS: [importer: RegExp, module: RegExp, replacement: string][] = [

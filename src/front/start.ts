@@ -1,5 +1,5 @@
 import { asColonyMemoryError } from "../errors.js";
-import { STDERR, writeAll } from "./stdio.js";
+import { report } from "./stdio.js";
 
 /** Runs a program on the words of the command line, and exits with the code that it returns. */
 export function start(main: (words: string[]) => Promise<number>): void {
@@ -11,8 +11,7 @@ export function start(main: (words: string[]) => Promise<number>): void {
 /** For what no face could answer. Node itself would print a line of the bundle, and a message that may quote data. */
 function die(error: unknown): never {
   try {
-    const { code, message } = asColonyMemoryError(error);
-    writeAll(STDERR, `error ${code}: ${message}\n`);
+    report("error", asColonyMemoryError(error));
   } finally {
     process.exit(1);
   }

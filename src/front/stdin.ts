@@ -3,8 +3,7 @@ import type { Options } from "../config/options.js";
 import { type Answer, asColonyMemoryError, failure } from "../errors.js";
 import { answer } from "../operations/run.js";
 import { decodeRequest } from "./decode-request.js";
-import { printJsonLine } from "./json-line.js";
-import { readStdin, STDERR, writeAll } from "./stdio.js";
+import { printJsonLine, readStdin, report } from "./stdio.js";
 
 /** One JSON action in, one line of JSON out. Returns the exit code. */
 export async function serveStdin(options?: Options): Promise<number> {
@@ -18,8 +17,7 @@ export async function serveStdin(options?: Options): Promise<number> {
     printJsonLine(reply, 2);
     return reply.status === "ok" ? 0 : 1;
   } catch (error) {
-    const { code, message } = asColonyMemoryError(error);
-    writeAll(STDERR, `error ${code}: ${message}\n`);
+    report("error", asColonyMemoryError(error));
     return 1;
   }
 }

@@ -1,11 +1,14 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
-import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
+import { ColonyMemoryError, fileError, systemCode, type Warning } from "../errors.js";
+import { isObject } from "../format/json.js";
 import { MAX_INPUT_BYTES, MB } from "../limits.js";
+import { inertLine } from "../text/inert.js";
 
 // Descriptors rather than streams: they cost nothing to load, and once a write returns it is safe to exit.
 
 export const STDOUT = 1;
 export const STDERR = 2;
+const FLUSHED_LENGTH = 64 * 1024;
 
 /** `node:tty` loads all of `node:net`, which a pipe or a file can do without. */
 export function isTerminal(descriptor: number): boolean {
@@ -52,6 +55,10 @@ export function writeAll(descriptor: number, output: string | Buffer): void {
   }
 }
 
+export function report(title: string, { code, message }: Warning): void {
+  writeAll(STDERR, `${title} ${inertLine(`${code}: ${message}`)}\n`);
+}
+
 /** The parent may have made the descriptor non-blocking. */
 function whenReady(transfer: () => number): number {
   for (;;) {
@@ -61,5 +68,38 @@ function whenReady(transfer: () => number): number {
       if (systemCode(error) !== "EAGAIN") throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     }
+  }
+}
+
+/** Prints piece by piece, down to `depth`: a whole memory, or a long history, may be too large for one string. */
+export function printJsonLine(value: unknown, depth: number): void {
+  let waiting = "";
+  for (const piece of jsonPieces(value, depth)) {
+    waiting += piece;
+    if (waiting.length < FLUSHED_LENGTH) continue;
+    writeAll(STDOUT, waiting);
+    waiting = "";
+  }
+  writeAll(STDOUT, `${waiting}\n`);
+}
+
+function* jsonPieces(value: unknown, depth: number): Generator<string> {
+  if (depth > 0 && Array.isArray(value)) {
+    yield "[";
+    for (const [index, item] of value.entries()) {
+      if (index > 0) yield ",";
+      yield* jsonPieces(item ?? null, depth - 1);
+    }
+    yield "]";
+  } else if (depth > 0 && isObject(value)) {
+    const members = Object.entries(value).filter(([, member]) => member !== undefined);
+    yield "{";
+    for (const [index, [key, member]] of members.entries()) {
+      yield `${index > 0 ? "," : ""}${JSON.stringify(key)}:`;
+      yield* jsonPieces(member, depth - 1);
+    }
+    yield "}";
+  } else {
+    yield JSON.stringify(value);
   }
 }

@@ -58,7 +58,8 @@ export class Context {
   boundary(): string | undefined {
     const { memoryDir } = this.settings;
     if (this.caller === "tool" && !memoryDir) {
-      throw invalidArguments("A path needs COLONY_MEMORY_DIR in the server's settings. Use documents instead.");
+      const problem = "A path needs COLONY_MEMORY_DIR in the server's settings.";
+      throw invalidArguments(`${problem} Leave the path out, or ask the user to set that.`);
     }
     return this.caller === "command" ? undefined : memoryDir;
   }

@@ -1,8 +1,7 @@
 import type * as z from "zod/mini";
 import type { Options } from "../config/options.js";
-import type { Changes } from "../format/documents.js";
 import type { JsonObject } from "../format/json.js";
-import type { Origin } from "../format/origin.js";
+import type { Terminal } from "../local/terminal.js";
 import type { Context } from "./context.js";
 
 /**
@@ -45,40 +44,11 @@ export interface Operation<
   output?(result: z.output<Result>): { stdout: string | Buffer; stderr?: string } | undefined;
   /** Whether a command exits 1, although it has a result. */
   failed?(result: z.output<Result>): boolean;
-  /** How `brief` cuts its result, where the usual way will not do. */
-  brief?(result: z.output<Result>, args: z.output<Args>): Brevity;
-}
-
-export interface Brevity {
-  /** The part of the result that maps names to texts. */
-  documents?: object;
-  /** Where running it again would change something: a request that tells the rest. */
-  rest?: JsonObject;
-}
-
-export type Colour = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
-
-/** What `print` draws with. Users' text must pass through `line` or `text`, which disarm control codes. */
-export interface Terminal {
-  line(text: string): string;
-  /** Keeps line feeds and tabs. */
-  text(text: string): string;
-  paint(colour: Colour, text: string): string;
-  shortened(text: string, width: number): string;
-  table(rows: string[][], header?: string[]): string;
-  /** Any value, by its shape. */
-  any(value: unknown): string;
-  /** A line for each name, with its sign. */
-  changes(changes: Changes): string[];
-  /** The first lines of many, and a count of the rest. */
-  firstFew(lines: string[]): string[];
-  /** The short form of a snapshot's id. */
-  id(snapshotId: string): string;
-  origin(origin: Origin | undefined): string;
-  counted(count: number, noun: string): string;
-  size(bytes: number): string;
-  /** In the form and the zone in which `--at` reads it back. */
-  time(iso: string): string;
+  /**
+   * How `brief` cuts its result, where the usual way will not do. `documents` is the part that maps names to texts.
+   * `rest` is a request that tells the rest, where running this one again would change something.
+   */
+  brief?(result: z.output<Result>, args: z.output<Args>): { documents?: object; rest?: JsonObject };
 }
 
 export function onlyReads(operation: Operation, args: JsonObject): boolean {

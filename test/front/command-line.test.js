@@ -9,7 +9,7 @@ import { COMMANDS, loadCommand } from "../../src/front/cli/commands.ts";
 import { parseFlags } from "../../src/front/cli/flags.ts";
 import { GLOBAL_FLAGS } from "../../src/front/cli/global-flags.ts";
 import { commandHelp } from "../../src/front/cli/help.ts";
-import { renderAny } from "../../src/front/cli/render-any.ts";
+import { renderAny } from "../../src/local/terminal.ts";
 import { argumentsOf, parseArguments } from "../../src/operations/arguments.ts";
 import { VERSION } from "../../src/version.ts";
 import { colonyAgent, finished, localAgent, ROOT, temporaryFolder } from "../support/agent.js";

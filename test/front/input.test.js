@@ -3,8 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { decodeRequest } from "../../src/front/decode-request.ts";
-import { checkRequestSize } from "../../src/front/request-size.ts";
+import { checkRequestSize, decodeRequest } from "../../src/front/decode-request.ts";
 import { EXECUTABLE, finished, localAgent } from "../support/agent.js";
 
 const MB = 1024 * 1024;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
-import { callTool, offered, toolOf } from "../../src/front/mcp/tools.ts";
+import { callTool, offered, toolOf } from "../../src/front/mcp.ts";
 import { loadOperation } from "../../src/operations/list.ts";
 import { localAgent, noise, temporaryFolder } from "../support/agent.js";
 import { folderOf } from "../support/folders.js";

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
+import * as z from "zod/mini";
 import { expandPath } from "../../config/paths.js";
-import { fileError, invalidArguments } from "../../errors.js";
-import { isObject, type JsonObject } from "../../format/json.js";
+import { invalidArguments, onFile } from "../../errors.js";
+import type { JsonObject } from "../../format/json.js";
 import { argumentsOf } from "../../operations/arguments.js";
-import { jsonSchemaOf } from "../../operations/json-schema.js";
 import type { Operation } from "../../operations/operation.js";
 import type { FlagHints } from "../../operations/schemas.js";
 import { decodeText } from "../../text/decode.js";
@@ -13,9 +13,11 @@ import { type Flag, type Flags, type Grammar, hyphenated, type Parsed, underscor
 
 // An operation's arguments as flags and bare words, and back.
 
-export interface ArgumentFlag extends Flag, FlagHints {
-  /** The JSON Schema type of one value. */
-  kind: unknown;
+/** How a word is read, by the type of one value. */
+const KINDS: Record<string, "N" | "JSON"> = { number: "N", object: "JSON", custom: "JSON" };
+
+interface ArgumentFlag extends Flag {
+  kind: "N" | "JSON" | "TEXT";
   nullable: boolean;
 }
 
@@ -24,8 +26,7 @@ export interface CommandGrammar extends Grammar {
 }
 
 export function grammarOf(operation: Operation): CommandGrammar {
-  const { properties } = jsonSchemaOf(argumentsOf(operation, "command"), { flagHints: true });
-  const schemas = Object.entries(properties as Record<string, JsonObject>);
+  const schemas = Object.entries(argumentsOf(operation, "command").shape);
   const flags = Object.fromEntries(schemas.map(([argument, schema]) => [hyphenated(argument), flagFor(schema)]));
   const alias = flags[operation.alsoCalledAction ?? ""];
   if (alias) flags.action = { ...alias, description: `The same as --${operation.alsoCalledAction}.` };
@@ -42,28 +43,31 @@ export function argumentsFrom(parsed: Parsed, grammar: CommandGrammar): JsonObje
   return args;
 }
 
-function flagFor(schema: JsonObject): ArgumentFlag {
-  const { items } = mainForm(schema);
-  const single = mainForm(isObject(items) ? items : schema);
-  const [kind] = [single.type].flat();
-  const byKind = { integer: "N", number: "N", object: "JSON" }[String(kind)] ?? "TEXT";
+function flagFor(schema: z.core.$ZodType): ArgumentFlag {
+  const forms = formsOf(schema);
+  // Of a union, the list if there is one, since a single value is then its short form.
+  const list = forms.find((form) => form.type === "array");
+  const [single] = list ? formsOf(list.element) : forms;
+  const choices = single?.type === "enum" ? Object.values(single.entries) : single?.type === "literal" && single.values;
+  const kind = KINDS[choices ? typeof choices[0] : (single?.type ?? "")] ?? "TEXT";
+  const { description = "", flag } = z.globalRegistry.get(schema) ?? {};
   return {
-    type: kind === "boolean" ? "boolean" : "string",
-    multiple: isObject(items),
-    description: String(schema.description ?? ""),
-    value: Array.isArray(single.enum) ? single.enum.join("|") : byKind,
+    type: single?.type === "boolean" ? "boolean" : "string",
+    multiple: list !== undefined,
+    description,
+    value: choices ? choices.join("|") : kind,
     kind,
-    nullable: formsOf(schema).some((form) => [form.type].flat().includes("null")),
-    ...(schema.flag as FlagHints | undefined),
+    nullable: forms.some((form) => form.type === "nullable"),
+    ...(flag as FlagHints | undefined),
   };
 }
 
-const formsOf = (schema: JsonObject): JsonObject[] => [schema.anyOf ?? schema.oneOf ?? schema].flat().filter(isObject);
-
-/** Of a union, the list if there is one, since a single value is then its short form. */
-function mainForm(schema: JsonObject): JsonObject {
-  const forms = formsOf(schema);
-  return forms.find((form) => form.type === "array") ?? forms.find((form) => form.type !== "null") ?? schema;
+/** What a value may be, with the wrappers around it last. */
+function formsOf(schema: z.core.$ZodType): z.core.$ZodTypes["_zod"]["def"][] {
+  const { def } = (schema as z.core.$ZodTypes)._zod;
+  if (def.type === "union") return def.options.flatMap(formsOf);
+  if (def.type === "pipe") return formsOf(def.in);
+  return "innerType" in def ? [...formsOf(def.innerType), def] : [def];
 }
 
 function withBareWords({ flags, positionals }: Parsed, grammar: CommandGrammar): Flags {
@@ -86,9 +90,8 @@ function argumentFrom(name: string, flag: ArgumentFlag, given: Flags[string]): u
   }
   if (typeof given !== "string") return given;
   if (flag.nullable && (given === "none" || given === "null")) return null;
-  if (flag.kind === "integer" || flag.kind === "number")
-    return /^-?\d*\.?\d+$/.test(given.trim()) ? Number(given) : given;
-  if (flag.kind === "object") return jsonFrom(name, given);
+  if (flag.kind === "N") return /^-?\d*\.?\d+$/.test(given.trim()) ? Number(given) : given;
+  if (flag.kind === "JSON") return jsonFrom(name, given);
   return given === "-" && flag.stdin ? textFromStdin(name) : given;
 }
 
@@ -107,9 +110,5 @@ function jsonFrom(name: string, word: string): unknown {
   if (word.trim() === "") throw invalidArguments(`--${name} is empty. Give JSON, @FILE, or - for stdin.`);
   if (!word.startsWith("@")) return decodeRequest(word === "-" ? readStdin() : Buffer.from(word));
   const path = expandPath(word.slice(1));
-  try {
-    return decodeRequest(readFileSync(path));
-  } catch (error) {
-    throw fileError("read", path, error);
-  }
+  return decodeRequest(onFile("read", path, () => readFileSync(path)));
 }

@@ -16,7 +16,7 @@ export const COMMAND_GROUPS = Object.entries({ ...GROUPS, Serving: { mcp: undefi
 export const COMMANDS = COMMAND_GROUPS.flatMap(({ names }) => names);
 
 export async function loadCommand(name: string): Promise<Operation> {
-  if (name === "mcp") return (await import("../mcp/serve.js")).default;
+  if (name === "mcp") return (await import("../mcp.js")).default;
   const operation = await loadOperation(underscored(name));
   if (operation) return name === "restore" ? withList(operation) : operation;
   if (name.trimStart().startsWith("{")) throw invalidArguments("A JSON request goes to stdin, not in an argument.");

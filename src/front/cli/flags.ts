@@ -1,13 +1,11 @@
 import { parseArgs } from "node:util";
 import { invalidArguments, quote } from "../../errors.js";
+import type { FlagHints } from "../../operations/schemas.js";
 import { didYouMean } from "../../text/suggest.js";
 
-export interface Flag {
+export interface Flag extends FlagHints {
   type: "string" | "boolean";
   multiple?: boolean;
-  /** What help shows for the value, such as `N`. */
-  value?: string;
-  onByDefault?: boolean;
   description: string;
 }
 

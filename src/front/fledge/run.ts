@@ -1,10 +1,7 @@
-import { isatty } from "node:tty";
 import { optionsFromEnvironment } from "../../config/layers.js";
-import type { Options } from "../../config/options.js";
-import { asColonyMemoryError, fileError } from "../../errors.js";
 import { envelope } from "../../operations/context.js";
-import { inertLine, inertText } from "../../text/inert.js";
-import { STDERR, STDOUT, writeAll } from "../stdio.js";
+import { inertText } from "../../text/inert.js";
+import { isTerminal, report, STDOUT, writeAll } from "../stdio.js";
 import { perform } from "./commands.js";
 import { identityPath, openProject } from "./project.js";
 import { requestOf, splitWords } from "./request.js";
@@ -30,13 +27,7 @@ export async function runFledge(given: string[]): Promise<number> {
   // As under the fledge host, which takes the current folder for the project's root.
   const root = process.cwd();
   // Naming an identity makes the chain count as configured, also at the default URLs.
-  let options: Options;
-  try {
-    options = { ...optionsFromEnvironment(), chainIdentity: identityPath(root) };
-  } catch (error) {
-    report("error", asColonyMemoryError(error));
-    return 1;
-  }
+  const options = { ...optionsFromEnvironment(), chainIdentity: identityPath(root) };
   const reply = await envelope(options, { caller: "command" }, async (context) => {
     const request = requestOf(words);
     if (words.ignored.length > 0) {
@@ -57,15 +48,6 @@ export async function runFledge(given: string[]): Promise<number> {
 }
 
 function print(text: string): number {
-  try {
-    writeAll(STDOUT, `${isatty(STDOUT) ? inertText(text) : text}\n`);
-    return 0;
-  } catch (error) {
-    report("error", fileError("write", "stdout", error));
-    return 1;
-  }
-}
-
-function report(kind: "warning" | "error", { code, message }: { code: string; message: string }): void {
-  writeAll(STDERR, `${kind} ${code}: ${inertLine(message)}\n`);
+  writeAll(STDOUT, `${isTerminal(STDOUT) ? inertText(text) : text}\n`);
+  return 0;
 }

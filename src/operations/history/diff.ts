@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { invalidArguments } from "../../errors.js";
 import { changesBetween, type Documents } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
+import type { Terminal } from "../../local/terminal.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
 import type { SnapshotStore } from "../../repository/store.js";
 import { countChangedLines, patchOf } from "../../text/patch.js";
@@ -9,7 +10,7 @@ import { quoteSome } from "../../text/quote-some.js";
 import { refuseWithout } from "../arguments.js";
 import type { Context } from "../context.js";
 import { documentsOnDisk, sourceAt } from "../folders.js";
-import { operation, type Terminal } from "../operation.js";
+import { operation } from "../operation.js";
 import { atLeast, changes, fileFilters, label, names, option, snapshotId, time, words } from "../schemas.js";
 import { storeFor } from "../stores.js";
 

@@ -3,10 +3,11 @@ import { ownPathsOf } from "../../config/settings.js";
 import { impliedSource, type Source } from "../../config/sources.js";
 import { asColonyMemoryError, type ColonyMemoryError, invalidArguments, quote } from "../../errors.js";
 import { Boundary } from "../../files/paths.js";
+import type { Terminal } from "../../local/terminal.js";
 import { storedLabel } from "../../repository/label-name.js";
 import { type SyncResult, syncFolder } from "../../sync/sync.js";
 import type { Context } from "../context.js";
-import { operation, type Terminal } from "../operation.js";
+import { operation } from "../operation.js";
 import { label, message, option, strings, word } from "../schemas.js";
 import { repositoryOf } from "../stores.js";
 

@@ -21,8 +21,7 @@ import { asColonyMemoryError, onFile, quote } from "../../../errors.js";
 import { makePrivateFolder } from "../../../local/private-file.js";
 import { Context } from "../../context.js";
 import { repositoryOf } from "../../stores.js";
-import { syncFacts, syncSource, troublesOf } from "../../unattended/runs.js";
-import { drillAll } from "../../unattended/timer.js";
+import { drillAll, syncFacts, syncSource, troublesOf } from "../../unattended.js";
 import type { Plan } from "./plan.js";
 import { planned, type Result, shownHooks, shownSource } from "./result.js";
 

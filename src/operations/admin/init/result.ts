@@ -5,7 +5,7 @@ import { plannedTimer } from "../../../agents/timer/timer.js";
 import { type Host, hookFiles, hostsOf } from "../../../agents/wiring.js";
 import type { Source } from "../../../config/sources.js";
 import { vaultName } from "../../../config/vault-target.js";
-import type { Terminal } from "../../operation.js";
+import type { Terminal } from "../../../local/terminal.js";
 import { strings } from "../../schemas.js";
 import type { Plan } from "./plan.js";
 

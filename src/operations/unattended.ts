@@ -1,21 +1,25 @@
 // Syncs that nobody watches. What they have to say is left for the next hook to show.
-import { troubleOf } from "../../agents/health/source.js";
-import type { Job } from "../../agents/hooks/jobs.js";
-import { Mailbox } from "../../agents/hooks/mailbox.js";
-import { noteWrites } from "../../agents/hooks/pace.js";
-import { folderOf } from "../../agents/sources.js";
-import type { Options } from "../../config/options.js";
-import { stateFolders } from "../../config/paths.js";
-import { ownPathsOf } from "../../config/settings.js";
-import type { Source } from "../../config/sources.js";
-import type { Answer, ErrorBody, Warning } from "../../errors.js";
-import { sourceKey } from "../../sync/source.js";
-import { statusOf, writeStatus } from "../../sync/status.js";
-import { unsavedNames } from "../../sync/unsaved.js";
-import { type Context, envelope } from "../context.js";
-import memorySync from "../facts/sync.js";
-import sync from "../snapshots/sync.js";
-import { repositoryOf } from "../stores.js";
+
+import { drill } from "../agents/drill.js";
+import { troubleOf } from "../agents/health/source.js";
+import type { Job } from "../agents/hooks/jobs.js";
+import { Mailbox } from "../agents/hooks/mailbox.js";
+import { noteWrites } from "../agents/hooks/pace.js";
+import { writeNote } from "../agents/notes.js";
+import { folderOf } from "../agents/sources.js";
+import type { Options } from "../config/options.js";
+import { stateFolders } from "../config/paths.js";
+import { ownPathsOf } from "../config/settings.js";
+import type { Source } from "../config/sources.js";
+import { type Answer, type ErrorBody, quote, type Warning } from "../errors.js";
+import { sourceKey } from "../sync/source.js";
+import { statusOf, writeStatus } from "../sync/status.js";
+import { unsavedNames } from "../sync/unsaved.js";
+import { quoteSome } from "../text/quote-some.js";
+import { type Context, envelope } from "./context.js";
+import memorySync from "./facts/sync.js";
+import sync from "./snapshots/sync.js";
+import { repositoryOf } from "./stores.js";
 
 /** Each of these tells of something new, although its code came before. */
 const EVENTS = ["SHRINK", "MERGE_CONFLICT", "SKIPPED_FILE"];
@@ -87,4 +91,21 @@ const countsWrites = ({ vault }: Options): boolean => (vault || "colony") === "c
 
 function isNews({ code, message }: Warning, told: Warning[]): boolean {
   return !told.some((old) => old.code === code && (old.message === message || !EVENTS.includes(code)));
+}
+
+/** `error` is the first failure, and `advice` tells of what only the vault has. */
+export async function drillAll(options: Options, sources: Source[]) {
+  let error: ErrorBody | undefined;
+  const advice: string[] = [];
+  for (const source of sources) {
+    const reply = await apart(options, async (context) =>
+      drill(await repositoryOf(context), source, ownPathsOf(options), () => syncSource(options, { source })),
+    );
+    if (reply.status === "error") error ??= reply.error;
+    if (reply.status === "error" || reply.result.length === 0) continue;
+    const problem = `In ${quote(source.label)}, ${quoteSome(reply.result)} can have no place here, and did not come back.`;
+    advice.push(`${problem} Fetch that with \`colony-memory restore --label ${source.label} --to FOLDER\`.`);
+  }
+  writeNote(stateFolders(options).dataDir, "drill", { at: new Date().toISOString(), error });
+  return { error, advice };
 }

@@ -1,18 +1,29 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
+import {
+  CallToolRequestSchema,
+  type CallToolResult,
+  ErrorCode,
+  ListToolsRequestSchema,
+  McpError,
+  type Tool,
+} from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod/mini";
-import type { Options } from "../../config/options.js";
-import { expandPath } from "../../config/paths.js";
-import { quote } from "../../errors.js";
-import { freeModels } from "../../facts/vector/loaded.js";
-import { MAX_INPUT_BYTES } from "../../limits.js";
-import { bestEffort } from "../../local/private-file.js";
-import { type Operation, operation } from "../../operations/operation.js";
-import { option } from "../../operations/schemas.js";
-import { VERSION } from "../../version.js";
-import { STDERR, writeAll } from "../stdio.js";
-import { callTool, offered, toolOf } from "./tools.js";
+import type { Options } from "../config/options.js";
+import { expandPath } from "../config/paths.js";
+import { quote } from "../errors.js";
+import { freeModels } from "../facts/vector/loaded.js";
+import type { JsonObject } from "../format/json.js";
+import { MAX_INPUT_BYTES } from "../limits.js";
+import { bestEffort } from "../local/private-file.js";
+import { argumentsOf } from "../operations/arguments.js";
+import { jsonSchemaOf } from "../operations/json-schema.js";
+import { loadOperations } from "../operations/list.js";
+import { type Operation, operation } from "../operations/operation.js";
+import { perform } from "../operations/run.js";
+import { option } from "../operations/schemas.js";
+import { VERSION } from "../version.js";
+import { STDERR, writeAll } from "./stdio.js";
 
 export default operation({
   summary: "Serve the actions as MCP tools, over stdio.",
@@ -59,4 +70,31 @@ function instructions({ memoryDir }: Options): string {
     ? `from and to must lie within ${JSON.stringify(expandPath(memoryDir))}, the memory folder.`
     : "from and to are switched off; pass documents.";
   return `Versioned backups of your memory, and facts to recall. A backup replaces the whole memory unless merge is true. ${paths} Tell the user of any warnings.`;
+}
+
+/** Not all by default: every tool costs context in every conversation, and a model picks worse from many. */
+export async function offered({ all = false, facts = true }): Promise<Map<string, Operation>> {
+  const operations = await loadOperations(all ? "request" : "mcp");
+  return new Map([...operations].filter(([name]) => facts || !name.startsWith("memory_")));
+}
+
+export function toolOf(name: string, operation: Operation): Tool {
+  const { summary, effect } = operation;
+  return {
+    name,
+    description: summary,
+    inputSchema: { ...jsonSchemaOf(argumentsOf(operation, "tool")), type: "object" },
+    annotations: { readOnlyHint: effect === "read", destructiveHint: effect === "destroy" },
+  };
+}
+
+/** The text is the envelope that stdin would get, so a model sees warnings and error codes. */
+export async function callTool(
+  name: string,
+  operation: Operation,
+  args: JsonObject,
+  options: Options,
+): Promise<CallToolResult> {
+  const reply = await perform(name, operation, args, options, { caller: "tool" });
+  return { content: [{ type: "text", text: JSON.stringify(reply) }], isError: reply.status === "error" };
 }

@@ -1,13 +1,14 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isWrittenBy, jobFor } from "../../agents/hooks/jobs.js";
 import { Mailbox } from "../../agents/hooks/mailbox.js";
 import { millisecondsToWait } from "../../agents/hooks/pace.js";
-import { projectAt } from "../../agents/hooks/project.js";
 import type { Options } from "../../config/options.js";
-import { stateFolders } from "../../config/paths.js";
+import { homeFolder, stateFolders } from "../../config/paths.js";
 import { quote } from "../../errors.js";
-import memoryContext from "../facts/context.js";
-import { apart, syncUnattended, troublesOf } from "./runs.js";
+import memoryContext from "../../operations/facts/context.js";
+import { apart, syncUnattended, troublesOf } from "../../operations/unattended.js";
 
 /** A person is waiting for the agent to start. */
 const PULL_MS = 4000;
@@ -39,4 +40,13 @@ export async function contextFor(options: Options, folder: string | undefined): 
   const notes = reply.status === "ok" ? reply.result?.text : undefined;
   if (!notes) return undefined;
   return scope ? `In colony-memory, this project's scope is ${quote(scope)}.\n${notes}` : notes;
+}
+
+/** The scope of a session's facts: its repository's name, else its folder's. A path would differ between machines. */
+function projectAt(folder: string): string | undefined {
+  // A home may be a repository of dotfiles, which is not the project.
+  for (let root = folder; root !== dirname(root) && root !== homeFolder(); root = dirname(root)) {
+    if (existsSync(join(root, ".git"))) return basename(root);
+  }
+  return basename(folder) || undefined;
 }

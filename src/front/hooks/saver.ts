@@ -1,8 +1,8 @@
 // The process that a hook leaves behind. It lets a burst of turns pass, syncs what changed, and ends.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Mailbox, SAVER_SILENCE_MS, type Turn } from "../../agents/hooks/mailbox.js";
-import { unattendedOptions } from "../../agents/hooks/options.js";
 import { millisecondsToWait } from "../../agents/hooks/pace.js";
+import { unattendedOptions } from "../../config/layers.js";
 import { asColonyMemoryError } from "../../errors.js";
 
 const QUIET_MS = 1000;
@@ -44,7 +44,7 @@ async function save(turns: Turn[]): Promise<void> {
   const { jobsFor } = await import("../../agents/hooks/jobs.js");
   const likely = jobsFor(options, turns);
   if (likely.length === 0) return;
-  const { isSaved, syncUnattended } = await import("./runs.js");
+  const { isSaved, syncUnattended } = await import("../../operations/unattended.js");
   const jobs: typeof likely = [];
   for (const job of likely) if (job.pulls || !(await isSaved(options, job.source))) jobs.push(job);
   if (jobs.length > 0) await syncUnattended(options, jobs);
