@@ -1,42 +1,60 @@
-// Memory must follow bytes, not lines: every operation that meets a document, on files of millions of lines.
-import { appendFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// Every operation must answer, in memory that follows bytes: each that meets a document, on memories of awkward shapes.
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { generateSecret } from "../src/crypto/age.ts";
-import { MB } from "../src/limits.ts";
+import { MAX_DOCUMENTS, MB } from "../src/limits.ts";
 import { localAgent, temporaryFolder } from "../test/support/agent.js";
-import { folderOf } from "../test/support/folders.js";
 import { capped, printCapped } from "./capped.js";
 
 const SIZE = 10 * MB;
 
-/** Each kind of file, in a version that differs all through from the next. */
-const KINDS = {
-  "One-letter lines": (version) => `${"a\n".repeat(999)}${"bcd"[version]}\n`.repeat(SIZE / 2000),
-  "Lines that all differ": (version) =>
-    Array.from({ length: SIZE / 5 }, (_, line) => {
-      const number = line % 1000 === 999 ? line + version * SIZE : line;
-      return `${number.toString(36).padStart(4, "0")}\n`;
-    }).join(""),
+const repeated = (count, piece) => Array.from({ length: count }, (_, index) => piece(index));
+const word = (number) => number.toString(36).padStart(4, "0");
+/** Every thousandth differs in each version. */
+const words = (version, end) =>
+  repeated(SIZE / 5, (at) => word(at % 1000 === 999 ? at + version * SIZE : at) + end).join("");
+const sentence = (number) => `The note ${word(number)} says that ${word(number * 7919)} is kept in ${number % 977}.\n`;
+const notes = (count, textOf) =>
+  Object.fromEntries(repeated(count, (at) => [at === 0 ? "big.md" : `notes/${at % 100}/${at}.md`, textOf(at)]));
+
+/** The files of each shape, in a version that differs all through from the next. */
+export const SHAPES = {
+  "One-letter lines": (version) => ({ "big.md": `${"a\n".repeat(999)}${"bcd"[version]}\n`.repeat(SIZE / 2000) }),
+  "Lines that all differ": (version) => ({ "big.md": words(version, "\n") }),
+  "Blank lines": (version) => ({ "big.md": `${"\n".repeat(1998)}${"bcd"[version]}\n`.repeat(SIZE / 2000) }),
+  "One line": (version) => ({ "big.md": `${words(version, " ")}\n` }),
+  "20,000 files": (version) =>
+    notes(MAX_DOCUMENTS, (at) => repeated(9, (line) => sentence(at * 20 + line + (line === 8 ? version : 0))).join("")),
+  "63 MB": (version) =>
+    notes(1000, (at) => repeated(1400, (line) => sentence(at * 1400 + line + (at + line ? 0 : version * MB))).join("")),
 };
 
-/** One machine's story. `run` takes a command's words, and returns its result. */
-async function story(textOf, run) {
-  const secret = { COLONY_MEMORY_SECRET: await generateSecret() };
-  const [agent, here, there] = [localAgent(secret), folderOf({ "big.md": textOf(0) }), temporaryFolder()];
-  const [other, out] = [agent.elsewhere(), temporaryFolder()];
+function write(folder, files) {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+}
+
+/** Two machines' story. `run` takes a command's words, and returns its result. */
+export async function story(filesOf, run) {
+  const agent = localAgent({ COLONY_MEMORY_SECRET: await generateSecret() });
+  const [other, here, there, out] = [agent.elsewhere(), ...repeated(3, temporaryFolder)];
   const mine = (name, ...words) => run(name, agent, [name.split(/[ ,]/)[0], ...words]);
+  write(here, filesOf(0));
   await mine("init", "--yes", "--add", here, "--label", "default", "--no-timer", "--no-hooks");
   await run("sync, on a new machine", other, ["sync", "--dir", there]);
-  writeFileSync(join(here, "big.md"), textOf(1));
-  const edited = await mine("backup", "--from", here);
+  write(here, filesOf(1));
+  const edited = (await mine("backup", "--from", here))?.snapshot_id ?? "latest";
   await mine("sync, after a backup");
-  writeFileSync(join(there, "big.md"), `from there\n${textOf(2)}`);
+  const theirs = filesOf(2);
+  write(there, { ...theirs, "big.md": `from there\n${theirs["big.md"]}` });
   await run("sync, merging", other, ["sync", "--dir", there]);
   await mine("sync, pulling");
   appendFileSync(join(here, "big.md"), "the last line\n");
   await mine("diff --from", "--from", here);
   await mine("sync, pushing");
-  await mine("diff", "--snapshot-id", edited?.snapshot_id ?? "latest");
+  await mine("diff", "--snapshot-id", edited);
   await mine("log");
   await mine("search --history", "a 00zz", "--history");
   await mine("blame", "big.md");
@@ -44,7 +62,7 @@ async function story(textOf, run) {
   await mine("lost");
   await mine("view", "--out", join(out, "page.html"));
   await mine("memory-recall --files", "a 00zz", "--files");
-  await mine("revert", edited?.snapshot_id ?? "latest");
+  await mine("revert", edited);
   await mine("cat", "big.md");
   await mine("restore", "--to", join(out, "restored"));
   await mine("to-progenly-export");
@@ -52,20 +70,28 @@ async function story(textOf, run) {
   await mine("doctor");
   await mine("copy", "--to-vault", join(out, "copy"));
   await mine("purge", "--text", "the last line");
+
+  rmSync(join(here, "notes"), { recursive: true, force: true });
+  write(here, { "big.md": "Nothing is left.\n" });
+  await mine("sync, of a wipe", "--accept-loss");
+  await mine("search --history, after it", "a 00zz", "--history");
+  await mine("lost, after it");
+  await mine("view, after it", "--out", join(out, "page.html"));
+  await mine("revert, of the wipe", "latest");
   await mine("prune", "--keep", "1");
 }
 
 export async function manyLines({ command }) {
   const rows = new Map();
-  for (const textOf of Object.values(KINDS)) {
-    await story(textOf, async (name, agent, words) => {
-      const { outcome, ms, peak, stdout } = await capped([...command, ...words], agent);
-      rows.set(name, [...(rows.get(name) ?? []), `${outcome}, ${(ms / 1000).toFixed(1)} s, ${peak.toFixed(0)} MB`]);
+  for (const filesOf of Object.values(SHAPES)) {
+    await story(filesOf, async (name, agent, words) => {
+      const { outcome, cpu, peak, stdout } = await capped([...command, ...words], agent);
+      rows.set(name, [...(rows.get(name) ?? []), `${outcome}, ${(cpu / 1000).toFixed(1)} s, ${peak.toFixed(0)} MB`]);
       return stdout.startsWith("{") ? JSON.parse(stdout) : undefined;
     });
   }
   printCapped(
-    ["A file of 10 MB", ...Object.keys(KINDS)],
+    ["Processor time and peak memory", ...Object.keys(SHAPES)],
     [...rows].map(([name, cells]) => [`\`${name}\``, ...cells]),
   );
 }
