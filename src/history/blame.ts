@@ -1,10 +1,9 @@
 import type { Origin } from "../format/origin.js";
-import { linesOf } from "../text/line-ids.js";
+import { linesOf } from "../text/lines.js";
 import { Credits } from "./credits.js";
-import { type Traced, withMoves } from "./moves.js";
-import { plainText, type Step } from "./steps.js";
+import { plainText, type Step, traceOf } from "./steps.js";
 
-export interface Author {
+interface Author {
   snapshot_id: string;
   created_at: string;
   origin: Origin | null;
@@ -15,10 +14,6 @@ export interface Author {
 export interface BlamedLine extends Author {
   line: number;
   text: string;
-}
-
-export function traceOf({ info, changes, merged }: Step): { changes: Traced[]; side?: true; merged?: Traced[] } {
-  return { changes: withMoves(changes), side: info.side, merged: merged && withMoves(merged) };
 }
 
 /** Who brought each line, as of the last step that was added. */

@@ -1,4 +1,4 @@
-import { lineIds, skipLines } from "../text/line-ids.js";
+import { lineIds, skipLines } from "../text/lines.js";
 import { insertedBy, type Move, removedBy, type TextChange } from "./change.js";
 
 /** Lines with fewer letters and digits than this, such as a fence or a rule, are the same by chance. */

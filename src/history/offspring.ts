@@ -1,12 +1,11 @@
 // A merge sees one file in three versions. It misses a line that a later snapshot moved elsewhere, or reworded.
 import type { Documents } from "../format/documents.js";
-import { linesOf } from "../text/line-ids.js";
+import { linesOf } from "../text/lines.js";
 import { kindOf } from "../text/merge/file.js";
 import { saysSomething } from "../text/merge/regions.js";
-import { traceOf } from "./blame.js";
 import { detached, insertedBy, removedBy, type TextChange } from "./change.js";
 import { Credits } from "./credits.js";
-import { plainText, type Step } from "./steps.js";
+import { plainText, type Step, traceOf } from "./steps.js";
 import { resemblance, sentencesOf, Wording } from "./wording.js";
 
 /** Of all the lines that the undone snapshots brought, so many are followed. The merge sees to them all. */

@@ -4,9 +4,9 @@ import { type SnapshotStore, tooManyWriters, type Visit } from "../repository/st
 import { type Difference, joined } from "../repository/walk.js";
 import { readableText } from "../text/binary-form.js";
 import { lineEdits } from "../text/line-diff.js";
-import { countLines } from "../text/line-ids.js";
+import { countLines } from "../text/lines.js";
 import type { TextChange } from "./change.js";
-import { withMoves } from "./moves.js";
+import { type Traced, withMoves } from "./moves.js";
 
 export interface Step extends Visit {
   /** The id of the snapshot before. */
@@ -51,6 +51,11 @@ export async function readHistory(
 export async function passedOver(store: SnapshotStore, id: string | undefined): Promise<never> {
   await store.read(id, { verify: true });
   throw tooManyWriters(store.label);
+}
+
+/** A step as `Credits` takes it. */
+export function traceOf({ info, changes, merged }: Step): { changes: Traced[]; side?: true; merged?: Traced[] } {
+  return { changes: withMoves(changes), side: info.side, merged: merged && withMoves(merged) };
 }
 
 /** A document's words and lines alone, so that saving it in another encoding or with other line ends changes nothing. */

@@ -5,11 +5,11 @@ import { checkDocuments } from "../format/documents.js";
 import type { LabelStore } from "../repository/label.js";
 import type { EarlierVersion, Head, Position } from "../repository/store.js";
 import { quoteSome } from "../text/quote-some.js";
-import { filesOf, modeFor, NO_FILES, namesIn, without } from "./files.js";
+import { filesOf, modeFor, NO_FILES, namesIn, overlaid, without } from "./files.js";
 import type { Folder } from "./folder.js";
 import type { NewSnapshot, Plan, Vaulted } from "./plan.js";
 import { purgedCopies } from "./purges.js";
-import type { State } from "./state.js";
+import { newState, type State } from "./state.js";
 import type { Circumstances } from "./waiting.js";
 
 export interface Committed {
@@ -32,7 +32,22 @@ export async function vaultedAt(head: Head, store: LabelStore, state: State, fol
   };
 }
 
-export interface Commit {
+/** A state from the snapshot that the folder last equalled, if the vault still has that. */
+export async function stateAt(
+  position: Position,
+  store: LabelStore,
+  head: Head,
+  folder: Folder,
+): Promise<State | undefined> {
+  if (!(await store.has(position.newest))) return undefined;
+  const stored = filesOf(await store.read(position.newest, { verify: true }));
+  // What the folder lacks may never have been here.
+  const base = overlaid(NO_FILES, namesIn(folder.memory), stored);
+  const purges = head.purges.map(({ id }) => id);
+  return { ...newState(base, position), purges: purges.slice(0, purges.indexOf(position.purge ?? "") + 1) };
+}
+
+interface Commit {
   store: LabelStore;
   head: Head;
   folder: Folder;

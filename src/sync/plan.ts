@@ -95,7 +95,7 @@ interface Merged {
   conflicts: Conflict[];
 }
 
-export function mergeFiles(base: Files | undefined, ours: Files, theirs: Files, { layout, onDisk }: Folder): Merged {
+function mergeFiles(base: Files | undefined, ours: Files, theirs: Files, { layout, onDisk }: Folder): Merged {
   // A runtime's first files, from a release whose templates we do not know, must not be woven into a real memory.
   if (!base && theirs.documents.size > 0 && isFirstRun(namesIn(onDisk)) && !isFirstRun(namesIn(theirs))) {
     const replaced = namesIn(ours).filter((name) => !sameFile(ours, theirs, name));

@@ -5,7 +5,7 @@ import type { Documents } from "../format/documents.js";
 import { originOf } from "../format/origin.js";
 import { findPurged, type Purge } from "../format/purges.js";
 import { type LocalPurge, Redactor } from "../format/redact.js";
-import type { Repository } from "../repository/store.js";
+import type { Head, Repository } from "../repository/store.js";
 import { bytesInBinaryForm } from "../text/binary-form.js";
 import { type Files, namesIn, withDocuments, without } from "./files.js";
 import { statusPath } from "./source.js";
@@ -40,11 +40,14 @@ export async function purgeStates(repository: Repository, label: string, purge: 
   });
 }
 
-/** The state as these purges would have left it. */
+/** The state as the purges that it has not met would have left it. */
 export function afterPurges(state: State, purges: Purge[]): State {
-  let result = state;
+  // A folder that comes with a purged document may hold its only copy.
+  const spared = state.base ? [] : purges.filter(({ documents }) => documents.length > 0).map(({ id }) => id);
+  const met = [...new Set([...state.purges, ...spared])];
+  let result: State = { ...state, purges: met };
   // One at a time, as a later purge saw the lines as the earlier ones left them.
-  for (const purge of purges) {
+  for (const purge of purges.filter(({ id }) => !met.includes(id))) {
     const seen = new Map<string, string>();
     for (const { documents } of versionsOf(result)) {
       const fresh = new Map([...documents].filter(([name, document]) => seen.get(name) !== document));
@@ -55,6 +58,10 @@ export function afterPurges(state: State, purges: Purge[]): State {
     }
   }
   return withoutErased(result);
+}
+
+export function hasNewPurges(state: State, { purges }: Head): boolean {
+  return purges.some(({ id }) => !state.purges.includes(id));
 }
 
 /** Copies of documents that were purged before this folder came to have them. They are neither sent nor deleted. */

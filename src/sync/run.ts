@@ -11,15 +11,15 @@ import { backoffMilliseconds, whileWaiting } from "../local/process.js";
 import type { LabelStore } from "../repository/label.js";
 import { openStore } from "../repository/open.js";
 import { type Head, type Repository, tooManyWriters } from "../repository/store.js";
-import { caughtUp, hasNewPurges, stateAt } from "./catch-up.js";
-import { type Committed, commitPlan, vaultedAt } from "./commit.js";
+import { type Committed, commitPlan, stateAt, vaultedAt } from "./commit.js";
 import { differing, namesIn, overlaid } from "./files.js";
 import { type Folder, readFolder } from "./folder.js";
 import { ourSide } from "./holds.js";
 import { type Plan, planSync } from "./plan.js";
+import { afterPurges, hasNewPurges } from "./purges.js";
 import { resultOf, type SyncResult, stillHeld, warnOfPlan, warnOfShrinking } from "./report.js";
 import type { SyncSource } from "./source.js";
-import { afterWriting, newState, type State } from "./state.js";
+import { afterCommitting, afterWriting, newState, type State } from "./state.js";
 import { type StateFile, stateFileOf } from "./state-file.js";
 import type { Status } from "./status.js";
 import { type Circumstances, thinned, withVersion } from "./waiting.js";
@@ -124,7 +124,7 @@ export class SyncRun {
     try {
       for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         const head = await (attempt === 0 ? asked : store.head({ forWrite: true }));
-        state = caughtUp(state, head);
+        state = afterPurges(afterCommitting(state, head.marks), head.purges);
         const plan = planSync(state, folder, await vaultedAt(head, store, state, folder), acceptLoss);
         if (dryRun) return { plan, head, committed: { position: head.position, stored: [] } };
         if (attempt === 0 && cached && plan.snapshots.length === 0) continue;

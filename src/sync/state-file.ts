@@ -8,7 +8,7 @@ import { randomHex } from "../crypto/hash.js";
 import { fileError } from "../errors.js";
 import { bestEffort, writePrivateFile } from "../local/private-file.js";
 import type { Repository } from "../repository/store.js";
-import { changedRegion } from "../text/changed-region.js";
+import { changedRegion } from "../text/lines.js";
 import { differing, type Files, NO_FILES, overlaid } from "./files.js";
 import { Journal } from "./journal.js";
 import { inTurn, type SyncSource, sourceKey, statesFolder } from "./source.js";

@@ -10,8 +10,6 @@ import type { Findings, SyncOptions } from "./run.js";
 import { inTurn, type SyncSource, sourceKey } from "./source.js";
 import { readStatus, type Status, writeStatus } from "./status.js";
 
-export type { SyncOptions, SyncResult, SyncSource };
-
 /** Merges a folder with its label, both ways, and notes in the folder's status how that went. */
 export async function syncFolder(
   repository: Repository,

@@ -1,11 +1,11 @@
 import { alignIds } from "./align.js";
-import { changedRegion, countLineFeeds } from "./changed-region.js";
-import { countLines, lineIds, skipLines } from "./line-ids.js";
+import { changedRegion, countLineFeeds, countLines, lineIds, skipLines } from "./lines.js";
 
 /** The last of so many edits takes in all the rest, so that memory does not follow the count of lines. */
 const MAX_EDITS = 200_000;
 /** Aligning takes up to 10 bytes a line. A changed region with more lines than this counts as replaced whole. */
 const MAX_LINES = 16_000_000;
+const CONTEXT_LINES = 3;
 
 /** Whole lines of a text: their offsets, the number of the first (from 0), and how many they are. */
 export interface Span {
@@ -84,4 +84,33 @@ class Cursor {
     this.#index += lines;
     return { start, end: this.#offset, line, lines };
   }
+}
+
+/** Edits that lie close together. Its spans take in the unchanged lines around them. */
+export interface Hunk extends Edit {
+  edits: Edit[];
+}
+
+export function hunksOf(before: string, edits: readonly Edit[]): Hunk[] {
+  const groups: Edit[][] = [];
+  let lastLine = -Infinity;
+  for (const edit of edits) {
+    if (edit.before.line - lastLine > 2 * CONTEXT_LINES) groups.push([]);
+    groups.at(-1)?.push(edit);
+    lastLine = edit.before.line + edit.before.lines;
+  }
+  return groups.flatMap((group) => {
+    const [first, last] = [group[0], group.at(-1)];
+    if (!first || !last) return [];
+    let start = first.before.start;
+    for (let line = 0; line < CONTEXT_LINES; line++) start = start < 2 ? 0 : before.lastIndexOf("\n", start - 2) + 1;
+    const head = before.slice(start, first.before.start);
+    const tail = before.slice(last.before.end, skipLines(before, last.before.end, CONTEXT_LINES));
+    const widened = (side: keyof Edit) => {
+      const line = first[side].line - countLines(head);
+      const lines = last[side].line + last[side].lines + countLines(tail) - line;
+      return { start: first[side].start - head.length, end: last[side].end + tail.length, line, lines };
+    };
+    return { before: widened("before"), after: widened("after"), edits: group };
+  });
 }

@@ -1,8 +1,8 @@
 import { readableText } from "./binary-form.js";
-import { changedRegion, countLineFeeds } from "./changed-region.js";
 import { SIGN_OF_ENGLISH } from "./english.js";
 import { unescaped } from "./fold.js";
 import { LineQuery, type MatchingLine } from "./line-query.js";
+import { changedRegion, countLineFeeds } from "./lines.js";
 import { idf } from "./query.js";
 
 /** The share of its weight that a term gives from a line nearby, as sentences wrap, or from the document's name. */

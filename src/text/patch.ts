@@ -1,7 +1,6 @@
 import { bytesInBinaryForm } from "./binary-form.js";
-import { type Hunk, hunksOf } from "./hunks.js";
-import { lineEdits, type Span } from "./line-diff.js";
-import { countLines } from "./line-ids.js";
+import { type Hunk, hunksOf, lineEdits, type Span } from "./line-diff.js";
+import { countLines } from "./lines.js";
 
 const LINE_FEED = 10;
 

@@ -1,8 +1,7 @@
 import { shortId } from "../format/names.js";
-import { traceOf } from "../history/blame.js";
 import { detached, removedBy, type TracedChange } from "../history/change.js";
 import { Losses } from "../history/losses.js";
-import { plainText, type Step } from "../history/steps.js";
+import { plainText, type Step, traceOf } from "../history/steps.js";
 import { MB } from "../limits.js";
 import type { PageData, PageSnapshot } from "./data.js";
 

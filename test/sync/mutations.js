@@ -23,7 +23,7 @@ const GUARDS = [
   ["commit.ts", "purgedCopies(seenPurges,", "purgedCopies([],", "purged document"],
   ["state.ts", "landed === -1", "true", "reply was lost"],
   ["state.ts", "overlaid(base, arrived, incoming)", "base", "among the writes"],
-  ["purges.ts", "for (const purge of purges)", "for (const purge of [])", "purged text"],
+  ["purges.ts", "!met.includes(id)", "false", "purged text"],
   [
     "write-folder.ts",
     "planWrites(root, writes)",

@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
 import { quote } from "../../errors.js";
 import { Authorship, type BlamedLine } from "../../history/blame.js";
-import { nameIn } from "../../history/find-name.js";
 import { plainText, readHistory } from "../../history/steps.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
 import { operation } from "../operation.js";
 import { atLeast, described, label, option, origin, snapshotId, time, word } from "../schemas.js";
 import { storeFor } from "../stores.js";
+import { nameIn } from "./cat.js";
 
 /** A line of the answer takes far more memory than a short line of the file. */
 const MAX_LINES = 100_000;

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import * as z from "zod/mini";
 import { ownPathsOf } from "../../config/settings.js";
-import { impliedSource, type Source } from "../../config/sources.js";
+import type { Source } from "../../config/sources.js";
 import { hasCode, invalidArguments, quote } from "../../errors.js";
-import { Boundary } from "../../files/paths.js";
 import { changesBetween } from "../../format/documents.js";
 import { planRevert, type RevertPlan } from "../../history/revert.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
@@ -15,6 +14,7 @@ import { quoteSome } from "../../text/quote-some.js";
 import type { Context } from "../context.js";
 import { operation } from "../operation.js";
 import { changes, label, names, option, snapshotId, word } from "../schemas.js";
+import { sourceOfDir, withLayout } from "../snapshots/sync.js";
 import { storeFor } from "../stores.js";
 
 /** So many times, a plan is made anew because another writer came first. */
@@ -55,7 +55,8 @@ export default operation({
     }
     const { label, source } = placeOf(args, context);
     const store = await storeFor(context, label, args.dry_run ? "read" : "write");
-    const folder = source && (await folderOf(source, context));
+    const reading = { cacheDir: context.settings.cacheDir, ownPaths: ownPathsOf(context.options), warn: context.warn };
+    const folder = source && (await readFolder(await withLayout(source), reading));
     const { plan, snapshot_id } = await revertInVault(store, args, folder, context);
     const onDisk = folder && (await revertInFolder(folder, plan, args, context));
 
@@ -98,16 +99,9 @@ function placeOf({ dir: given, label: named }: Arguments, context: Context): { l
     const label = named || usual;
     return { label, source: sources.find((source) => source.label === label) };
   }
-  const dir = new Boundary(context.boundary()).locate("dir", given);
-  if (!existsSync(dir)) throw invalidArguments(`dir ${quote(given)} does not exist.`);
-  const source = impliedSource(sources, dir);
-  const label = named || context.options.label || source?.label || "default";
-  return { label, source: { dir, ...source, label } };
-}
-
-async function folderOf(source: Source, { settings, options, warn }: Context): Promise<Folder> {
-  const withRules = source.runtime ? (await import("../../agents/sources.js")).folderOf(source) : source;
-  return readFolder(withRules, { cacheDir: settings.cacheDir, ownPaths: ownPathsOf(options), warn });
+  const source = sourceOfDir(given, named, context);
+  if (!existsSync(source.dir)) throw invalidArguments(`dir ${quote(given)} does not exist.`);
+  return { label: source.label, source };
 }
 
 async function revertInVault(store: LabelStore, args: Arguments, folder: Folder | undefined, context: Context) {

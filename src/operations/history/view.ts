@@ -4,7 +4,7 @@ import { Boundary } from "../../files/paths.js";
 import { readHistory } from "../../history/steps.js";
 import { Collector } from "../../viewer/collect.js";
 import { healthOf } from "../../viewer/health.js";
-import { defaultPagePath, openInBrowser, writePage } from "../../viewer/page-file.js";
+import { defaultPagePath, openInBrowser, pageOf, writePage } from "../../viewer/page.js";
 import { operation } from "../operation.js";
 import { label, option, word } from "../schemas.js";
 import { storeFor } from "../stores.js";
@@ -35,8 +35,7 @@ export default operation({
     const warnings = context.warnings.slice(earlierWarnings);
     const health = healthOf({ newest: newest.info, snapshots: snapshots + omitted, warnings, now });
 
-    const { pageOf } = await import("../../viewer/page.js");
-    const page = pageOf({ ...history, label: store.label, writtenAt: now.toISOString(), health });
+    const page = await pageOf({ ...history, label: store.label, writtenAt: now.toISOString(), health });
     writePage(path, page);
     if (cutTo) context.warn("TRUNCATED", `The page leaves out the oldest ${omitted} snapshots: it holds ${cutTo}.`);
     context.warn(

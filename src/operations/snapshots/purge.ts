@@ -8,7 +8,7 @@ import type { Repository, SnapshotStore } from "../../repository/store.js";
 import { purgeStates } from "../../sync/purges.js";
 import { quoteSome } from "../../text/quote-some.js";
 import { matching } from "../../text/select-names.js";
-import { removeDefaultPage } from "../../viewer/page-file.js";
+import { removeDefaultPage } from "../../viewer/page.js";
 import { operation } from "../operation.js";
 import { label, option } from "../schemas.js";
 import { repositoryOf, storeFor } from "../stores.js";

@@ -5,7 +5,9 @@ import { asColonyMemoryError, type ColonyMemoryError, invalidArguments, quote } 
 import { Boundary } from "../../files/paths.js";
 import type { Terminal } from "../../local/terminal.js";
 import { storedLabel } from "../../repository/label-name.js";
-import { type SyncResult, syncFolder } from "../../sync/sync.js";
+import type { SyncResult } from "../../sync/report.js";
+import type { SyncSource } from "../../sync/source.js";
+import { syncFolder } from "../../sync/sync.js";
 import type { Context } from "../context.js";
 import { operation } from "../operation.js";
 import { label, message, option, strings, word } from "../schemas.js";
@@ -53,7 +55,7 @@ export default operation({
     if (args.dir === undefined && sources.length > 0) return { ...(await syncSources(args, context)), ...dry };
     const dir = args.dir ?? memoryDir;
     if (dir === undefined) throw invalidArguments("Give dir, the folder to sync, or save sources with init.");
-    return { ...(await syncOne(sourceAt(dir, args, context), args, context)), ...dry };
+    return { ...(await syncOne(sourceOfDir(dir, args.label, context), args, context)), ...dry };
   },
 
   print(result, terminal) {
@@ -64,14 +66,19 @@ export default operation({
 });
 
 /** A source's folder keeps its own rules under any label. Another folder never takes a source's label unasked. */
-function sourceAt(given: string, args: Arguments, context: Context): Source {
+export function sourceOfDir(given: string, label: string | undefined, context: Context): Source {
   const dir = new Boundary(context.boundary()).locate("dir", given);
   const source = impliedSource(context.settings.sources, dir);
-  return { dir, ...source, label: args.label || context.options.label || source?.label || "default" };
+  return { dir, ...source, label: label || context.options.label || source?.label || "default" };
+}
+
+/** The runtimes are loaded only for a source that has one. */
+export async function withLayout(source: Source): Promise<SyncSource> {
+  return source.runtime ? (await import("../../agents/sources.js")).folderOf(source) : source;
 }
 
 async function syncOne(source: Source, args: Arguments, context: Context): Promise<SyncResult> {
-  const layout = source.runtime ? (await import("../../agents/sources.js")).folderOf(source).layout : undefined;
+  const { layout } = await withLayout(source);
   const label = storedLabel(source.label, "write", context.warn);
   const exclude = [...(source.exclude ?? []), ...(args.exclude ?? [])];
   context.progress(`Syncing ${source.dir}`);

@@ -1,5 +1,5 @@
 // Texts as lines. How a file ends its lines, and whether it has a byte order mark, is merged apart from what it says.
-import { changedRegion, countLineFeeds } from "../changed-region.js";
+import { changedRegion, countLineFeeds } from "../lines.js";
 import { changer, type Items, mapThree, type Three } from "./regions.js";
 
 /** Of one version, from the first change of either side to the last. With more, a merge is a conflict. */

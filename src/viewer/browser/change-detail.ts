@@ -1,8 +1,9 @@
 import { nameOf } from "../../history/change.js";
+import { size } from "../../text/amounts.js";
 import type { PageChange } from "../data.js";
 import { diffRows } from "./diff.js";
 import { type Child, each, element, paged } from "./dom.js";
-import { commandLine, counted, moment, size } from "./format.js";
+import { commandLine, counted, moment } from "./format.js";
 import type { Memory, Snapshot } from "./memory.js";
 import { command, lineCounts, link, machineOf, titleOf, verbOf } from "./parts.js";
 import type { Route } from "./route.js";

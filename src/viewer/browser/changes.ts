@@ -70,7 +70,6 @@ function passes(snapshot: Snapshot, { file, machine, session }: Route): boolean 
 }
 
 function* entries(memory: Memory, snapshots: Snapshot[], filters: Route): Generator<HTMLElement> {
-  const lossy = new Set(memory.data.losses.map(({ removedIn }) => removedIn));
   let day = "";
   for (const snapshot of snapshots) {
     if (weekday(snapshot.time) !== day) {
@@ -88,7 +87,7 @@ function* entries(memory: Memory, snapshots: Snapshot[], filters: Route): Genera
         element("span", {}, clock(snapshot.time)),
         machineOf(memory, snapshot),
         snapshot.pinned && element("span", "tag pin", "Pinned"),
-        lossy.has(snapshot.id) && element("span", "tag removed", "Loss"),
+        memory.lossy.has(snapshot.id) && element("span", "tag removed", "Loss"),
       ),
     );
   }

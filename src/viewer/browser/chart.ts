@@ -1,5 +1,6 @@
+import { size } from "../../text/amounts.js";
 import { element, fill, svg } from "./dom.js";
-import { clock, date, moment, size } from "./format.js";
+import { clock, date, moment } from "./format.js";
 import type { Memory, Snapshot } from "./memory.js";
 import { colourOf, link, titleOf } from "./parts.js";
 import { go } from "./route.js";
@@ -23,10 +24,9 @@ interface Point {
 /** The memory's size over time. It is a slider, whose value is a snapshot. */
 export function chart(memory: Memory): { root: HTMLElement; point(snapshot: Snapshot): void } {
   const { points, smallest, largest } = layOut(memory.snapshots);
-  const lossy = new Set(memory.data.losses.map(({ removedIn }) => removedIn));
   const marks = points.flatMap((point) => [
     ...(point.snapshot.pinned ? [placed(element("span", "mark pin"), point)] : []),
-    ...(lossy.has(point.snapshot.id) ? [placed(element("span", "mark loss"), point)] : []),
+    ...(memory.lossy.has(point.snapshot.id) ? [placed(element("span", "mark loss"), point)] : []),
   ]);
   const [cursor, tip] = [element("span", "cursor"), element("span", "tip")];
   const range = { "aria-valuemin": 0, "aria-valuemax": memory.newest.index };

@@ -15,11 +15,6 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function size(bytes: number): string {
-  if (bytes < 1024) return `${bytes} B`;
-  return bytes < 1024 ** 2 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
-}
-
 /** A command for a POSIX shell, in which stored text stays one inert word. */
 export function commandLine(words: string[], flags: Record<string, string>): string {
   const quoted = (value: string): string =>

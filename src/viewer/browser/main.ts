@@ -1,9 +1,10 @@
+import { size } from "../../text/amounts.js";
 import type { PageData } from "../data.js";
 import { changesView } from "./changes.js";
 import { chart } from "./chart.js";
 import { button, element, fill, visible } from "./dom.js";
 import { filesView } from "./files.js";
-import { counted, date, size } from "./format.js";
+import { counted, date } from "./format.js";
 import { keyList, listenForKeys } from "./keys.js";
 import { Memory } from "./memory.js";
 import { emptyState, link } from "./parts.js";

@@ -12,6 +12,8 @@ export class Memory {
   readonly snapshots: Snapshot[];
   readonly newest: Snapshot;
   readonly machines: string[];
+  /** The ids of the snapshots that lost something. */
+  readonly lossy: Set<string>;
   readonly #files: Map<string, string>;
   readonly #byId: Map<string | undefined, Snapshot>;
   readonly #changeCounts = new Map<string | null, number>();
@@ -24,6 +26,7 @@ export class Memory {
     if (!newest) throw new Error("The page holds no snapshot.");
     this.newest = newest;
     this.machines = [...new Set(this.snapshots.flatMap(({ origin }) => origin.machine ?? []))];
+    this.lossy = new Set(data.losses.map(({ removedIn }) => removedIn));
     this.#files = new Map(data.files);
     this.#byId = new Map(this.snapshots.map((snapshot) => [snapshot.id, snapshot]));
     for (const { to } of this.snapshots.flatMap(({ changes }) => changes)) {

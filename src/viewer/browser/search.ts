@@ -1,4 +1,4 @@
-import { countLineFeeds } from "../../text/changed-region.js";
+import { countLineFeeds } from "../../text/lines.js";
 import { type Child, element, fill, paged } from "./dom.js";
 import { counted, date } from "./format.js";
 import type { Memory } from "./memory.js";
