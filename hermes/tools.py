@@ -34,7 +34,7 @@ def handler_for(action: str) -> Callable[..., str]:
 def _call(action: str, args: Json) -> Json:
     path = next((name for name in ("from", "to", "dir") if args.get(name) is not None), None)
     if path and not setting("COLONY_MEMORY_DIR"):
-        reply = failure("INVALID_ARGS", f"{path} needs COLONY_MEMORY_DIR to be set. Leave it out, or ask the user to set that.")
+        reply = failure("INVALID_ARGS", f"{path} needs COLONY_MEMORY_DIR. Leave it out, or ask the user to set that.")
     else:
         reply = request({**args, "action": action}, _seconds())
     if reply["status"] == "ok":

@@ -5,9 +5,9 @@ import { basename, dirname, join } from "node:path";
 import type { Options } from "../config/options.js";
 import { configPath, homeFolder, stateFolders } from "../config/paths.js";
 import { onFile } from "../errors.js";
-import { textIn, writePrivateFile } from "../local/private-file.js";
+import { writeIfChanged } from "../local/private-file.js";
+import { executableIn, packageRoot, turnEndIn } from "./placement.js";
 import { shellWord } from "./quoting.js";
-import { executableIn, packageRoot, turnEndIn } from "./shipped.js";
 
 const ON_WINDOWS = process.platform === "win32";
 /** Where npx, pnpm dlx and bunx unpack a package, and delete it when they like. */
@@ -31,7 +31,7 @@ export function writeLauncher(options: Options): void {
     const root = lastingPackage(dataDir);
     const variables = { HOME: homeFolder(), COLONY_MEMORY_CONFIG: configPath(options) };
     const script = ON_WINDOWS ? nodeScript(root, variables) : shellScript(root, variables, dataDir);
-    if (textIn(path) !== script) writePrivateFile(path, script, { durable: true });
+    writeIfChanged(path, script);
     chmodSync(path, 0o700);
   });
 }

@@ -1,11 +1,14 @@
 // What the unattended runs remember on this machine, for each other and for `doctor`.
-import { readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import type { ErrorBody } from "../errors.js";
-import { parseObject } from "../format/json.js";
-import { bestEffort, writePrivateFile } from "../local/private-file.js";
 
-export interface Outcome {
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Settings } from "../config/settings.js";
+import { vaultName } from "../config/vault-target.js";
+import { asColonyMemoryError, type ErrorBody, type ErrorCode, hasCode } from "../errors.js";
+import { parseObject } from "../format/json.js";
+import { bestEffort, textIn, writePrivateFile } from "../local/private-file.js";
+
+interface Outcome {
   at: string;
   error?: ErrorBody;
 }
@@ -24,8 +27,7 @@ interface Notes {
 const pathOf = (dataDir: string, name: string): string => join(dataDir, "notes", `${name}.json`);
 
 export function readNote<Name extends keyof Notes>(dataDir: string, name: Name): Notes[Name] | undefined {
-  const note = bestEffort(() => parseObject(readFileSync(pathOf(dataDir, name), "utf8")));
-  return (note ?? undefined) as Notes[Name] | undefined;
+  return (parseObject(textIn(pathOf(dataDir, name)) ?? "") ?? undefined) as Notes[Name] | undefined;
 }
 
 /** The work is done, whether or not it can be noted. */
@@ -35,4 +37,31 @@ export function writeNote<Name extends keyof Notes>(dataDir: string, name: Name,
 
 export function forgetNote(dataDir: string, name: keyof Notes): void {
   bestEffort(() => rmSync(pathOf(dataDir, name)));
+}
+
+/**
+ * Runs a backup, and keeps a note for as long as the last one of that label has failed. `answers` are the codes that
+ * only answer what this caller asked, and say nothing of the next backup.
+ */
+export async function noted<T>(
+  { dataDir, vault }: Settings,
+  label: string,
+  backup: () => Promise<T>,
+  answers: ErrorCode[],
+): Promise<T> {
+  const place = { vault: vaultName(vault), label };
+  const note = (failure?: Outcome): void => {
+    const all = readNote(dataDir, "refusals")?.backups ?? [];
+    const others = all.filter((old) => old.vault !== place.vault || old.label !== label);
+    if (failure) writeNote(dataDir, "refusals", { backups: [...others, { ...place, ...failure }] });
+    else if (others.length < all.length) writeNote(dataDir, "refusals", { backups: others });
+  };
+  try {
+    const result = await backup();
+    note();
+    return result;
+  } catch (error) {
+    if (!hasCode(error, ...answers)) note({ at: new Date().toISOString(), error: asColonyMemoryError(error).toJSON() });
+    throw error;
+  }
 }

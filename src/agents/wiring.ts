@@ -1,11 +1,12 @@
 // A runtime's skill and hooks: putting them in place, looking at them, and taking the hooks away.
+
 import { accessSync, constants, existsSync, realpathSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Source } from "../config/sources.js";
-import { fileError } from "../errors.js";
+import { onFile } from "../errors.js";
 import { replaceFiles } from "../files/replace-files.js";
 import { writePrivateFile } from "../local/private-file.js";
-import { placeFiles } from "./place-files.js";
+import { placeFiles } from "./placement.js";
 import type { Runtime } from "./runtimes/runtime.js";
 import { withEntries, withoutEntries } from "./settings/edit.js";
 import { runtimeOf } from "./sources.js";
@@ -24,8 +25,8 @@ export function hostsOf(sources: Source[]): Host[] {
   return [...new Map(hosts.map((host) => [`${host.runtime.name} ${host.home}`, host])).values()];
 }
 
-export function hookFiles({ runtime, home }: Host, launcher: string[]): string[] {
-  return runtime.hookSettings(home, launcher).map(({ path }) => path);
+export function hooksOf({ runtime, home }: Host, launcher: string[]) {
+  return { runtime: runtime.name, files: runtime.hookSettings(home, launcher).map(({ path }) => path) };
 }
 
 /** Returns what the user must still move out of its way. */
@@ -64,16 +65,11 @@ export function missingHook({ runtime, home }: Host, launcher: string[]): string
 
 /** All at once or not at all. A link stays a link, and the file keeps its owner and mode. */
 function rewrite(path: string, text: string): void {
-  try {
+  onFile("write", path, () => {
     const existing = statSync(path, { throwIfNoEntry: false });
-    if (!existing) {
-      writePrivateFile(path, text, { durable: true });
-      return;
-    }
+    if (!existing) return writePrivateFile(path, text, { durable: true });
     // A rename would get past a file that was made read-only on purpose.
     accessSync(path, constants.W_OK);
     replaceFiles([{ path: realpathSync(path), bytes: Buffer.from(text), existing }]);
-  } catch (error) {
-    throw fileError("write", path, error);
-  }
+  });
 }

@@ -1,7 +1,7 @@
-import { isPath, type OptionName, type Options, withoutQuotes } from "./options.js";
+import { isPath, type Options, optionsFromVariables, withoutQuotes } from "./options.js";
 import { configPath, hasConfigPath, settingPath } from "./paths.js";
 import { savedOptions } from "./saved.js";
-import { invalidSetting, OPTION_NAMES, optionsFromVariables } from "./variables.js";
+import { invalidSetting, OPTION_NAMES, type OptionName } from "./variables.js";
 import { bucketOf, COLONY_BASE, S3_OPTIONS, type S3Names, s3Family } from "./vault-target.js";
 
 const OWN_S3 = Object.values(S3_OPTIONS.own);
@@ -33,10 +33,8 @@ const NEVER_SAVED: OptionName[] = [
   "appData",
 ];
 
-/** The variables over the saved settings. With a `prefix`, only the variables whose names start with it. */
-export function optionsFromEnvironment(prefix = ""): Options {
-  return prefix ? optionsFromVariables(prefix) : optionsUnder({});
-}
+/** The variables over the saved settings. */
+export const optionsFromEnvironment = (): Options => optionsUnder({});
 
 /** Flags over variables over the saved settings. */
 export function optionsUnder(flags: Options): Options {
@@ -117,7 +115,9 @@ export function unattendedOptions(): Options {
   const options = optionsUnder({});
   const saved = savedOptions(options);
   if (!saved) return options;
-  const keys = { secret: saved.secret, secretFile: saved.secretFile, format: saved.format };
-  if (options.vault === saved.vault) return { ...options, ...keys };
+  // The agent's own Colony key may be that of another account, and so of another vault.
+  const access: OptionName[] = givesAny(saved, ["apiKey", "s3AccessKeyId"]) ? ["apiKey", "apiBase", ...OWN_S3] : [];
+  if (options.vault === saved.vault)
+    return { ...options, ...only(saved, ["secret", "secretFile", "format", ...access]) };
   return { ...saved, home: options.home, configFile: configPath(options), machine: options.machine };
 }

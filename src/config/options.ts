@@ -1,69 +1,22 @@
+// Settings as a caller gives them. Each has a variable of the same meaning.
 import type { Source } from "./sources.js";
+import { type OptionName, VARIABLES, type Variable } from "./variables.js";
 
-/** Settings as a caller gives them. Each has a variable of the same meaning in `VARIABLES`. */
-export interface Options extends ChainOptions, S3Options {
-  apiKey?: string;
-  apiBase?: string;
-  vault?: string;
-  home?: string;
-  configFile?: string;
-  label?: string;
-  machine?: string;
-  runtime?: string;
-  session?: string;
-  brief?: string | boolean;
-  heartbeat?: string;
-  format?: string | number;
-  memoryDir?: string;
-  signingSeed?: string;
-  secret?: string;
-  secretFile?: string;
-  recipients?: string | string[];
-  trust?: string | string[];
-  timeout?: string | number;
-  mode?: string;
-  model?: string;
-  modelHub?: string;
-  maxFactBytes?: string | number;
-  maxFactsPerHour?: string | number;
-  autoPruneKeep?: string | number;
-  autoExtensions?: string;
-  httpsProxy?: string;
-  noProxy?: string;
-  xdgDataHome?: string;
-  xdgCacheHome?: string;
-  xdgConfigHome?: string;
-  localAppData?: string;
-  appData?: string;
-  /** Only the saved settings give these. */
-  sources?: Source[];
-}
+/** Every option may be text. These may be numbers too, or lists. */
+export const NUMBER_OPTIONS = ["format", "timeout", "maxFactBytes", "maxFactsPerHour", "autoPruneKeep"] as const;
+export const LIST_OPTIONS = ["recipients", "trust"] as const;
 
-export type OptionName = Exclude<keyof Options, "sources">;
+type Others = Record<(typeof NUMBER_OPTIONS)[number], string | number> &
+  Record<(typeof LIST_OPTIONS)[number], string | string[]> & {
+    brief: string | boolean;
+    /** Only the saved settings give these. */
+    sources: Source[];
+  };
 
-export interface S3Options {
-  s3AccessKeyId?: string;
-  s3SecretAccessKey?: string;
-  s3SessionToken?: string;
-  s3Region?: string;
-  s3EndpointUrl?: string;
-  awsAccessKeyId?: string;
-  awsSecretAccessKey?: string;
-  awsSessionToken?: string;
-  awsRegion?: string;
-  awsEndpointUrl?: string;
-}
+export type Options = Partial<Record<Exclude<OptionName, keyof Others>, string> & Others>;
 
 /** The Algorand services behind the chain tiers. They are checked where they are used. */
-export interface ChainOptions {
-  algodUrl?: string;
-  algodToken?: string;
-  indexerUrl?: string;
-  indexerToken?: string;
-  kmdUrl?: string;
-  kmdToken?: string;
-  chainIdentity?: string;
-}
+export type ChainOptions = Pick<Options, `${"algod" | "indexer" | "kmd"}${"Url" | "Token"}` | "chainIdentity">;
 
 const PATH_OPTIONS: OptionName[] = [
   "home",
@@ -101,4 +54,19 @@ export function withoutQuotes(options: Options): Options {
     typeof value === "string" && !isPath(option, value) ? unquoted(value.trim()) : value,
   ]);
   return Object.fromEntries(entries);
+}
+
+/** An empty variable counts as unset. */
+export function variable(name: string): string | undefined {
+  const value = process.env[name]?.trim();
+  return value && unquoted(value) ? value : undefined;
+}
+
+/** With a `prefix`, from the variables whose names start with it instead. */
+export function optionsFromVariables(prefix = ""): Options {
+  const given = Object.entries<Variable>(VARIABLES).map(([option, { names, mayBeEmpty }]) => {
+    const empty = mayBeEmpty && names.some((name) => prefix + name in process.env) ? "" : undefined;
+    return [option, names.map((name) => variable(prefix + name)).find(Boolean) ?? empty];
+  });
+  return withoutQuotes(Object.fromEntries(given));
 }

@@ -3,8 +3,8 @@ import { homedir, userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { ColonyMemoryError, quote } from "../errors.js";
 import { bestEffort } from "../local/private-file.js";
-import { type OptionName, type Options, unquoted } from "./options.js";
-import { invalidSetting, variable } from "./variables.js";
+import { type Options, unquoted, variable } from "./options.js";
+import { invalidSetting, type OptionName } from "./variables.js";
 
 /** `${NAME}`, `$NAME` or `%NAME%`, perhaps in quotes of its own, or `~user` at the start. */
 const REFERENCE =
@@ -74,9 +74,10 @@ export function homeFolder(): string {
 }
 
 type Purpose = "data" | "cache" | "config";
+type PlaceOption = "xdgDataHome" | "xdgCacheHome" | "xdgConfigHome" | "localAppData" | "appData";
 
 /** The option that moves each of the platform's folders, and its usual place under the home. */
-const PLACES: Record<"darwin" | "win32" | "other", Record<Purpose, [keyof PlaceOptions, string]>> = {
+const PLACES: Record<"darwin" | "win32" | "other", Record<Purpose, [PlaceOption, string]>> = {
   darwin: {
     data: ["xdgDataHome", "Library/Application Support"],
     cache: ["xdgCacheHome", "Library/Caches"],
@@ -94,8 +95,6 @@ const PLACES: Record<"darwin" | "win32" | "other", Record<Purpose, [keyof PlaceO
   },
 };
 const PLACES_HERE = PLACES[process.platform === "darwin" || process.platform === "win32" ? process.platform : "other"];
-
-type PlaceOptions = Pick<Options, "xdgDataHome" | "xdgCacheHome" | "xdgConfigHome" | "localAppData" | "appData">;
 
 function ownFolder(purpose: Purpose, options: Options): string {
   if (options.home) return settingPath("home", options.home);

@@ -3,16 +3,13 @@ import { dirname } from "node:path";
 import { ColonyMemoryError, fileError, onFile, quote, systemCode } from "../errors.js";
 import { isObject, type JsonObject, parseObject } from "../format/json.js";
 import { writePrivateFile } from "../local/private-file.js";
-import { isPath, type OptionName, type Options } from "./options.js";
+import { isPath, LIST_OPTIONS, NUMBER_OPTIONS, type Options } from "./options.js";
 import { configPath, settingPath } from "./paths.js";
 import type { Source } from "./sources.js";
-import { OPTION_NAMES } from "./variables.js";
+import { OPTION_NAMES, type OptionName } from "./variables.js";
 
 /** The file's members have the names of the library's options. Others are kept, for a later release's sake. */
-export type SavedSettings = Options & JsonObject;
-
-const NUMBERS = ["format", "timeout", "maxFactBytes", "maxFactsPerHour", "autoPruneKeep"];
-const LISTS = ["recipients", "trust"];
+type SavedSettings = Options & JsonObject;
 
 /** The saved settings as written, or undefined if there is no file. `options` say where to look. */
 function readSavedSettings(options: Options): SavedSettings | undefined {
@@ -55,7 +52,16 @@ export function savedOptions(options: Options): Options | undefined {
     const value = saved[option] ?? undefined;
     return [option, typeof value === "string" && isPath(option, value) ? placed(option, value) : value];
   });
-  const sources = saved.sources?.map((source) => ({ ...source, dir: placed("memoryDir", source.dir) }));
+  const sources = saved.sources?.map((source) => {
+    const { dir, home } = source;
+    const given = Object.fromEntries(Object.entries(source).filter(([, member]) => member !== null));
+    return {
+      ...given,
+      label: source.label,
+      dir: placed("memoryDir", dir),
+      ...(home && { home: placed("memoryDir", home) }),
+    };
+  });
   return { ...Object.fromEntries(entries), ...(sources && { sources }) };
 }
 
@@ -78,8 +84,10 @@ function problemOf(saved: JsonObject): string | undefined {
 
 function fits(option: OptionName, value: unknown): boolean {
   if (value === undefined || value === null || typeof value === "string") return true;
-  if (typeof value === "number") return NUMBERS.includes(option);
-  return typeof value === "boolean" ? option === "brief" : LISTS.includes(option) && isTexts(value);
+  if (typeof value === "number") return NUMBER_OPTIONS.some((name) => name === option);
+  return typeof value === "boolean"
+    ? option === "brief"
+    : LIST_OPTIONS.some((name) => name === option) && isTexts(value);
 }
 
 function isSource(value: unknown): value is Source {

@@ -1,11 +1,12 @@
 import { hostname } from "node:os";
 import { dirname } from "node:path";
+import type { Origin } from "../format/origin.js";
 import { bestEffort } from "../local/private-file.js";
 import { listed, secret, seed, trustedKeys } from "./keys.js";
-import { type ChainOptions, type OptionName, type Options, withoutQuotes } from "./options.js";
+import { type ChainOptions, type Options, withoutQuotes } from "./options.js";
 import { configPath, settingPath, stateFolders } from "./paths.js";
 import { impliedSource, type Source } from "./sources.js";
-import { invalidSetting } from "./variables.js";
+import { invalidSetting, type OptionName } from "./variables.js";
 import { type VaultTarget, vaultTarget } from "./vault-target.js";
 
 export interface NetworkSettings {
@@ -24,13 +25,6 @@ export interface FactSettings {
   maxPerHour: number;
 }
 
-/** Who writes, as a snapshot records it. */
-export interface SnapshotOrigin {
-  machine?: string;
-  runtime?: string;
-  session?: string;
-}
-
 export interface Settings {
   vault: VaultTarget;
   network: NetworkSettings;
@@ -41,7 +35,7 @@ export interface Settings {
   /** The one that is set, else that of the only source or of the source that we are in, else "default". */
   label: string;
   sources: Source[];
-  origin: SnapshotOrigin;
+  origin: Origin;
   brief: boolean;
   heartbeat: URL | undefined;
   format: 1 | 2 | undefined;
@@ -92,7 +86,7 @@ export function resolveSettings(given: Options): Settings {
   };
 }
 
-function origin({ machine, runtime, session }: Options): SnapshotOrigin {
+function origin({ machine, runtime, session }: Options): Origin {
   const parts = Object.entries({ machine: machine || hostname(), runtime, session });
   return Object.fromEntries(
     parts.flatMap(([part, name]) => (name ? [[part, name.slice(0, MAX_ORIGIN_CHARACTERS).toWellFormed()]] : [])),

@@ -1,8 +1,16 @@
 import { ColonyMemoryError } from "../errors.js";
-import { type OptionName, type Options, unquoted, withoutQuotes } from "./options.js";
 
-/** The first variable that is set wins. */
-export const VARIABLES: Record<OptionName, { names: string[]; meaning: string; mayBeEmpty?: true }> = {
+export interface Variable {
+  /** The first that is set wins. */
+  names: string[];
+  meaning: string;
+  mayBeEmpty?: true;
+}
+
+export type OptionName = keyof typeof VARIABLES;
+
+/** By the name of the option that each sets. */
+export const VARIABLES = {
   apiKey: { names: ["COLONY_MEMORY_API_KEY", "COLONY_API_KEY"], meaning: "The Colony key." },
   apiBase: {
     names: ["COLONY_MEMORY_API_BASE", "COLONY_API_BASE"],
@@ -118,7 +126,7 @@ export const VARIABLES: Record<OptionName, { names: string[]; meaning: string; m
   appData: { names: ["APPDATA"], meaning: "The same for the saved settings, on Windows." },
   httpsProxy: { names: ["https_proxy", "HTTPS_PROXY"], meaning: "A proxy for `https` requests." },
   noProxy: { names: ["no_proxy", "NO_PROXY"], meaning: "Hosts that are reached without the proxy." },
-};
+} satisfies Record<string, Variable>;
 
 /** The name that messages give an option. */
 export function variableOf(option: OptionName): string {
@@ -146,21 +154,3 @@ export class InvalidSetting extends ColonyMemoryError {
 }
 
 export const OPTION_NAMES = Object.keys(VARIABLES) as OptionName[];
-
-/** What the library takes. */
-export const LIBRARY_OPTIONS: string[] = [...OPTION_NAMES, "sources"];
-
-/** An empty variable counts as unset. */
-export function variable(name: string): string | undefined {
-  const value = process.env[name]?.trim();
-  return value && unquoted(value) ? value : undefined;
-}
-
-/** With a `prefix`, from the variables whose names start with it instead. */
-export function optionsFromVariables(prefix = ""): Options {
-  const given = Object.entries(VARIABLES).map(([option, { names, mayBeEmpty }]) => {
-    const empty = mayBeEmpty && names.some((name) => prefix + name in process.env) ? "" : undefined;
-    return [option, names.map((name) => variable(prefix + name)).find(Boolean) ?? empty];
-  });
-  return withoutQuotes(Object.fromEntries(given));
-}

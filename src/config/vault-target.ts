@@ -1,10 +1,13 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { isPath, type OptionName, type Options, type S3Options } from "./options.js";
+import { isPath, type Options } from "./options.js";
 import { settingPath } from "./paths.js";
-import { invalidSetting, VARIABLES } from "./variables.js";
+import { invalidSetting, type OptionName, VARIABLES } from "./variables.js";
 
-export type S3Names = Record<"keyId" | "secretKey" | "token" | "region" | "endpoint", keyof S3Options>;
+export type S3Names = Record<
+  "keyId" | "secretKey" | "token" | "region" | "endpoint",
+  Extract<OptionName, `${"s3" | "aws"}${string}`>
+>;
 
 export const S3_OPTIONS: Record<"own" | "aws", S3Names> = {
   own: {

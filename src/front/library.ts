@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
 import type { Options } from "../config/options.js";
-import { LIBRARY_OPTIONS } from "../config/variables.js";
+import { OPTION_NAMES } from "../config/variables.js";
 import { type Answer, ColonyMemoryError, invalidArguments, quote, type Warning } from "../errors.js";
 import { freeModels } from "../facts/vector/loaded.js";
 import { isObject } from "../format/json.js";
@@ -83,7 +83,7 @@ export function createClient({ vault, onWarning = emitWarning, ...settings }: Cl
 
 /** A misspelt `secret` would otherwise mean backups in plain text. */
 function checkNames(settings: object): void {
-  const known = LIBRARY_OPTIONS;
+  const known: string[] = [...OPTION_NAMES, "sources"];
   const stranger = Object.keys(settings).find((name) => !known.includes(name));
   if (stranger === undefined) return;
   throw new ColonyMemoryError("INVALID_CONFIG", `There is no option ${quote(stranger)}.${didYouMean(stranger, known)}`);

@@ -12,6 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { onFile } from "../errors.js";
 
 /** Creates a new 0600 file. With `durable`, it is on the disk before this returns. */
 export function createPrivateFile(path: string, content: string | Uint8Array, { durable = false } = {}): void {
@@ -80,6 +81,15 @@ export function writePrivateFile(path: string, content: string | Uint8Array, { d
     throw error;
   }
   if (durable) syncFolder(dirname(path));
+}
+
+/** For a file that a second run must leave untouched. */
+export function writeIfChanged(path: string, content: string | Buffer): void {
+  if (!holds(path, content)) onFile("write", path, () => writePrivateFile(path, content, { durable: true }));
+}
+
+export function holds(path: string, content: string | Buffer): boolean {
+  return bestEffort(() => readFileSync(path).equals(Buffer.from(content))) ?? false;
 }
 
 /** Undefined if it cannot be read, for whatever reason. */

@@ -73,6 +73,7 @@ export class Context {
 
   async vault(): Promise<Vault> {
     if (this.#given) return this.#given;
+    if (!this.#opened) this.progress("Working with the vault");
     this.#opened ??= openVault(this.settings, this.acceptRollback);
     return this.#opened;
   }

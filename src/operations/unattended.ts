@@ -2,9 +2,8 @@
 
 import { drill } from "../agents/drill.js";
 import { troubleOf } from "../agents/health/source.js";
-import type { Job } from "../agents/hooks/jobs.js";
+import { type Job, noteWrites } from "../agents/hooks/jobs.js";
 import { Mailbox } from "../agents/hooks/mailbox.js";
-import { noteWrites } from "../agents/hooks/pace.js";
 import { writeNote } from "../agents/notes.js";
 import { folderOf } from "../agents/sources.js";
 import type { Options } from "../config/options.js";
@@ -24,15 +23,22 @@ import { repositoryOf } from "./stores.js";
 /** Each of these tells of something new, although its code came before. */
 const EVENTS = ["SHRINK", "MERGE_CONFLICT", "SKIPPED_FILE"];
 
+/** The person who runs `init`. */
+type Watcher = Pick<Context, "acceptRollback" | "progress">;
+
 /** With a context, and so a limit on the network's time, of its own. */
-export function apart<T>(options: Options, work: (context: Context) => Promise<T>, acceptRollback = false) {
-  return envelope(options, { caller: "command", acceptRollback }, work);
+export function apart<T>(options: Options, work: (context: Context) => Promise<T>, watcher?: Watcher) {
+  return envelope(
+    options,
+    { caller: "command", acceptRollback: watcher?.acceptRollback, progress: watcher?.progress },
+    work,
+  );
 }
 
-export async function syncSource(options: Options, { source, author }: Job, acceptRollback = false) {
+export async function syncSource(options: Options, { source, author }: Job, watcher?: Watcher) {
   const { dir, label, runtime = author?.runtime } = source;
   const alone = { ...options, runtime, session: author?.session, sources: [source] };
-  const reply = await apart(alone, (context) => sync.run({ dir, label }, context), acceptRollback);
+  const reply = await apart(alone, (context) => sync.run({ dir, label }, context), watcher);
   if (reply.status === "error") noteFailure(stateFolders(options).dataDir, source, reply.error);
   return reply;
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { test } from "node:test";
-import { millisecondsToWait, noteWrites } from "../../src/agents/hooks/pace.ts";
+import { millisecondsToWait, noteWrites } from "../../src/agents/hooks/jobs.ts";
 import { noise, temporaryFolder } from "../support/agent.js";
 import { refusal } from "../support/colony-server.js";
 import { protectedOnColony } from "../support/home.js";
@@ -103,6 +103,9 @@ test("a hook never fails a turn, whatever is broken", async (t) => {
     `COLONY_MEMORY_VAULT=local COLONY_MEMORY_HOME=${temporaryFolder()} ${user.hookLine("SessionStart")}`,
   );
   assert.deepEqual(await user.restore(), { "CLAUDE.md": "1\n" });
+  user.write({ [MEMORY]: "2\n" });
+  await user.shell(`COLONY_API_KEY=col_of_another_account ${user.hookLine("SessionStart")}`);
+  assert.deepEqual(await user.restore(), { "CLAUDE.md": "2\n" });
 
   colony.intercept = () => "hang";
   assert.match((await user.hook("SessionStart")).systemMessage, /The vault took over 4 s/);

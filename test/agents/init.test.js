@@ -8,6 +8,7 @@ import { finished, fixture, ROOT, temporaryFolder } from "../support/agent.js";
 import { API_KEY, ColonyServer, refusal } from "../support/colony-server.js";
 import { contentOf, folderOf } from "../support/folders.js";
 import { Home } from "../support/home.js";
+import { onTerminal } from "../support/terminal.js";
 
 const newVault = () => join(temporaryFolder(), "vault");
 const SETTINGS = {
@@ -186,6 +187,19 @@ test("a second folder of the same name does not take the first one's label", asy
   await user.init("--add", "a/notes");
   assert.match((await user.command(["init", "--yes", "--add", "b/notes"])).stderr, /INVALID_ARGS.*"notes"/);
   assert.deepEqual(await user.restore(), { "a.md": "a" });
+});
+
+test("what a link leads to is not called protected, until a source holds it", async () => {
+  const files = { ".claude/CLAUDE.md": "Be brief.\n", ".claude/skills/.env": "", "code/tidy/SKILL.md": "Tidy.\n" };
+  const user = new Home(files, { COLONY_MEMORY_MODE: "off" });
+  symlinkSync(user.path("code/tidy"), user.path(".claude/skills/tidy"));
+  const first = await user.init("--vault", newVault());
+  assert.equal(first.protected, false);
+  assert.deepEqual(first.taken[0].not_protected, [{ name: "skills/tidy", reason: "link out" }]);
+  user.standIn("script", 'exec script "$@"');
+  const shown = onTerminal(user, ["init", "--yes", "--no-timer"], { NO_COLOR: "1" });
+  assert.match(shown, /NOT PROTECTED: skills\/tidy .*init --add FOLDER.*\nOnly partly protected/s);
+  assert.equal((await user.init("--add", "code/tidy")).protected, true);
 });
 
 const asRoot = { skip: process.getuid?.() !== 0 && !process.env.CI && "only root can play sudo" };

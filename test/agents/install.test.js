@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { placeFiles } from "../../src/agents/place-files.ts";
+import { placeFiles } from "../../src/agents/placement.ts";
 import { Agent, ROOT, temporaryFolder } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
 import { Home } from "../support/home.js";

@@ -2,8 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { commandHooks } from "../../src/agents/runtimes/command-hooks.ts";
-import { listed, settingsIn, withEntries, withoutEntries } from "../../src/agents/settings/edit.ts";
+import { commandHooks, listed, settingsIn, withEntries, withoutEntries } from "../../src/agents/settings/edit.ts";
 import { folderOf } from "../support/folders.js";
 
 const hooksOf = (launcher) => commandHooks("codex", [launcher], (words) => ({ command: words.join(" ") }));

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { test } from "node:test";
-import { sourcesListed } from "../../src/agents/catalogue.ts";
+import { sourcesListed } from "../../src/agents/init/catalogue.ts";
 import { findSources, folderOf as sourceFolder } from "../../src/agents/sources.ts";
 import { isFirstRun, isTemplate } from "../../src/files/templates.ts";
 import { temporaryFolder } from "../support/agent.js";

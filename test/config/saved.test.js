@@ -190,3 +190,14 @@ test("the origin and brief come from their variables", () => {
   assert.deepEqual([set.origin, set.brief], [{ machine: "m", runtime: "r", session: "s" }, true]);
   assert.throws(() => settingsOf({ COLONY_MEMORY_BRIEF: "perhaps" }), /COLONY_MEMORY_BRIEF/);
 });
+
+test("a source that was written by hand may have null members, and a home that starts with ~", () => {
+  const sources = [
+    { label: "a", dir: "~/a", runtime: null },
+    { label: "b", dir: "~/b", home: "~/c", runtime: "codex" },
+  ];
+  assert.deepEqual(optionsOf({ sources }, { HOME: "/home/ann" }).sources, [
+    { label: "a", dir: "/home/ann/a" },
+    { label: "b", dir: "/home/ann/b", home: "/home/ann/c", runtime: "codex" },
+  ]);
+});

@@ -162,7 +162,7 @@ test("slow work shows progress on a terminal, and erases it", async (t) => {
   const words = ["backup", folderOf({ a: "" })];
   const { stdout } = await finished(spawn("script", scriptArguments(words), { env: agent.env, stdio: NO_INPUT }));
   const [, progress, ...later] = stdout.split("\r\x1b[K");
-  assert.match(stripVTControlCharacters(progress), /^[A-Z].+$/);
+  assert.match(stripVTControlCharacters(progress), /^\[\d+ s\] [A-Z].+$/);
   assert.match(later.at(-1), /^Stored /);
   assert.equal((await agent.command(words)).stderr, "");
 });

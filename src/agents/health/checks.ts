@@ -1,6 +1,6 @@
 import { asColonyMemoryError } from "../../errors.js";
 
-export interface Check {
+interface Check {
   check: string;
   ok: boolean;
   message: string;
@@ -20,17 +20,15 @@ export class Attention extends Error {
 export class Checks {
   readonly all: Check[] = [];
 
-  /** `examine` says how things are, or throws. Returns whether all is well. */
-  async add(check: string, examine: () => Promise<string> | string): Promise<boolean> {
+  /** `examine` says how things are, or throws. */
+  async add(check: string, examine: () => Promise<string> | string): Promise<void> {
     try {
       this.all.push({ check, ok: true, message: await examine() });
-      return true;
     } catch (error) {
       const { code, message } = error instanceof Attention ? error : asColonyMemoryError(error);
       this.all.push({ check, ok: false, message, code });
-      return false;
     }
   }
 }
 
-export const daysSince = (time: string, now: Date): number => (now.getTime() - Date.parse(time)) / 86_400_000;
+export const daysSince = (time: string): number => (Date.now() - Date.parse(time)) / 86_400_000;

@@ -45,7 +45,7 @@ export async function examineSource(source: Source, examination: Examination): P
   if (trouble)
     throw new Attention(`${trouble.message} ${state}${status.lastRun.error ? ` ${MEND}` : ""}`, trouble.code);
   if (repository) await checkVaultHasIt(repository, source, status);
-  if (unsaved && daysSince(status.lastRun.at, new Date()) > maxAgeDays) {
+  if (unsaved && daysSince(status.lastRun.at) > maxAgeDays) {
     throw new Attention(`${state} Nothing has saved it for too long. ${MEND}`);
   }
   return unsaved ? `${state} \`colony-memory sync\` saves it now.` : state;

@@ -1,14 +1,21 @@
-// The vault's room, and each label in it.
+// The vault's room, each label in it, and the last backup of a memory that is not kept by sync.
 import type { Settings } from "../../config/settings.js";
-import { changesBetween } from "../../format/documents.js";
+import { vaultName } from "../../config/vault-target.js";
+import { quote } from "../../errors.js";
+import { changesBetween, type Documents } from "../../format/documents.js";
 import type { LabelStore } from "../../repository/label.js";
 import { isReserved } from "../../repository/label-name.js";
 import { findLoss } from "../../repository/wipe-guard.js";
 import { counted } from "../../text/amounts.js";
+import { quoteSome } from "../../text/quote-some.js";
 import type { Usage } from "../../vault/port.js";
-import { Attention } from "./checks.js";
+import { readNote } from "../notes.js";
+import { Attention, daysSince } from "./checks.js";
 
 const NEARLY_FULL = 0.9;
+export const USUAL_MAX_AGE_DAYS = 7;
+/** A label that nobody has tried for so long was given up. */
+const REFUSAL_DAYS = 30;
 
 export function examineQuota({ quota_bytes: quota, used_bytes: used }: Usage): string {
   if (!quota) return `${used} bytes are used, and the vault states no quota.`;
@@ -42,4 +49,33 @@ async function checkNoShrink(store: LabelStore): Promise<void> {
   const undo = `colony-memory revert ${newest.snapshot_id} --label ${store.label}`;
   const accept = `colony-memory pin ${previous.snapshot_id} --no-pinned --label ${store.label}`;
   throw new Attention(`${loss.reason} \`${undo}\` undoes that. If it was meant, run \`${accept}\`.`, "SHRINK");
+}
+
+export function checkNoRefusal({ dataDir, vault }: Settings): void {
+  const refusal = readNote(dataDir, "refusals")?.backups.findLast(
+    (one) => one.vault === vaultName(vault) && daysSince(one.at) < REFUSAL_DAYS,
+  );
+  if (!refusal?.error) return;
+  const problem = `The last backup of ${quote(refusal.label)}, at ${refusal.at}, failed. ${refusal.error.message}`;
+  throw new Attention(
+    `${problem} Then run that \`colony-memory backup\` or \`auto-backup\` again.`,
+    refusal.error.code,
+  );
+}
+
+/** `onDisk` is the memory folder, if one is set. Without it, only a given `maxDays` can call a backup too old. */
+export async function examineAge(store: LabelStore, onDisk: Documents | undefined, maxDays?: number): Promise<string> {
+  const { info, documents } = await store.read(undefined, { verify: true });
+  const days = daysSince(info.created_at);
+  const state = `${quote(store.label)} was backed up at ${info.created_at}, ${Math.floor(days)} days ago.`;
+  const mend = "Run `colony-memory backup`.";
+  if (!onDisk) {
+    if (days > (maxDays ?? Infinity))
+      throw new Attention(`${state} If the memory has changed since, backups have stopped. ${mend}`);
+    return `${state} With COLONY_MEMORY_DIR set, this also tells what is unsaved.`;
+  }
+  const unsaved = [...onDisk].filter(([name, document]) => documents.get(name) !== document).map(([name]) => name);
+  if (unsaved.length === 0) return `${state} Nothing is unsaved.`;
+  if (days <= (maxDays ?? USUAL_MAX_AGE_DAYS)) return `${state} Unsaved: ${quoteSome(unsaved)}.`;
+  throw new Attention(`${state} Unsaved: ${quoteSome(unsaved)}. Backups have stopped. ${mend}`);
 }

@@ -1,12 +1,19 @@
-// Which sources a burst of turns may have changed, and whose turn it was.
+// Which sources a burst of turns may have changed, whose turn it was, and when they may be saved.
+
 import type { Options } from "../../config/options.js";
 import { stateFolders } from "../../config/paths.js";
 import type { Source } from "../../config/sources.js";
 import { scanFolder } from "../../files/scan.js";
 import { bestEffort } from "../../local/private-file.js";
 import { hasChanged } from "../../sync/status.js";
+import { readNote, writeNote } from "../notes.js";
 import { folderOf } from "../sources.js";
 import type { Turn } from "./mailbox.js";
+
+// Colony takes 60 writes an hour. Hooks use about 50 at most, and leave the rest for thinning and for the user.
+const HOUR_MS = 3_600_000;
+const UNHURRIED_WRITES = 30;
+const SPACING_MS = 180_000;
 
 export interface Job {
   source: Source;
@@ -40,4 +47,22 @@ function authorAmong(turns: Turn[], source: Source): Turn | undefined {
   const files = bestEffort(() => scanFolder(dir, { exclude, takes: layout.takes }).files) ?? [];
   const writtenAt = files.reduce((last, { attributes }) => Math.max(last, attributes.mtime ?? 0), 0);
   return known.find(({ at }) => at >= writtenAt) ?? known.at(-1);
+}
+
+function recentWrites(dataDir: string, now: number): number[] {
+  const times = readNote(dataDir, "writes")?.times ?? [];
+  return times.filter((time) => time > now - HOUR_MS && time <= now);
+}
+
+export function millisecondsToWait(dataDir: string, now: number): number {
+  const times = recentWrites(dataDir, now);
+  const last = times.at(-1) ?? 0;
+  if (times.length < UNHURRIED_WRITES) return 0;
+  // One run may have written for several sources.
+  const writesThen = times.filter((time) => time === last).length;
+  return Math.max(0, last + writesThen * SPACING_MS - now);
+}
+
+export function noteWrites(dataDir: string, count: number, now: number): void {
+  if (count > 0) writeNote(dataDir, "writes", { times: [...recentWrites(dataDir, now), ...Array(count).fill(now)] });
 }

@@ -3,10 +3,9 @@ import { join } from "node:path";
 import { expandPath, homeFolder } from "../../config/paths.js";
 import { type Layout, PLAIN_LAYOUT } from "../../files/layout.js";
 import { bestEffort } from "../../local/private-file.js";
+import { skillIn } from "../placement.js";
 import { shellWord } from "../quoting.js";
-import { settingsIn } from "../settings/edit.js";
-import { skillIn } from "../shipped.js";
-import { commandHooks } from "./command-hooks.js";
+import { commandHooks, settingsIn } from "../settings/edit.js";
 import { entriesOf, folderSetBy, inHome, only } from "./folders.js";
 import type { Runtime } from "./runtime.js";
 

@@ -6,12 +6,11 @@ import type { Layout } from "../../files/layout.js";
 import { isTemplate } from "../../files/templates.js";
 import type { JsonObject } from "../../format/json.js";
 import { bestEffort } from "../../local/private-file.js";
+import { skillIn } from "../placement.js";
 import { powerShellWord, shellWord } from "../quoting.js";
-import { settingsIn } from "../settings/edit.js";
-import { skillIn } from "../shipped.js";
-import { commandHooks } from "./command-hooks.js";
+import { commandHooks, objectAt, settingsIn } from "../settings/edit.js";
 import { folderSetBy, holdsSkills, inHome, only, SKILLS_LAYOUT } from "./folders.js";
-import { objectAt, type Runtime } from "./runtime.js";
+import type { Runtime } from "./runtime.js";
 
 /** Codex rebuilds part of each folder from its database, and would empty one that came back alone. */
 const DATABASES = ["memories_1.sqlite", "memories_v2_1.sqlite"];

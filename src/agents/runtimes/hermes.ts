@@ -4,12 +4,12 @@ import type { Layout } from "../../files/layout.js";
 import { isTemplate } from "../../files/templates.js";
 import { withFileLock } from "../../local/file-lock.js";
 import { bestEffort } from "../../local/private-file.js";
-import { listed, settingsIn } from "../settings/edit.js";
-import { executableIn, packageRoot, pluginFiles } from "../shipped.js";
+import { executableIn, type Placement, packageRoot, pluginFiles } from "../placement.js";
+import { listed, objectAt, settingsIn } from "../settings/edit.js";
 import { entriesOf, folderSetBy, inHome, only } from "./folders.js";
 import { oldPluginSteps } from "./hermes-old-plugin.js";
 import { bundledSkillFiles } from "./hermes-skills.js";
-import { type Home, objectAt, type Placement, type Runtime } from "./runtime.js";
+import type { Home, Runtime } from "./runtime.js";
 
 const PLUGIN = "colony_memory";
 /** The dot files among the skills are Hermes's own books, but for the skills that it has set aside. */

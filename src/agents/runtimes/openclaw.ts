@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { variable } from "../../config/options.js";
 import { homeFolder } from "../../config/paths.js";
-import { variable } from "../../config/variables.js";
 import type { JsonObject } from "../../format/json.js";
-import { type Entry, listed, settingsIn } from "../settings/edit.js";
-import { pluginFiles, skillIn } from "../shipped.js";
+import { pluginFiles, skillIn } from "../placement.js";
+import { type Entry, listed, objectAt, settingsIn } from "../settings/edit.js";
 import { entriesOf, folderSetBy, holdsSkills, only, SKILL, SKILLS_LAYOUT } from "./folders.js";
-import { type Home, objectAt, type Part, type Runtime } from "./runtime.js";
+import type { Home, Part, Runtime } from "./runtime.js";
 
 /** The workspace is also the agent's working folder, and may hold anything. */
 const TAKEN = only(["*.md", "memory/", "skills/", ".agents/skills/"]);

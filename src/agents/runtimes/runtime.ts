@@ -1,6 +1,6 @@
 import type { Source } from "../../config/sources.js";
 import type { Layout } from "../../files/layout.js";
-import type { JsonObject } from "../../format/json.js";
+import type { Placement } from "../placement.js";
 import type { SettingsEdit } from "../settings/edit.js";
 
 /** One set-up of a runtime. */
@@ -12,12 +12,6 @@ export interface Home {
 
 /** Which folder of a home is meant. With neither member, its main one. */
 export type Part = Pick<Source, "agent" | "part">;
-
-/** Files of ours that go into one folder. */
-export interface Placement {
-  folder: string;
-  files: Map<string, string>;
-}
 
 /** All that is particular to one agent host. */
 export interface Runtime {
@@ -53,9 +47,4 @@ export interface Runtime {
   hooksOff?(home: string): string | undefined;
   /** Where its user sets a variable. */
   variablesGo(home: string): string;
-}
-
-export function objectAt(value: unknown, ...keys: string[]): JsonObject {
-  const found = keys.reduce<unknown>((parent, key) => Object(parent)[key], value);
-  return typeof found === "object" && found !== null ? (found as JsonObject) : {};
 }

@@ -36,10 +36,29 @@ const DOCUMENTS = {
   json5: (text: string): SettingsDocument => new JsonDocument(text, "json5"),
   yaml: yamlDocument,
 };
+const HOOK_EVENTS = { SessionStart: "session-start", Stop: "turn-end" };
+const HOOK_TIMEOUT_SECONDS = 30;
 const BOM = "\ufeff";
 
 export function listed(list: string[], name: string): Entry {
   return { list, item: name, identify: (item) => (item === name ? name : undefined) };
+}
+
+/** Claude Code and Codex declare their hooks in one shape. `spell` gives the members that make a hook run these words. */
+export function commandHooks(runtime: string, launcher: string[], spell: (words: string[]) => object): Entry[] {
+  return Object.entries(HOOK_EVENTS).map(([name, event]) => ({
+    list: ["hooks", name],
+    item: {
+      hooks: [{ type: "command", ...spell([...launcher, "hook", event, runtime]), timeout: HOOK_TIMEOUT_SECONDS }],
+    },
+    identify(group) {
+      const [hook, another] = Object.values(objectAt(group, "hooks"));
+      const line = [objectAt(hook).command, objectAt(hook).args ?? []].flat().join(" ");
+      return !another && line.includes("colony-memory") && line.endsWith(` hook ${event} ${runtime}`)
+        ? line
+        : undefined;
+    },
+  }));
 }
 
 /** For looking only. A file that is absent or does not parse sets nothing. */
@@ -138,4 +157,9 @@ function drop(document: SettingsDocument, keys: string[]): void {
   const parent = keys.slice(0, -1);
   document.remove(parent, keys.at(-1) ?? "");
   if (parent.length > 0 && isEmpty(valueAt(document, parent))) drop(document, parent);
+}
+
+export function objectAt(value: unknown, ...keys: string[]): JsonObject {
+  const found = keys.reduce<unknown>((parent, key) => Object(parent)[key], value);
+  return typeof found === "object" && found !== null ? (found as JsonObject) : {};
 }

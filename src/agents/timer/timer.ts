@@ -1,12 +1,12 @@
 // Puts the hourly timer in place, looks at it, and takes it away.
 
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { sep } from "node:path";
 import { homeFolder } from "../../config/paths.js";
 import { onFile } from "../../errors.js";
-import { bestEffort, writePrivateFile } from "../../local/private-file.js";
+import { bestEffort, holds, writeIfChanged } from "../../local/private-file.js";
 import { launcherIn } from "../launcher.js";
 import { onPath } from "../runtimes/folders.js";
 import { cron, launchd, type Run, type Scheduler, systemd, taskScheduler } from "./schedulers.js";
@@ -25,7 +25,6 @@ const SCHEDULERS = [NATIVE, cron];
 
 const commandIn = (dataDir: string): string[] => [...launcherIn(dataDir), "hook", "timer"];
 const filesOf = (scheduler: Scheduler, dataDir: string) => scheduler.files(commandIn(dataDir), dataDir);
-const holds = (path: string, bytes: Buffer): boolean => bestEffort(() => readFileSync(path).equals(bytes)) ?? false;
 
 export function plannedTimer(dataDir: string, scheduler = NATIVE, registered = false): Timer {
   const files = [...filesOf(scheduler, dataDir).keys()];
@@ -38,11 +37,7 @@ export function installTimer(dataDir: string): Timer {
   if (running) return running;
   for (const scheduler of SCHEDULERS) {
     const files = filesOf(scheduler, dataDir);
-    for (const [path, bytes] of files) {
-      onFile("write", path, () => {
-        if (!holds(path, bytes)) writePrivateFile(path, bytes, { durable: true });
-      });
-    }
+    for (const [path, bytes] of files) writeIfChanged(path, bytes);
     const run = runnerOf(scheduler);
     if (!run || !scheduler.register(run, [...files.keys()], commandIn(dataDir))) continue;
     if (scheduler !== NATIVE) removeFiles(NATIVE, dataDir);

@@ -1,5 +1,6 @@
 import type { Settings } from "../../config/settings.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
+import { counted } from "../../text/amounts.js";
 import { quoteSome } from "../../text/quote-some.js";
 import type { FactStore } from "../store.js";
 import { type Account, Algod, type Fate, type Network } from "./algod.js";
@@ -171,5 +172,5 @@ export class Chain {
 }
 
 export function indexerBehind(rounds: number): string {
-  return `The indexer is ${rounds} ${rounds === 1 ? "round" : "rounds"} behind the node`;
+  return `The indexer is ${counted(rounds, "round")} behind the node`;
 }

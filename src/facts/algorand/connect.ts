@@ -1,7 +1,11 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../../config/settings.js";
+import { randomHex } from "../../crypto/hash.js";
 import { ColonyMemoryError } from "../../errors.js";
+import { isRunning } from "../../local/process.js";
 import { scrub } from "../erase.js";
+import { clearPending, readMeta, writeMeta } from "../schema.js";
 import type { FactStore } from "../store.js";
 import { Algod, isLocalNetwork } from "./algod.js";
 import { Chain } from "./chain.js";
@@ -11,6 +15,9 @@ import { endpointOf } from "./service.js";
 
 /** A local node that is further back than this has started over. */
 const MAX_LAG_ROUNDS = 10;
+const LOCK = "chain lock";
+/** The node, the indexer and KMD each get one timeout, so no living owner needs this many. */
+const LEASE_TIMEOUTS = 5;
 
 /** The identity that the settings name. One is made on first use, but never in place of one that was used. */
 export async function identityFor(store: FactStore, { chain, dataDir }: Settings): Promise<Identity> {
@@ -63,4 +70,37 @@ export async function withChain<T>(
   } finally {
     await algod.close();
   }
+}
+
+/** One writer at a time, or two that both find no asset would each make one. */
+export async function withWriteLock<T>(store: FactStore, timeoutSeconds: number, work: () => Promise<T>): Promise<T> {
+  const { database } = store;
+  const deadline = performance.now() + timeoutSeconds * 1000;
+  for (;;) {
+    const mine = `${process.pid} ${Date.now() + LEASE_TIMEOUTS * timeoutSeconds * 1000} ${randomHex(4)}`;
+    const taken = database.writing(() => {
+      const [owner = 0, until = 0] = (readMeta(database, LOCK) ?? "").split(" ").map(Number);
+      if (isRunning(owner) && Date.now() < until) return false;
+      writeMeta(database, LOCK, mine);
+      return true;
+    });
+    if (taken) return work().finally(() => clearPending(database, LOCK, mine));
+    if (performance.now() > deadline) {
+      throw new ColonyMemoryError("CONFLICT", "Another process is writing to the chain. Try again.", {
+        retryable: true,
+      });
+    }
+    await sleep(20 + Math.random() * 60);
+  }
+}
+
+/** `withChain`, for one writer at a time. */
+export async function writingTo<T>(
+  store: FactStore,
+  settings: Settings,
+  key: string,
+  work: (chain: Chain) => Promise<T>,
+): Promise<T> {
+  const identity = await identityFor(store, settings);
+  return withWriteLock(store, settings.network.timeoutSeconds, () => withChain(store, settings, identity, [key], work));
 }

@@ -1,13 +1,13 @@
 import {
   createCipheriv,
   createDecipheriv,
-  createPrivateKey,
   createPublicKey,
   diffieHellman,
   hkdfSync,
   type KeyObject,
   randomBytes,
 } from "node:crypto";
+import { privateKeyFrom, rawPublicKey } from "../../crypto/raw-keys.js";
 import { parseObject } from "../../format/json.js";
 
 // AlgoChat's version 1 envelope, addressed to oneself: version, protocol, sender key, one-time key, nonce,
@@ -17,7 +17,6 @@ const HEAD = Buffer.from([1, 1]);
 const [SENDER_AT, ONE_TIME_AT, NONCE_AT, WRAPPED_AT, BODY_AT] = [2, 34, 66, 78, 126];
 const TAG_BYTES = 16;
 const OVERHEAD_BYTES = BODY_AT + TAG_BYTES;
-const PKCS8_X25519 = Buffer.from("302e020100300506032b656e04220420", "hex");
 
 /** Seals and opens values with an identity's X25519 key. */
 export class Envelopes {
@@ -25,15 +24,15 @@ export class Envelopes {
   readonly #privateKey: KeyObject;
 
   constructor(privateKey: Buffer) {
-    this.#privateKey = privateKeyOf(privateKey);
-    this.publicKey = publicHalf(this.#privateKey);
+    this.#privateKey = privateKeyFrom("X25519", privateKey);
+    this.publicKey = rawPublicKey(this.#privateKey);
   }
 
   /** Base64. Only a test vector gives its own one-time key and nonce. */
   seal(plain: string, oneTimeKey: Buffer = randomBytes(32), nonce: Buffer = randomBytes(12)): string {
     const own = this.publicKey;
-    const oneTime = privateKeyOf(oneTimeKey);
-    const salt = publicHalf(oneTime);
+    const oneTime = privateKeyFrom("X25519", oneTimeKey);
+    const salt = rawPublicKey(oneTime);
     const shared = agree(oneTime, own);
     const contentKey = derive(shared, salt, "AlgoChatV1", own, own);
     const wrapped = encrypt(derive(shared, salt, "AlgoChatV1-SenderKey", own), nonce, contentKey);
@@ -83,14 +82,6 @@ function shielded(value: string): string {
   const object = value.startsWith("{") ? parseObject(value) : null;
   const altered = value.startsWith("\ufeff") || typeof object?.text === "string" || object?.type === "key-publish";
   return altered ? JSON.stringify({ text: value }) : value;
-}
-
-function privateKeyOf(raw: Buffer): KeyObject {
-  return createPrivateKey({ key: Buffer.concat([PKCS8_X25519, raw]), format: "der", type: "pkcs8" });
-}
-
-function publicHalf(privateKey: KeyObject): Buffer {
-  return Buffer.from(createPublicKey(privateKey).export({ format: "jwk" }).x ?? "", "base64url");
 }
 
 function agree(privateKey: KeyObject, raw: Buffer): Buffer {

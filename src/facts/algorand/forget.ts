@@ -5,9 +5,8 @@ import { type ChainTier, isLocal } from "../fact.js";
 import { isoTime } from "../present.js";
 import type { FactStore } from "../store.js";
 import type { Chain } from "./chain.js";
-import { identityFor, withChain } from "./connect.js";
+import { writingTo } from "./connect.js";
 import { hide } from "./copies.js";
-import { withWriteLock } from "./lock.js";
 import { addressOn, Mirror, standing } from "./mirror.js";
 import { MAX_GROUP, tombstoneNote } from "./notes.js";
 import { Outbox } from "./outbox.js";
@@ -61,16 +60,6 @@ export async function forgetCovered(store: FactStore, settings: Settings, key: s
 export async function destroyAssets(chain: Chain, key: string): Promise<void> {
   const steps = destructions(chain, key);
   while (steps.length > 0) await send(chain, steps.splice(0, MAX_GROUP));
-}
-
-async function writingTo<T>(
-  store: FactStore,
-  settings: Settings,
-  key: string,
-  work: (chain: Chain) => Promise<T>,
-): Promise<T> {
-  const identity = await identityFor(store, settings);
-  return withWriteLock(store, settings.network.timeoutSeconds, () => withChain(store, settings, identity, [key], work));
 }
 
 async function remove(chain: Chain, key: string, tier: ChainTier | undefined): Promise<Removed | undefined> {

@@ -2,9 +2,9 @@ import { createHash, randomBytes } from "node:crypto";
 import { linkSync, lstatSync, readFileSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { randomHex } from "../../crypto/hash.js";
-import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
+import { ColonyMemoryError, fileError, onFile, systemCode } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
-import { createSynced, makePrivateFolder, syncFolder } from "../../local/private-file.js";
+import { bestEffort, createSynced, makePrivateFolder, syncFolder } from "../../local/private-file.js";
 import { readMeta, writeMeta } from "../schema.js";
 import type { FactStore } from "../store.js";
 import { Envelopes } from "./envelope.js";
@@ -16,7 +16,7 @@ export class Identity {
   readonly #mnemonic: string;
 
   constructor(
-    readonly path: string,
+    private readonly path: string,
     readonly address: string,
     mnemonic: string,
     readonly envelopes: Envelopes,
@@ -31,12 +31,8 @@ export class Identity {
 
   async signingKey(): Promise<Uint8Array> {
     const { mnemonicToSecretKey } = await import("algosdk");
-    let account: ReturnType<typeof mnemonicToSecretKey>;
-    try {
-      account = mnemonicToSecretKey(this.#mnemonic);
-    } catch {
-      throw damaged(this.path, "its mnemonic is not Algorand's 25 words");
-    }
+    const account = bestEffort(() => mnemonicToSecretKey(this.#mnemonic));
+    if (!account) throw damaged(this.path, "its mnemonic is not Algorand's 25 words");
     if (account.addr.toString() !== this.address) throw damaged(this.path, "its mnemonic is for another address");
     return account.sk;
   }
@@ -52,24 +48,15 @@ export class Identity {
 
 /** Undefined only if nothing is at that path. */
 export function readIdentity(path: string): Identity | undefined {
-  let bytes: Buffer;
-  try {
-    if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
-    bytes = readFileSync(path);
-  } catch (error) {
-    throw fileError("read", path, error);
-  }
+  const bytes = onFile("read", path, () => lstatSync(path, { throwIfNoEntry: false }) && readFileSync(path));
+  if (!bytes) return undefined;
   // All that counts is ASCII, so dropping zero bytes and marks reads UTF-16 too.
-  const file = parseObject(
-    bytes
-      .toString("latin1")
-      .replaceAll("\0", "")
-      .replace(/^[\xef\xbb\xbf\xfe\xff]+/, ""),
-  );
+  const text = bytes.toString("latin1").replaceAll("\0", "");
+  const file = parseObject(text.replace(/^[\xef\xbb\xbf\xfe\xff]+/, ""));
   if (!file) throw damaged(path, "it is not a JSON object");
   const member = (name: string, form: RegExp): string => {
-    const text = file[name];
-    if (typeof text === "string" && form.test(text.trim())) return text.trim();
+    const value = file[name];
+    if (typeof value === "string" && form.test(value.trim())) return value.trim();
     throw damaged(path, `its ${name} is missing or malformed`);
   };
   const key = (name: string): Buffer => Buffer.from(member(name, /^[\w+/-]{43}=?$/), "base64");

@@ -1,5 +1,5 @@
 import type { Settings } from "../../config/settings.js";
-import { ColonyMemoryError, hasCode, quote } from "../../errors.js";
+import { ColonyMemoryError, hasCode, invalidArguments, quote } from "../../errors.js";
 import { checkSize, spend } from "../budget.js";
 import { GLOBAL_SCOPE, isChain, isLocal } from "../fact.js";
 import { isoTime } from "../present.js";
@@ -8,11 +8,10 @@ import { tombstoneAt } from "../tombstones.js";
 import { addressOf, type Draft, type Written, writeFact } from "../write.js";
 import { NodeBehind } from "./algod.js";
 import type { Chain } from "./chain.js";
-import { identityFor, withChain } from "./connect.js";
+import { identityFor, withChain, withWriteLock } from "./connect.js";
 import { copyOf } from "./copies.js";
 import { destroyAssets } from "./forget.js";
 import type { Identity } from "./identity.js";
-import { withWriteLock } from "./lock.js";
 import { standing } from "./mirror.js";
 import { MAX_GROUP, mutableNote, permanentNotes } from "./notes.js";
 import { warnBehind } from "./read.js";
@@ -50,22 +49,21 @@ export async function writeThroughChain(store: FactStore, settings: Settings, dr
 }
 
 function checkDrafts(store: FactStore, drafts: Draft[]): void {
-  const refuse = (problem: string): ColonyMemoryError => new ColonyMemoryError("INVALID_ARGS", problem);
   const addresses = drafts.map(addressOf);
   for (const [place, draft] of drafts.entries()) {
     checkSize(store, draft.value, drafts.length === 1 ? "value" : `items.${place}.value`);
     if (!goesOnChain(draft)) continue;
     const { key, scope } = addressOf(draft);
     if (draft.private ?? rowOf(store, draft)?.private) {
-      throw refuse(`${quote(key)} is private, and a private fact never goes on the chain.`);
+      throw invalidArguments(`${quote(key)} is private, and a private fact never goes on the chain.`);
     }
     if (scope !== GLOBAL_SCOPE) {
-      throw refuse(
+      throw invalidArguments(
         `${quote(key)} has a scope, and the chain knows only keys. Write it without one, or keep it durable.`,
       );
     }
     if (addresses.filter((other) => other.key === key && other.scope === scope).length > 1) {
-      throw refuse(`items has ${quote(key)} more than once, and a fact for the chain may stand only once.`);
+      throw invalidArguments(`items has ${quote(key)} more than once, and a fact for the chain may stand only once.`);
     }
   }
 }

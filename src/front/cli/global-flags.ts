@@ -1,6 +1,6 @@
 import { optionsUnder } from "../../config/layers.js";
-import type { OptionName, Options } from "../../config/options.js";
-import { VARIABLES } from "../../config/variables.js";
+import type { Options } from "../../config/options.js";
+import { type OptionName, VARIABLES } from "../../config/variables.js";
 import type { ContextOptions } from "../../operations/context.js";
 import type { Flag, Flags } from "./flags.js";
 

@@ -7,30 +7,30 @@ const ERASE_LINE = "\r\x1b[K";
 /** A line that wrapped could not be erased. */
 const [NO_WRAP, WRAP] = ["\x1b[?7l", "\x1b[?7h"];
 
-/** One line on a terminal's stderr that tells what long work is doing. Quick work shows nothing. */
-export class ProgressLine {
-  readonly #enabled = isTerminal(STDERR);
-  #due = performance.now() + QUIET_MILLISECONDS;
-  #timer: NodeJS.Timeout | undefined;
-  #drawn = false;
-
-  readonly show = (step: string): void => {
-    if (!this.#enabled) return;
-    clearTimeout(this.#timer);
-    const wait = this.#due - performance.now();
-    if (wait <= 0) this.#draw(step);
-    else this.#timer = setTimeout(() => this.#draw(step), wait).unref();
+/** Shows on a terminal's stderr the last step that `work` has named, and the seconds so far. Quick work shows nothing. */
+export async function withProgress<T>(work: (progress?: (step: string) => void) => Promise<T>): Promise<T> {
+  if (!isTerminal(STDERR)) return work();
+  let [step, shown] = ["", ""];
+  let start: number | undefined;
+  let due = 0;
+  const draw = (): void => {
+    const now = performance.now();
+    if (start === undefined || now < Math.max(due, start + QUIET_MILLISECONDS)) return;
+    due = now + REDRAW_MILLISECONDS;
+    const line = `[${Math.floor((now - start) / 1000)} s] ${inertLine(step)}`;
+    if (line !== shown) writeAll(STDERR, ERASE_LINE + NO_WRAP + line + WRAP);
+    shown = line;
   };
-
-  clear(): void {
-    clearTimeout(this.#timer);
-    if (this.#drawn) writeAll(STDERR, ERASE_LINE);
-    this.#drawn = false;
-  }
-
-  #draw(step: string): void {
-    writeAll(STDERR, ERASE_LINE + NO_WRAP + inertLine(step) + WRAP);
-    this.#drawn = true;
-    this.#due = performance.now() + REDRAW_MILLISECONDS;
+  // The timer draws while the work waits. While it keeps the processor, its own steps do.
+  const timer = setInterval(draw, REDRAW_MILLISECONDS).unref();
+  try {
+    return await work((next) => {
+      step = next;
+      start ??= performance.now();
+      draw();
+    });
+  } finally {
+    clearInterval(timer);
+    if (shown) writeAll(STDERR, ERASE_LINE);
   }
 }

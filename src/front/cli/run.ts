@@ -9,7 +9,7 @@ import { type Flags, firstPositional, hyphenated, parseFlags, underscored } from
 import { GLOBAL_FLAGS, optionsWith, settingNames } from "./global-flags.js";
 import { commandHelp, generalHelp } from "./help.js";
 import { printAnswer, type View } from "./print.js";
-import { ProgressLine } from "./progress.js";
+import { withProgress } from "./progress.js";
 
 /** What differs between the names that the executable goes by. */
 export interface Program {
@@ -49,15 +49,15 @@ async function runCommand(name: string, words: string[], program: Program): Prom
   const [chosen, args] = list
     ? [await loadCommand("list-snapshots"), { label: given.label ?? "" }]
     : [operation, given];
-  const progress = new ProgressLine();
-  const reply = await perform(underscored(name), chosen, args, optionsWith(globals), {
-    caller: "command",
-    acceptRollback: flags["accept-rollback"] === true,
-    progress: progress.show,
-    piped: stdinIsTerminal() ? undefined : readStdin,
-    settingNames: settingNames(globals),
-  });
-  progress.clear();
+  const reply = await withProgress((progress) =>
+    perform(underscored(name), chosen, args, optionsWith(globals), {
+      caller: "command",
+      acceptRollback: flags["accept-rollback"] === true,
+      progress,
+      piped: stdinIsTerminal() ? undefined : readStdin,
+      settingNames: settingNames(globals),
+    }),
+  );
   return printAnswer(reply, { json: flags.json === true, indentedJson: program.indentedJson, operation: chosen, args });
 }
 

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { sha256Hex } from "../../crypto/hash.js";
 import { fileError, systemCode } from "../../errors.js";
 import { createIdentity, type Identity, readIdentity } from "../../facts/algorand/identity.js";
 import { checkEnabled, openFacts } from "../../facts/open.js";
@@ -42,5 +42,5 @@ function projectId(folder: string): string {
 }
 
 function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 24);
+  return sha256Hex(text).slice(0, 24);
 }

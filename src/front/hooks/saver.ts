@@ -1,7 +1,8 @@
 // The process that a hook leaves behind. It lets a burst of turns pass, syncs what changed, and ends.
+
 import { setTimeout as sleep } from "node:timers/promises";
+import { jobsFor, millisecondsToWait } from "../../agents/hooks/jobs.js";
 import { Mailbox, SAVER_SILENCE_MS, type Turn } from "../../agents/hooks/mailbox.js";
-import { millisecondsToWait } from "../../agents/hooks/pace.js";
 import { unattendedOptions } from "../../config/layers.js";
 import { asColonyMemoryError } from "../../errors.js";
 
@@ -41,7 +42,6 @@ async function burstOver(mailbox: Mailbox, dataDir: string): Promise<void> {
 async function save(turns: Turn[]): Promise<void> {
   if (turns.length === 0) return;
   const options = unattendedOptions();
-  const { jobsFor } = await import("../../agents/hooks/jobs.js");
   const likely = jobsFor(options, turns);
   if (likely.length === 0) return;
   const { isSaved, syncUnattended } = await import("../../operations/unattended.js");

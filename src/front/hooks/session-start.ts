@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isWrittenBy, jobFor } from "../../agents/hooks/jobs.js";
+import { isWrittenBy, jobFor, millisecondsToWait } from "../../agents/hooks/jobs.js";
 import { Mailbox } from "../../agents/hooks/mailbox.js";
-import { millisecondsToWait } from "../../agents/hooks/pace.js";
 import type { Options } from "../../config/options.js";
 import { homeFolder, stateFolders } from "../../config/paths.js";
 import { quote } from "../../errors.js";

@@ -27,7 +27,7 @@ export async function runTimer(options: Options): Promise<Warning[]> {
   );
   const troubles = troublesOf(options);
   const last = readNote(dataDir, "drill");
-  const isDue = !last || last.error || Math.abs(daysSince(last.at, new Date())) >= DRILL_DAYS;
+  const isDue = !last || last.error || Math.abs(daysSince(last.at)) >= DRILL_DAYS;
   const unrestored = isDue && troubles.length === 0 ? (await drillAll(options, sources)).error : undefined;
   const problems = [...troubles, unsynced, uncurated, unrestored].flatMap((problem) => problem ?? []);
   // Only what it needs, so that it can still report that another setting is wrong.

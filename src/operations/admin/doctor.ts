@@ -1,11 +1,15 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { checkNoRefusal, examineAge, USUAL_MAX_AGE_DAYS } from "../../agents/health/backups.js";
 import { Attention, Checks } from "../../agents/health/checks.js";
-import { examineKeys, examineSettings } from "../../agents/health/machine.js";
-import { examineOthers, examineSetUp } from "../../agents/health/set-up.js";
+import { examineKeys, examineOthers, examineSettings, examineSetUp } from "../../agents/health/machine.js";
 import { examineSource } from "../../agents/health/source.js";
-import { examineLabel, examineQuota } from "../../agents/health/vault.js";
+import {
+  checkNoRefusal,
+  examineAge,
+  examineLabel,
+  examineQuota,
+  USUAL_MAX_AGE_DAYS,
+} from "../../agents/health/vault.js";
 import { ownPathsOf } from "../../config/settings.js";
 import { invalidArguments, quote } from "../../errors.js";
 import { factsFolder, hasDataKey } from "../../facts/data-key.js";

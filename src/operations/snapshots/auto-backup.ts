@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { noted } from "../../agents/health/backups.js";
+import { noted } from "../../agents/notes.js";
 import { backUpOverUnseen } from "../../automatic/unseen.js";
 import type { Options } from "../../config/options.js";
 import { hasCode, type Warn } from "../../errors.js";

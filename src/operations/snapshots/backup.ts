@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { noted } from "../../agents/health/backups.js";
+import { noted } from "../../agents/notes.js";
 import { type ErrorCode, invalidArguments, quote } from "../../errors.js";
 import { findCollision } from "../../files/names.js";
 import { givenDocuments } from "../../format/documents.js";

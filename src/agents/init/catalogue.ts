@@ -1,15 +1,15 @@
 // The list of sources that the vault keeps, from which a new machine learns what to bring back, and where to.
 import { isAbsolute, join, relative, sep } from "node:path";
-import { homeFolder } from "../config/paths.js";
-import type { Source } from "../config/sources.js";
-import { type ColonyMemoryError, hasCode, quote, type Warn } from "../errors.js";
-import { realLocation } from "../files/paths.js";
-import { canonicalJson, type JsonObject, parseObject } from "../format/json.js";
-import { reduceLabel } from "../format/names.js";
-import { SOURCES_LABEL } from "../repository/label-name.js";
-import { everyStore, isUnreadable, openStore } from "../repository/open.js";
-import type { Repository } from "../repository/store.js";
-import { RUNTIMES, sourceIn } from "./sources.js";
+import { homeFolder } from "../../config/paths.js";
+import type { Source } from "../../config/sources.js";
+import { type ColonyMemoryError, hasCode, quote, type Warn } from "../../errors.js";
+import { realLocation } from "../../files/paths.js";
+import { canonicalJson, type JsonObject, parseObject } from "../../format/json.js";
+import { reduceLabel } from "../../format/names.js";
+import { SOURCES_LABEL } from "../../repository/label-name.js";
+import { everyStore, isUnreadable, openStore } from "../../repository/open.js";
+import type { Repository } from "../../repository/store.js";
+import { RUNTIMES, sourceIn } from "../sources.js";
 
 /** By label. An entry is `{runtime, profile, agent, part}`, or for an added folder `{path}` within the home. */
 export type Catalogue = Map<string, JsonObject>;

@@ -2,12 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Settings } from "../config/settings.js";
-import { COLONY_BASE, vaultName } from "../config/vault-target.js";
-import { sha256Hex } from "../crypto/hash.js";
-import { onFile } from "../errors.js";
-import { textIn, writePrivateFile } from "../local/private-file.js";
-import { commandLine } from "./quoting.js";
+import type { Settings } from "../../config/settings.js";
+import { COLONY_BASE, vaultName } from "../../config/vault-target.js";
+import { sha256Hex } from "../../crypto/hash.js";
+import { textIn } from "../../local/private-file.js";
+import { commandLine } from "../quoting.js";
 
 const SHEET = "recovery-sheet.txt";
 
@@ -19,12 +18,6 @@ export function secretPath(folder: string, secret: string): string {
   const usual = usualSecretPath(folder);
   const isFree = !existsSync(usual) || textIn(usual)?.includes(secret);
   return isFree ? usual : join(folder, `secret-${sha256Hex(secret).slice(0, 8)}.key`);
-}
-
-export function writeIfChanged(path: string, text: string): void {
-  onFile("write", path, () => {
-    if (textIn(path) !== text) writePrivateFile(path, text, { durable: true });
-  });
 }
 
 /** It is a key file too. `signer` is given if snapshots are signed by a seed, which the new machine will lack. */

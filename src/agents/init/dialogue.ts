@@ -1,10 +1,10 @@
 // What `init` shows and asks on a terminal. It draws on stderr, so that the result can still be piped.
 import * as prompts from "@clack/prompts";
-import type { Options } from "../config/options.js";
-import { expandPath } from "../config/paths.js";
-import { bucketOf } from "../config/vault-target.js";
-import { invalidArguments } from "../errors.js";
-import { inertLine } from "../text/inert.js";
+import type { Options } from "../../config/options.js";
+import { expandPath } from "../../config/paths.js";
+import { bucketOf } from "../../config/vault-target.js";
+import { invalidArguments } from "../../errors.js";
+import { inertLine } from "../../text/inert.js";
 
 const ON = { output: process.stderr };
 
@@ -25,8 +25,9 @@ const text = async (message: string, placeholder: string, validate = required): 
 const hidden = async (message: string): Promise<string> =>
   (await answered<string>(prompts.password({ message, validate: required, ...ON }))).trim();
 
-export function begin(): void {
+export function begin(found: string[]): void {
   prompts.intro("colony-memory init", ON);
+  show("On this machine", found);
 }
 
 export function show(title: string, lines: string[]): void {
@@ -75,8 +76,5 @@ export async function askSecret(): Promise<Options> {
 
 export async function confirm(message: string): Promise<void> {
   if (!(await answered<boolean>(prompts.confirm({ message, ...ON })))) throw stopped();
-}
-
-export function end(): void {
   prompts.outro("Syncing, then restoring from the vault to compare.", ON);
 }

@@ -1,11 +1,20 @@
-import { lstatSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+// The files of this package that are copied to a runtime.
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { sha256Hex } from "../crypto/hash.js";
-import { ColonyMemoryError, fileError, onFile } from "../errors.js";
+import { ColonyMemoryError, onFile } from "../errors.js";
 import { replaceFiles } from "../files/replace-files.js";
 import { parseObject } from "../format/json.js";
 import { makeFolder, textIn } from "../local/private-file.js";
 import { quoteSome } from "../text/quote-some.js";
+import { SKILL } from "./runtimes/folders.js";
+
+/** Files of ours that go into one folder. */
+export interface Placement {
+  folder: string;
+  files: Map<string, string>;
+}
 
 /** The hash of each file that was installed, which tells an older release's file from somebody's own. */
 const RECEIPT = ".colony-memory-install.json";
@@ -35,10 +44,31 @@ export function placeFiles(folder: string, files: Map<string, string>): { writte
 
 /** Undefined if nothing is there. A link or a folder matches no hash. */
 function hashOf(path: string): string | undefined {
-  try {
+  return onFile("read", path, () => {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     return stats && (stats.isFile() ? sha256Hex(readFileSync(path)) : "not a file");
-  } catch (error) {
-    throw fileError("read", path, error);
-  }
+  });
+}
+
+export function skillIn(skills: string): Placement {
+  return { folder: join(skills, SKILL), files: shipped(".", ["SKILL.md"]) };
+}
+
+export function pluginFiles(folder: "hermes" | "openclaw"): Map<string, string> {
+  const names = readdirSync(join(packageRoot(), folder)).filter((name) => /\.(py|yaml|json|js)$/.test(name));
+  return shipped(folder, names);
+}
+
+export const executableIn = (root: string): string => join(root, "bin", "colony-memory.js");
+export const turnEndIn = (root: string): string => join(root, "dist", "bundle", "turn-end.cjs");
+
+function shipped(folder: string, names: string[]): Map<string, string> {
+  return new Map(names.map((name) => [name, readFileSync(join(packageRoot(), folder, name), "utf8")]));
+}
+
+/** The bundle and the source lie at different depths, and in the bundle `import.meta.url` is a path. */
+export function packageRoot(): string {
+  let folder = dirname(import.meta.url.startsWith("file:") ? fileURLToPath(import.meta.url) : import.meta.url);
+  while (!existsSync(join(folder, "skill.json")) && folder !== dirname(folder)) folder = dirname(folder);
+  return folder;
 }

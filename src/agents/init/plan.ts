@@ -1,28 +1,38 @@
 // All that `init` decides. It reads the machine and the vault, and changes neither.
+
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { type Catalogue, pathWithin, plainLabels, readCatalogue } from "../../../agents/catalogue.js";
-import { addedSource, chooseSources } from "../../../agents/choose-sources.js";
-import { secretPath, sheetPath, usualSecretPath } from "../../../agents/recovery-sheet.js";
-import { describeSurvey, SAME_DISK, type Survey, sharesDisk, survey } from "../../../agents/survey.js";
-import type { Options } from "../../../config/options.js";
-import { configPath, expandPath, homeFolder, settingPath, stateFolders } from "../../../config/paths.js";
-import { ownPathsOf, resolveSettings, type Settings } from "../../../config/settings.js";
-import type { Source } from "../../../config/sources.js";
-import { generateSecret } from "../../../crypto/age.js";
-import { hasCode, quote } from "../../../errors.js";
-import { Context } from "../../context.js";
-import { repositoryOf } from "../../stores.js";
+import type { Options } from "../../config/options.js";
+import { configPath, expandPath, homeFolder, settingPath, stateFolders } from "../../config/paths.js";
+import { ownPathsOf, resolveSettings, type Settings } from "../../config/settings.js";
+import type { Source } from "../../config/sources.js";
+import { generateSecret } from "../../crypto/age.js";
+import { hasCode, quote, type Warn } from "../../errors.js";
+import type { Repository } from "../../repository/store.js";
+import { type Catalogue, pathWithin, plainLabels, readCatalogue } from "./catalogue.js";
+import { addedSource, chooseSources } from "./choose-sources.js";
+import { secretPath, sheetPath, usualSecretPath } from "./recovery-sheet.js";
+import { describeSurvey, type Survey, sharesDisk, survey } from "./survey.js";
 
-type Dialogue = typeof import("../../../agents/dialogue.js");
+type Dialogue = typeof import("./dialogue.js");
+
+const SAME_DISK =
+  "The vault is on the same disk as the memory. It undoes a bad edit, but would be lost with this machine.";
+const NOTHING_TO_BRING =
+  "This vault listed no source, so nothing came back from it. If something should, check --vault.";
 
 interface Wishes {
-  add?: string | undefined;
-  label?: string | undefined;
-  heartbeat?: string | undefined;
-  hooks?: boolean | undefined;
-  timer?: boolean | undefined;
+  add?: string;
+  label?: string;
+  heartbeat?: string;
+}
+
+/** What `init` finds when it starts. */
+export interface Surroundings {
+  options: Options;
+  warn: Warn;
+  inVault<T>(options: Options, work: (repository: Repository) => Promise<T>): Promise<T>;
 }
 
 export interface Plan {
@@ -38,37 +48,28 @@ export interface Plan {
   secretFile: string;
   /** The one that hooks read. */
   keptSecret: string;
-  hadSecret: boolean;
   sheet: string;
-  hooks: boolean;
-  timer: boolean;
 }
 
-export async function planInit(wishes: Wishes, context: Context, dialogue: Dialogue | undefined): Promise<Plan> {
+export async function planInit(wishes: Wishes, context: Surroundings, dialogue?: Dialogue): Promise<Plan> {
   const added = wishes.add ? addedSource(expandPath(wishes.add), wishes.label, context.warn) : undefined;
   const folder = dirname(configPath(context.options));
   const { dataDir, cacheDir } = stateFolders(context.options);
   const sourcesWith = (catalogue: Catalogue): Source[] =>
     chooseSources(
-      { saved: context.settings.sources, catalogue, added, ownFolders: [folder, dataDir, cacheDir] },
+      { saved: resolveSettings(context.options).sources, catalogue, added, ownFolders: [folder, dataDir, cacheDir] },
       context.warn,
     );
   let given: Options = {
     ...context.options,
     ...(wishes.heartbeat !== undefined && { heartbeat: wishes.heartbeat || undefined }),
   };
-  const show = (title: string, sources: Source[]): void =>
-    dialogue?.show(
-      title,
-      sources.flatMap((source) => describeSurvey(source.dir, survey(source, ownPathsOf(given)))),
-    );
   // An earlier run may have been killed after it made a secret.
   if (!given.secret && !given.secretFile && existsSync(usualSecretPath(folder)))
     given.secretFile = usualSecretPath(folder);
 
   const here = sourcesWith(new Map());
-  dialogue?.begin();
-  show("On this machine", here);
+  dialogue?.begin(survey(here, ownPathsOf(given)).flatMap(describeSurvey));
   given = { ...given, ...(await dialogue?.askVault(given)) };
   const { catalogue, plain } = await readVault(given, context).catch(async (error: unknown) => {
     if (!dialogue || !hasCode(error, "MISSING_SECRET", "DECRYPTION_FAILED")) throw withAdvice(error);
@@ -85,6 +86,7 @@ export async function planInit(wishes: Wishes, context: Context, dialogue: Dialo
   const options = { ...given, vault: given.vault || "colony", secret, secretFile: undefined, sources };
   const settings = resolveSettings(options);
   const cautions = [...plain.map(adviceOnPlainLabel), ...(sharesDisk(settings.vault, sources) ? [SAME_DISK] : [])];
+  if (catalogue.size === 0 && (given.secret || given.secretFile)) cautions.unshift(NOTHING_TO_BRING);
   for (const caution of cautions) dialogue?.warn(caution);
   const givenFile = given.secretFile && settingPath("secretFile", given.secretFile);
   const keptSecret = givenFile && staysPut(givenFile, folder) ? givenFile : secretPath(folder, secret);
@@ -92,15 +94,12 @@ export async function planInit(wishes: Wishes, context: Context, dialogue: Dialo
     options,
     settings,
     sources,
-    surveys: sources.map((source) => survey(source, ownPathsOf(given))),
+    surveys: survey(sources, ownPathsOf(given)),
     catalogue,
     cautions,
     secretFile: givenFile || keptSecret,
     keptSecret,
-    hadSecret: Boolean(given.secret || given.secretFile),
     sheet: sheetPath(folder),
-    hooks: wishes.hooks !== false,
-    timer: wishes.timer !== false,
   };
 }
 
@@ -111,18 +110,15 @@ function staysPut(secretFile: string, ownFolder: string): boolean {
 }
 
 /** With local state of its own, which it throws away. */
-async function readVault(options: Options, { acceptRollback }: Context) {
+async function readVault(options: Options, { inVault }: Surroundings) {
   const { vault } = resolveSettings(options);
   const home = mkdtempSync(join(tmpdir(), "colony-memory-"));
-  const reader = new Context(
-    { ...options, home, ...(vault.kind === "folder" && { vault: vault.path }) },
-    { caller: "command", acceptRollback },
-  );
   try {
-    const repository = await repositoryOf(reader);
-    return { catalogue: await readCatalogue(repository), plain: await plainLabels(repository) };
+    return await inVault(
+      { ...options, home, ...(vault.kind === "folder" && { vault: vault.path }) },
+      async (repository) => ({ catalogue: await readCatalogue(repository), plain: await plainLabels(repository) }),
+    );
   } finally {
-    await reader.close();
     rmSync(home, { recursive: true, force: true });
   }
 }

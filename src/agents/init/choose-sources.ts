@@ -1,12 +1,12 @@
 // Which sources `init` protects: those it protected before, those in the vault, those found here, and one added.
 import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import type { Source } from "../config/sources.js";
-import { invalidArguments, quote, type Warn } from "../errors.js";
-import { realLocation } from "../files/paths.js";
-import { storedLabel } from "../repository/label-name.js";
+import type { Source } from "../../config/sources.js";
+import { invalidArguments, quote, type Warn } from "../../errors.js";
+import { realLocation } from "../../files/paths.js";
+import { storedLabel } from "../../repository/label-name.js";
+import { findSources } from "../sources.js";
 import { type Catalogue, pathWithin, sourcesListed, spareFolder } from "./catalogue.js";
-import { findSources } from "./sources.js";
 
 export interface Choice {
   saved: Source[];
