@@ -86,7 +86,7 @@ function table(rows: string[][], header?: string[]): string {
 }
 
 /** Any result, by its shape: a table for a list of records, and a line for each member of a record. */
-export function renderAny(value: unknown): string {
+function renderAny(value: unknown): string {
   if (value === null || (Array.isArray(value) && value.length === 0)) return "None.";
   if (Array.isArray(value)) return value.every(isObject) ? records(value) : value.map(inline).join("\n");
   if (!isObject(value)) return inertText(String(value));

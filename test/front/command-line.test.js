@@ -1,16 +1,17 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { stripVTControlCharacters } from "node:util";
+import { generateSecret } from "../../src/crypto/age.ts";
 import { argumentsFrom, grammarOf } from "../../src/front/cli/arguments.ts";
 import { COMMANDS, loadCommand } from "../../src/front/cli/commands.ts";
 import { parseFlags } from "../../src/front/cli/flags.ts";
 import { GLOBAL_FLAGS } from "../../src/front/cli/global-flags.ts";
 import { commandHelp } from "../../src/front/cli/help.ts";
-import { renderAny } from "../../src/local/terminal.ts";
 import { argumentsOf, parseArguments } from "../../src/operations/arguments.ts";
+import { perform } from "../../src/operations/run.ts";
 import { VERSION } from "../../src/version.ts";
 import { colonyAgent, finished, localAgent, ROOT, temporaryFolder } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
@@ -167,15 +168,24 @@ test("slow work shows progress on a terminal, and erases it", async (t) => {
   assert.equal((await agent.command(words)).stderr, "");
 });
 
-test("a result of unknown shape is laid out by its shape", () => {
-  const shown = renderAny({
-    next: null,
-    rows: [
-      { key: "茶", tags: ["a", "b"] },
-      { key: "long", private: true },
-    ],
-  });
-  assert.equal(shown, "next  -\nrows\n  KEY   TAGS  PRIVATE\n  茶    a, b  -\n  long  -     yes");
+test("each kind of long work names its steps", async () => {
+  const [steps, folder, secretFile] = [[], folderOf({ "a.md": "leak" }), join(temporaryFolder(), "new.key")];
+  const options = { home: temporaryFolder(), vault: "local", secret: await generateSecret() };
+  writeFileSync(secretFile, await generateSecret());
+  for (const [name, args, expected] of [
+    ["backup", { from: [folder] }, /Reading a.md.*Storing/],
+    ["restore", { to: temporaryFolder() }, /Writing file 1 of 1/],
+    ["verify", {}, /Checking snapshot 1 of 1/],
+    ["view", { open: false }, /Reading snapshot 1/],
+    ["copy", { to_vault: temporaryFolder() }, /Copying default/],
+    ["purge", { text: "leak" }, /Rewriting snapshot 1 of 1/],
+    ["rekey", { new_secret_file: secretFile }, /Encrypting default anew.*Rewriting snapshot 1 of 1/],
+  ]) {
+    const progress = (step) => steps.push(step);
+    const reply = await perform(name, await loadCommand(name), args, options, { caller: "command", progress });
+    assert.equal(reply.status, "ok", reply.error?.message);
+    assert.match(steps.splice(0).join(), expected);
+  }
 });
 
 test("the old plugin's cron and boot lines keep working", () => {

@@ -13,7 +13,7 @@ import type { Repository } from "../../repository/store.js";
 import { type Catalogue, pathWithin, plainLabels, readCatalogue } from "./catalogue.js";
 import { addedSource, chooseSources } from "./choose-sources.js";
 import { secretPath, sheetPath, usualSecretPath } from "./recovery-sheet.js";
-import { describeSurvey, type Survey, sharesDisk, survey } from "./survey.js";
+import { describeSurvey, sharesDisk, survey } from "./survey.js";
 
 type Dialogue = typeof import("./dialogue.js");
 
@@ -40,7 +40,6 @@ export interface Plan {
   options: Options;
   settings: Settings;
   sources: Source[];
-  surveys: Survey[];
   catalogue: Catalogue;
   /** What the user should know before going on. */
   cautions: string[];
@@ -94,7 +93,6 @@ export async function planInit(wishes: Wishes, context: Surroundings, dialogue?:
     options,
     settings,
     sources,
-    surveys: survey(sources, ownPathsOf(given)),
     catalogue,
     cautions,
     secretFile: givenFile || keptSecret,

@@ -48,6 +48,7 @@ export default operation({
     let locked: ColonyMemoryError | undefined;
     const repository = { ...(await repositoryOf(context)), keys };
     for (const store of await everyStore(repository)) {
+      context.progress(`Encrypting ${store.label} anew`);
       try {
         const count = await store.rekey(change);
         if (count === null) warn("NOT_ENCRYPTED", `${quote(store.label)} is not encrypted. migrate encrypts it.`);

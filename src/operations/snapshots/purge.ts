@@ -59,6 +59,9 @@ export default operation({
     }
     return { snapshots_changed: changed };
   },
+
+  print: ({ snapshots_changed: count }, terminal, args) =>
+    `${args.dry_run ? "Would erase" : "Erased"} it from ${terminal.counted(count, "snapshot")}.`,
 });
 
 async function namesIn(store: SnapshotStore): Promise<Set<string>> {

@@ -55,6 +55,11 @@ export default operation({
     }
     return repair ? total : { snapshots, problems };
   },
+
+  print: ({ snapshots, repaired = [] }, terminal) =>
+    [...repaired.map(terminal.line), `Checked ${terminal.counted(snapshots, "snapshot")}. No problem remains.`].join(
+      "\n",
+    ),
 });
 
 async function chosenStores(context: Context, label: string | undefined, repair: boolean): Promise<LabelStore[]> {

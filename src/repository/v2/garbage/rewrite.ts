@@ -53,7 +53,7 @@ export async function rewriteChain(
   chain: Section[],
   how: Rewriting = {},
 ): Promise<RewrittenChain> {
-  const live = new Set(root.live);
+  const live = new Map(root.live.map((seq, index) => [seq, index + 1]));
   const [source, target] = [new Replay(), new Replay()];
   const after: Section[] = [];
   let open: StoredRecord[] = [];
@@ -70,6 +70,7 @@ export async function rewriteChain(
         inStep = false;
         continue;
       }
+      history.repository.progress(`Rewriting snapshot ${live.get(record.seq)} of ${live.size}`);
       const revision = await how.revise?.({ record, replay: source });
       if (revision) revised++;
       if (inStep && !revision) {
