@@ -1,6 +1,7 @@
 // Finding one's way in 5,000 snapshots of up to 20,000 files.
 import { join } from "node:path";
-import { digestOf, sortedNames } from "../src/format/documents.ts";
+import { digestOf } from "../src/format/canonical.ts";
+import { sortedNames } from "../src/format/documents.ts";
 import { newSnapshotId, timestamp } from "../src/format/names.ts";
 import { decodeRecords, encodeRecord } from "../src/format/v2/record.ts";
 import { loose } from "../src/format/v2/section.ts";

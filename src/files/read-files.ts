@@ -1,8 +1,10 @@
 import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from "node:fs";
 import { hasCode, quote, type Warn } from "../errors.js";
 import type { FileAttributes } from "../format/attributes.js";
+import { type Documents, documentsOf } from "../format/documents.js";
+import { Text } from "../format/text.js";
 import { MAX_DOCUMENTS_BYTES } from "../limits.js";
-import { documentOf } from "../text/binary-form.js";
+import { binaryFormOf } from "../text/binary-form.js";
 import { versionOf } from "./fingerprint.js";
 import { type LeftOut, unreadable } from "./left-out.js";
 import type { FoundFile } from "./scan.js";
@@ -11,8 +13,6 @@ import { checkLimits, tooManyBytes } from "./sizes.js";
 import { consistentCopy, hasJournal, isDatabase } from "./sqlite.js";
 
 const MAX_READS = 5;
-/** Files up to this size are read through one buffer, which leaves no garbage behind. */
-const SHARED_BYTES = 256 * 1024;
 
 export interface ReadOptions {
   /** A database in use is copied here first. */
@@ -22,7 +22,7 @@ export interface ReadOptions {
 }
 
 export interface Read {
-  documents: Map<string, string>;
+  documents: Documents;
   attributes: Map<string, FileAttributes>;
   /** What turned out to be gone, unreadable or a secret. */
   leftOut: LeftOut[];
@@ -31,21 +31,20 @@ export interface Read {
 /** Reads files that a scan found. One that fails is noted, and only a limit is an error. */
 export async function readFiles(files: readonly FoundFile[], options: ReadOptions): Promise<Read> {
   checkLimits(files);
-  const read: Read = { documents: new Map(), attributes: new Map(), leftOut: [] };
-  const shared = Buffer.allocUnsafe(SHARED_BYTES);
+  const texts = new Map<string, Text>();
+  const read: Read = { documents: documentsOf(texts), attributes: new Map(), leftOut: [] };
   let room = MAX_DOCUMENTS_BYTES;
   for (const file of files) {
     const { name, path } = file;
     options.progress?.(`Reading ${name}`);
     try {
-      const { steady, ...reading } = readSteadily(file, shared, room);
+      const { steady, ...reading } = readSteadily(file, room);
       const needsCopy = isDatabase(reading.bytes) && (!steady || hasJournal(path));
       const bytes = needsCopy ? await consistentCopy(path, options.cacheDir) : reading.bytes;
-      const document = bytes && documentOf(bytes);
-      if (document === undefined) read.leftOut.push({ name, reason: "database busy" });
-      else if (!file.wanted && isSecretFile(document)) read.leftOut.push({ name, reason: "secret" });
+      if (!bytes) read.leftOut.push({ name, reason: "database busy" });
+      else if (!file.wanted && isSecretFile(bytes)) read.leftOut.push({ name, reason: "secret" });
       else {
-        read.documents.set(name, document);
+        texts.set(name, new Text(binaryFormOf(bytes) ?? [bytes]));
         read.attributes.set(name, file.attributes);
       }
       room -= bytes?.length ?? 0;
@@ -63,14 +62,11 @@ export async function readFiles(files: readonly FoundFile[], options: ReadOption
 }
 
 /** Reads again if a writer got in meanwhile, since half of one version and half of another is neither. */
-function readSteadily(file: FoundFile, shared: Buffer, room: number): { bytes: Buffer; steady: boolean } {
+function readSteadily(file: FoundFile, room: number): { bytes: Buffer; steady: boolean } {
   let { size, stamp: version } = file;
   for (let attempt = 1; ; attempt++) {
     if (size > room) throw tooManyBytes([{ name: file.name, size }]);
-    const { bytes, stats } = readOnce(
-      file.path,
-      size <= shared.length ? shared.subarray(0, size) : Buffer.allocUnsafe(size),
-    );
+    const { bytes, stats } = readOnce(file.path, Buffer.allocUnsafe(size));
     const steady = versionOf(stats) === version;
     if (steady || attempt === MAX_READS) return { bytes, steady };
     [size, version] = [stats.size, versionOf(stats)];

@@ -1,6 +1,6 @@
 import { ColonyMemoryError, quote, type Warn } from "../errors.js";
 import type { Attributes } from "../format/attributes.js";
-import { checkDocuments, type Documents } from "../format/documents.js";
+import { checkDocuments, type Documents, documentsOf, textsOf } from "../format/documents.js";
 import type { Layout } from "./layout.js";
 import { covers, isUnread, type LeftOut, type LeftOutReport, reportLeftOut } from "./left-out.js";
 import { leadsNowhere } from "./patterns.js";
@@ -64,13 +64,13 @@ export async function readSources(sources: Sources, options: SourceOptions): Pro
     warn("NO_MATCH", `exclude ${quote(pattern)} names nothing in ${from.map(quote).join(", ")}.`);
   }
   checkDocuments(documents);
-  const named = <T>(byPath: Map<string, T>): Map<string, T> =>
+  const named = <T>(byPath: ReadonlyMap<string, T>): ReadonlyMap<string, T> =>
     layout ? new Map([...byPath].map(([path, value]) => [layout.nameOf(path), value])) : byPath;
   const isUnreadPath = covers(leftOut.filter(isUnread));
   for (const [name, entry] of scans.flatMap(({ others }) => [...others]))
     attributes.set(name, attributes.get(name) ?? entry);
   return {
-    documents: named(documents),
+    documents: documentsOf(named(textsOf(documents))),
     attributes: named(attributes),
     unread(name) {
       const path = layout ? layout.pathOf(name) : name;

@@ -1,5 +1,4 @@
 import { parseObject } from "../format/json.js";
-import { BINARY_PREFIX, bytesOf } from "../text/binary-form.js";
 
 const SECRET_NAME = anyOf([
   /\.env(?!\.(example|sample|template)$)(\..*)?|\.envrc/,
@@ -15,7 +14,7 @@ const COPY_ENDING = /([._-](bak|backup|old|orig|save|tmp|swp)([._-]?\d[\dTZ._-]*
 const COPY_MARK = /( copy( \d+)?| \(\d+\)|[._-](bak|backup|old))(?=\.json$)/i;
 
 /** A key or a file of tokens is short. */
-const MAX_SECRET_LENGTH = 32_768;
+const MAX_SECRET_BYTES = 32_768;
 const IDENTITY = /AGE-SECRET-KEY-1[A-Z0-9]{58}/i;
 /** A comment, a key, or a setting as a shell or PowerShell has it. */
 const KEY_FILE_LINE = /^\s*(#|$|["']?AGE-SECRET-KEY-[A-Z0-9-]+["']?\s*(#|$)|(export |set |\$env:)?\w+ ?=)/i;
@@ -34,9 +33,13 @@ export function isSecretName(baseName: string): boolean {
 }
 
 /** A private key or a JSON file of tokens, under any name. A note that speaks of one is not. */
-export function isSecretFile(document: string): boolean {
-  if (document.length > MAX_SECRET_LENGTH) return false;
-  const text = asciiOf(document);
+export function isSecretFile(bytes: Buffer): boolean {
+  if (bytes.length > MAX_SECRET_BYTES) return false;
+  // Keys are ASCII, so without zero bytes and a byte order mark they read the same in every encoding.
+  const text = bytes
+    .toString("latin1")
+    .replaceAll("\0", "")
+    .replace(/^[\x80-\xff]+/, "");
   if (PRIVATE_KEY.test(text)) return true;
   const hasIdentity = IDENTITY.test(text);
   if (hasIdentity && text.split(/[\r\n]/).every((line) => KEY_FILE_LINE.test(line))) return true;
@@ -47,10 +50,4 @@ export function isSecretFile(document: string): boolean {
 function isJsonLines(text: string): boolean {
   const [first = "", second] = text.trim().split("\n", 2);
   return second !== undefined && parseObject(first) !== null;
-}
-
-/** Keys are ASCII, so without zero bytes and a byte order mark they read the same in every encoding. */
-function asciiOf(document: string): string {
-  const text = document.startsWith(BINARY_PREFIX) ? bytesOf(document).toString() : document;
-  return text.replaceAll("\0", "").replace(/^[\ufeff\ufffd]+/, "");
 }

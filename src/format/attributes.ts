@@ -1,6 +1,6 @@
 // What a file is beside what it holds, and how a snapshot stores that. See "Attributes" in docs/format-2.md.
 import { sha256Hex } from "../crypto/hash.js";
-import type { Documents } from "./documents.js";
+import { type Documents, textsOf } from "./documents.js";
 import { byCodePoint, canonicalJson, isObject } from "./json.js";
 
 export interface FileAttributes {
@@ -50,10 +50,12 @@ export function sameAttributes(before: Attributes = new Map(), after: Attributes
 
 /** The attributes of `after`, with the earlier times of unchanged files if many were merely touched. */
 export function withSteadyTimes(before: Content, after: Content): Attributes | undefined {
-  const touched = [...(after.attributes ?? [])].flatMap(([name, file]): [string, FileAttributes][] => {
+  const [was, is] = [textsOf(before.documents), textsOf(after.documents)];
+  const touched: [string, FileAttributes][] = [];
+  after.attributes?.forEach((file, name) => {
     const mtime = before.attributes?.get(name)?.mtime;
     const moved = mtime !== undefined && seconds(mtime) !== seconds(file.mtime);
-    return moved && before.documents.get(name) === after.documents.get(name) ? [[name, { ...file, mtime }]] : [];
+    if (moved && is.get(name)?.equals(was.get(name))) touched.push([name, { ...file, mtime }]);
   });
   return touched.length > MAX_TOUCHED ? new Map([...(after.attributes ?? []), ...touched]) : after.attributes;
 }

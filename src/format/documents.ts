@@ -1,67 +1,69 @@
-import { createHash } from "node:crypto";
 import { ColonyMemoryError, invalidArguments, quote } from "../errors.js";
-import { MAX_CANONICAL_BYTES, MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, MAX_NAME_BYTES, MB } from "../limits.js";
+import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, MAX_NAME_BYTES, MB } from "../limits.js";
 import { byCodePoint } from "./json.js";
+import { Text } from "./text.js";
 
 /** Text by name. A Map, since `__proto__` and `10` are ordinary names. */
 export type Documents = ReadonlyMap<string, string>;
 
-/** Of the documents' canonical JSON, in every format. */
-export interface Digest {
-  plaintext_sha256: string;
-  byte_size: number;
+export type Texts = ReadonlyMap<string, Text>;
+
+/** Documents that decode a text only when it is asked for. */
+class Undecoded implements Documents {
+  constructor(readonly texts: Texts) {}
+
+  get size(): number {
+    return this.texts.size;
+  }
+
+  has(name: string): boolean {
+    return this.texts.has(name);
+  }
+
+  get(name: string): string | undefined {
+    return this.texts.get(name)?.toString();
+  }
+
+  keys(): MapIterator<string> {
+    return this.texts.keys();
+  }
+
+  *values(): MapIterator<string> {
+    for (const text of this.texts.values()) yield text.toString();
+  }
+
+  *entries(): MapIterator<[string, string]> {
+    for (const [name, text] of this.texts) yield [name, text.toString()];
+  }
+
+  [Symbol.iterator](): MapIterator<[string, string]> {
+    return this.entries();
+  }
+
+  forEach(visit: (text: string, name: string, documents: Documents) => void): void {
+    for (const [name, text] of this) visit(text, name, this);
+  }
+}
+
+export function documentsOf(texts: Texts): Documents {
+  return new Undecoded(texts);
+}
+
+/** For work on every document, which should decode none. */
+export function textsOf(documents: Documents): Texts {
+  if (documents instanceof Undecoded) return documents.texts;
+  const texts = new Map<string, Text>();
+  for (const [name, text] of documents) texts.set(name, new Text(text));
+  return texts;
 }
 
 export function sortedNames(documents: ReadonlyMap<string, unknown>): string[] {
   return [...documents.keys()].sort(byCodePoint);
 }
 
-/** Longer texts are escaped in slices, so that no copy of a huge document is ever held. */
-const SLICE_LENGTH = 1 << 20;
-
-/** The documents' canonical JSON, piece by piece. */
-export function* canonicalPieces(documents: Documents): Generator<string> {
-  let separator = "";
-  yield "{";
-  for (const name of sortedNames(documents)) {
-    const text = documents.get(name) ?? "";
-    const key = `${separator}${JSON.stringify(name)}:`;
-    separator = ",";
-    if (text.length <= SLICE_LENGTH) {
-      yield key;
-      yield JSON.stringify(text);
-      continue;
-    }
-    yield `${key}"`;
-    for (let start = 0; start < text.length; ) {
-      const splitsPair = (text.codePointAt(start + SLICE_LENGTH - 1) ?? 0) > 0xffff;
-      const end = start + SLICE_LENGTH + (splitsPair ? 1 : 0);
-      yield JSON.stringify(text.slice(start, end)).slice(1, -1);
-      start = end;
-    }
-    yield '"';
-  }
-  yield "}";
-}
-
-export function digestOf(documents: Documents): Digest {
-  const hash = createHash("sha256");
-  let size = 0;
-  let scratch = Buffer.alloc(0);
-  for (const piece of canonicalPieces(documents)) {
-    // Through one buffer, which spares measuring each piece and leaves no garbage.
-    if (scratch.length < 3 * piece.length) scratch = Buffer.allocUnsafe(4 * piece.length);
-    const bytes = scratch.subarray(0, scratch.write(piece));
-    size += bytes.length;
-    if (size > MAX_CANONICAL_BYTES) throw tooLarge(`As JSON, the documents pass ${MAX_CANONICAL_BYTES / MB} MB.`);
-    hash.update(bytes);
-  }
-  return { plaintext_sha256: `sha256:${hash.digest("hex")}`, byte_size: size };
-}
-
 export function totalBytes(documents: Documents): number {
   let total = 0;
-  for (const text of documents.values()) total += Buffer.byteLength(text);
+  for (const text of textsOf(documents).values()) total += text.size;
   return total;
 }
 
@@ -71,7 +73,7 @@ export function checkDocuments(documents: Documents): void {
     throw tooLarge(`There are ${documents.size} documents; the limit is ${MAX_DOCUMENTS}.`);
   }
   checkTotalBytes(totalBytes(documents));
-  for (const [name, text] of documents) {
+  for (const [name, text] of textsOf(documents)) {
     if (Buffer.byteLength(name) > MAX_NAME_BYTES) {
       const problem = `The name ${quote(name)} is longer than ${MAX_NAME_BYTES} bytes. Shorten it.`;
       throw new ColonyMemoryError("INPUT_TOO_LARGE", problem);
@@ -93,7 +95,7 @@ export function loneSurrogate(where: string): ColonyMemoryError {
   );
 }
 
-function tooLarge(problem: string): ColonyMemoryError {
+export function tooLarge(problem: string): ColonyMemoryError {
   return new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Split the memory over several labels.`);
 }
 
@@ -104,11 +106,11 @@ export interface Changes {
   removed: string[];
 }
 
-/** Works on texts, or on anything that stands for a version of each. */
-export function changesBetween<T>(before: ReadonlyMap<string, T>, after: ReadonlyMap<string, T>): Changes {
+export function changesBetween(older: Documents, newer: Documents): Changes {
+  const [before, after] = [textsOf(older), textsOf(newer)];
   const changes: Changes = { added: [], modified: [], removed: [] };
-  for (const [name, version] of after) {
-    if (before.get(name) !== version) (before.has(name) ? changes.modified : changes.added).push(name);
+  for (const [name, text] of after) {
+    if (!text.equals(before.get(name))) (before.has(name) ? changes.modified : changes.added).push(name);
   }
   for (const name of before.keys()) if (!after.has(name)) changes.removed.push(name);
   for (const names of Object.values(changes)) names.sort(byCodePoint);
@@ -127,6 +129,7 @@ export function givenDocuments(given: Record<string, unknown>): Documents {
     }
     documents.set(name, text);
   }
-  checkDocuments(documents);
-  return documents;
+  const texts = documentsOf(textsOf(documents));
+  checkDocuments(texts);
+  return texts;
 }

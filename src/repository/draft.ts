@@ -1,6 +1,7 @@
 import { ColonyMemoryError, quote } from "../errors.js";
 import { type Content, sameAttributes, withSteadyTimes } from "../format/attributes.js";
-import { type Changes, changesBetween, checkDocuments, type Digest, digestOf } from "../format/documents.js";
+import { type Digest, digestOf } from "../format/canonical.js";
+import { type Changes, changesBetween, checkDocuments, documentsOf, textsOf } from "../format/documents.js";
 import type { Pin } from "../format/pins.js";
 import type { Keys } from "./keys.js";
 import type { BackupRequest, Snapshot } from "./store.js";
@@ -50,7 +51,7 @@ export function draftBackup(request: BackupRequest, newest: Newest | undefined, 
   return {
     documents,
     attributes: withSteadyTimes(before, after),
-    digest: same?.info ?? (documents === request.documents ? request.digest : undefined) ?? digestOf(documents),
+    digest: same?.info ?? digestOf(documents),
     changes,
     same,
     loss,
@@ -63,16 +64,19 @@ function withUnread(before: Content, { documents, attributes, unread }: BackupRe
     old: ReadonlyMap<string, T> | undefined,
     given: ReadonlyMap<string, T>,
   ): ReadonlyMap<string, T> => {
-    const kept = unread && old ? [...old].filter(([name]) => !given.has(name) && unread(name)) : [];
+    const kept: [string, T][] = [];
+    old?.forEach((value, name) => {
+      if (!given.has(name) && unread?.(name)) kept.push([name, value]);
+    });
     return kept.length > 0 ? new Map([...given, ...kept]) : given;
   };
-  const all = carried(before.documents, documents);
-  if (all !== documents) checkDocuments(all);
+  const all = documentsOf(carried(textsOf(before.documents), textsOf(documents)));
+  if (all.size > documents.size) checkDocuments(all);
   return { documents: all, attributes: attributes && carried(before.attributes, attributes) };
 }
 
 function merged(before: Content, { documents, attributes, removals = [] }: BackupRequest): Content {
-  const result = new Map([...before.documents, ...documents]);
+  const result = new Map([...textsOf(before.documents), ...textsOf(documents)]);
   for (const name of removals) result.delete(name);
   if (result.size === 0) {
     throw new ColonyMemoryError(
@@ -80,7 +84,7 @@ function merged(before: Content, { documents, attributes, removals = [] }: Backu
       "documents would leave the memory empty. A snapshot needs one document.",
     );
   }
-  checkDocuments(result);
+  checkDocuments(documentsOf(result));
   const kept = new Map(before.attributes);
   for (const [name, text] of documents) {
     // New text keeps a file's mode, but it is no longer a link's copy, nor of that time.
@@ -88,5 +92,5 @@ function merged(before: Content, { documents, attributes, removals = [] }: Backu
   }
   for (const name of removals) kept.delete(name);
   const all = new Map([...kept, ...(attributes ?? [])]);
-  return { documents: result, attributes: all.size > 0 ? all : undefined };
+  return { documents: documentsOf(result), attributes: all.size > 0 ? all : undefined };
 }

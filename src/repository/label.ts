@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { sha256Hex } from "../crypto/hash.js";
 import { hasCode, invalidArguments, quote } from "../errors.js";
-import { digestOf } from "../format/documents.js";
+import { textsOf } from "../format/documents.js";
 import type { Redaction } from "../format/redact.js";
 import { hasV1Files, parseV1Name } from "../format/v1/names.js";
 import { rootName } from "../format/v2/names.js";
@@ -119,7 +119,7 @@ export class LabelStore implements SnapshotStore {
       });
     } catch (error) {
       if (!hasCode(error, "QuotaExceeded")) throw error;
-      const sizes = [...request.documents].map(([name, text]) => ({ name, size: Buffer.byteLength(text) }));
+      const sizes = [...textsOf(request.documents)].map(([name, { size }]) => ({ name, size }));
       throw error.retold(`${error.message} ${adviceOnSize(sizes)}`);
     }
   }
@@ -163,14 +163,10 @@ export class LabelStore implements SnapshotStore {
     return this.#writing(() => rekey(this.#session, change));
   }
 
-  async #openAndBackup(given: BackupRequest): Promise<BackupResult> {
+  async #openAndBackup(request: BackupRequest): Promise<BackupResult> {
     const { keys, warn } = this.repository;
     void this.#session.usage();
-    const [{ reading }, digest] = await whileWaiting(this.#session.unchecked(), async () => {
-      await import("./v2/backup.js");
-      return given.merge || given.skipUnchanged ? undefined : digestOf(given.documents);
-    });
-    const request = { ...given, digest };
+    const [{ reading }] = await whileWaiting(this.#session.unchecked(), () => import("./v2/backup.js"));
     const { file, listing } = reading;
     if (request.format === 1 && (file || keys.cipher)) {
       const reason = file ? `${quote(this.label)} is in format 2` : "a secret is set, and format 1 cannot be encrypted";

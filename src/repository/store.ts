@@ -1,6 +1,6 @@
 import { ColonyMemoryError, isBadData, quote, type Warn } from "../errors.js";
 import type { Content } from "../format/attributes.js";
-import type { Changes, Digest, Documents } from "../format/documents.js";
+import type { Changes, Documents } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
 import type { Purge } from "../format/v2/root.js";
 import type { LineCounts } from "../text/patch.js";
@@ -125,8 +125,6 @@ export interface BackupRequest extends Version {
   keep?: number;
   /** Without `keep`: thin the history as the vault fills. */
   retention?: "automatic" | undefined;
-  /** That of `documents`, if it was worked out ahead. */
-  digest?: Digest | undefined;
   format?: 1 | 2;
   skipUnchanged?: boolean;
   dryRun?: boolean;

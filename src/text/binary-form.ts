@@ -4,7 +4,12 @@ export const BINARY_PREFIX = "data:application/octet-stream;base64,";
 
 /** A file as a document: its text, or a `data:` URL if it is not UTF-8 or would itself be taken for one. */
 export function documentOf(bytes: Buffer): string {
-  return needsBinaryForm(bytes) ? BINARY_PREFIX + bytes.toString("base64") : bytes.toString();
+  return binaryFormOf(bytes) ?? bytes.toString();
+}
+
+/** Undefined for ordinary text. */
+export function binaryFormOf(bytes: Buffer): string | undefined {
+  return needsBinaryForm(bytes) ? BINARY_PREFIX + bytes.toString("base64") : undefined;
 }
 
 /** The exact inverse of `documentOf`. */

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { signerFromSeed } from "../../src/crypto/signing.ts";
-import { canonicalPieces, digestOf } from "../../src/format/documents.ts";
+import { digestOf } from "../../src/format/canonical.ts";
 import { signedText } from "../../src/format/v1/manifest.ts";
 import { storedLabel } from "../../src/repository/label-name.ts";
 import { FolderVault } from "../../src/vault/folder.ts";
 import { colonyAgent, fixture, localAgent } from "../support/agent.js";
+import { canonicalText } from "../support/canonical.js";
 
 const vectors = fixture("format-1.json");
 
@@ -26,7 +27,7 @@ test("labels", () => {
 
 test("canonical JSON", () => {
   const documents = new Map(Object.entries(vectors.canonical.documents));
-  assert.equal([...canonicalPieces(documents)].join(""), vectors.canonical.json);
+  assert.equal(canonicalText(documents), vectors.canonical.json);
   assert.equal(digestOf(documents).plaintext_sha256, vectors.canonical.sha256);
 });
 

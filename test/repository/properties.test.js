@@ -2,15 +2,18 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { test } from "node:test";
 import fc from "fast-check";
-import { canonicalPieces, digestOf } from "../../src/format/documents.ts";
+import { digestOf } from "../../src/format/canonical.ts";
+import { documentsOf } from "../../src/format/documents.ts";
 import { canonicalJson } from "../../src/format/json.ts";
 import { newSnapshotId } from "../../src/format/names.ts";
+import { Text } from "../../src/format/text.ts";
+import { canonicalText } from "../support/canonical.js";
 import { MemoryVault, machine } from "../support/memory-vault.js";
 
 const seed = 20260601;
 const text = fc.oneof(
   fc.string({ unit: "binary" }),
-  fc.constantFrom("__proto__", "9", "10", "", "～", "🧠", "\ufeff\r\n"),
+  fc.constantFrom("__proto__", "9", "10", "", "～", "🧠", "\ufeff\r\n", '"\\\0\x1f\x7f\b\f\t/'),
 );
 const entries = fc.uniqueArray(fc.tuple(text, text), { minLength: 1, selector: ([name]) => name });
 
@@ -18,7 +21,9 @@ test("canonical JSON parses back, and is in UTF-8 byte order whatever the order 
   const property = fc.property(entries, (pairs) => {
     const sorted = pairs.toSorted(([left], [right]) => Buffer.compare(Buffer.from(left), Buffer.from(right)));
     const expected = `{${sorted.map((pair) => pair.map((part) => JSON.stringify(part)).join(":")).join(",")}}`;
-    assert.equal([...canonicalPieces(new Map(pairs))].join(""), expected);
+    assert.equal(canonicalText(new Map(pairs)), expected);
+    const asBytes = pairs.map(([name, value]) => [name, new Text([Buffer.from(value)])]);
+    assert.equal(canonicalText(documentsOf(new Map(asBytes))), expected);
     assert.equal(canonicalJson(Object.fromEntries(pairs)), expected);
     assert.deepEqual(JSON.parse(expected), Object.fromEntries(pairs));
   });

@@ -3,7 +3,8 @@ import { sha256Hex } from "../../crypto/hash.js";
 import type { Signer } from "../../crypto/signing.js";
 import { ColonyMemoryError } from "../../errors.js";
 import { MAX_CANONICAL_BYTES, MAX_DOCUMENTS_BYTES, MAX_FILE_BYTES, MB } from "../../limits.js";
-import { canonicalPieces, type Digest, type Documents, sortedNames, totalBytes } from "../documents.js";
+import { type Digest, writeCanonical } from "../canonical.js";
+import { type Documents, sortedNames, totalBytes } from "../documents.js";
 import { type JsonObject, parseObject } from "../json.js";
 import { damagedSnapshot, FORMAT_1, type Manifest, signedText, unsupported } from "./manifest.js";
 import { partName } from "./names.js";
@@ -27,7 +28,9 @@ export function encodeSnapshot(documents: Documents, header: SnapshotHeader, sig
   const { label, snapshot_id } = header;
   const plaintext = Buffer.allocUnsafe(header.byte_size);
   let written = 0;
-  for (const piece of canonicalPieces(documents)) written += plaintext.write(piece, written);
+  writeCanonical(documents, (block) => {
+    written += block.copy(plaintext, written);
+  });
   const blob = gzipSync(plaintext).toString("base64");
   const parts = Array.from({ length: Math.ceil(blob.length / PART_CHARACTERS) }, (_, seq) => ({
     name: partName(label, snapshot_id, seq),

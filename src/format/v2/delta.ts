@@ -1,6 +1,6 @@
 import { createDelta } from "fossil-delta";
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
-import { Text } from "./text.js";
+import { Text } from "../text.js";
 
 /** A new text: `head` bytes of the old one, a middle, and its last `tail` bytes. */
 export interface Edit {

@@ -3,6 +3,7 @@ import type { Signature, Signer } from "../../crypto/signing.js";
 import { type Content, encodeKinds, kindsDigest } from "../attributes.js";
 import { sortedNames } from "../documents.js";
 import { canonicalJson, isObject, type JsonObject } from "../json.js";
+import type { Text } from "../text.js";
 import type { Manifest } from "../v1/manifest.js";
 import { damaged, FORMAT_2, jsonLine, takeLine } from "./framing.js";
 
@@ -82,13 +83,16 @@ export function encodeRecord(
   base: boolean,
   description: Description,
   docs: Operation[],
-  payload: (Buffer | string)[],
+  payload: Text[],
 ): Buffer {
   const header = jsonLine({ seq, base: base || undefined, ...description, docs });
   // Texts go straight into place, or a base would be held twice.
   const bytes = Buffer.alloc(header.length + payloadLength(docs));
   let at = header.copy(bytes);
-  for (const piece of payload) at += typeof piece === "string" ? bytes.write(piece, at) : piece.copy(bytes, at);
+  for (const text of payload) {
+    text.copyTo(bytes, at);
+    at += text.size;
+  }
   return bytes;
 }
 

@@ -1,6 +1,8 @@
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
 import type { Content } from "../attributes.js";
-import { changesBetween, type Documents, digestOf, sortedNames } from "../documents.js";
+import { digestOf } from "../canonical.js";
+import { changesBetween, type Documents, documentsOf, sortedNames, textsOf } from "../documents.js";
+import { Text } from "../text.js";
 import { applyEdit, findEdit } from "./delta.js";
 import { damaged } from "./framing.js";
 import {
@@ -12,10 +14,9 @@ import {
   type StoredRecord,
 } from "./record.js";
 import { extendLog, readAttributes, type TimeLog, writeAttributes } from "./record-attributes.js";
-import { Text } from "./text.js";
 
 /** Shorter texts are not worth looking for under another name. */
-const MIN_COPIED_LENGTH = 256;
+const MIN_COPIED_BYTES = 256;
 
 /** The documents that a chain's records add up to, one record after another. */
 export class Replay {
@@ -46,15 +47,9 @@ export class Replay {
     return this.#texts.get(name);
   }
 
-  /** Shares the texts that `similar` has too. */
-  documents(similar?: Documents): Documents {
-    if (this.#documents) return this.#documents;
-    const documents = new Map<string, string>();
-    this.#texts.forEach((text, name) => {
-      documents.set(name, text.toString(similar?.get(name)));
-    });
-    this.#documents = documents;
-    return documents;
+  documents(): Documents {
+    this.#documents ??= documentsOf(new Map(this.#texts));
+    return this.#documents;
   }
 
   /** Throws unless the documents are those that `meta` describes. */
@@ -106,35 +101,42 @@ export class Replay {
     const description = { ...given, attributes: stored };
     const before: Documents = base ? new Map() : this.documents();
     const { added, modified, removed } = changesBetween(before, documents);
-    const movable = new Map([...removed, ...modified].map((name) => [before.get(name), name]));
+    const texts = textsOf(documents);
+    const sources = this.#sourcesAmong([...removed, ...modified]);
     const operations: Operation[] = removed.map((name) => [name, "remove"]);
-    const payload: (Buffer | string)[] = [];
+    const payload: Text[] = [];
     const written = [...modified, ...added];
     for (const name of written) {
-      const text = documents.get(name) ?? "";
-      const from = text.length >= MIN_COPIED_LENGTH ? movable.get(text) : undefined;
+      const text = texts.get(name) ?? new Text("");
+      const from = sources.get(text.size)?.get(text.toString());
       if (from !== undefined) {
         operations.push([name, "copy", from]);
         continue;
       }
       const old = base ? undefined : this.#texts.get(name);
-      const edit = old && findEdit(old.bytes(), Buffer.from(text));
-      payload.push(edit?.payload ?? text);
-      operations.push(
-        edit ? [name, edit.kind, edit.payload.length, edit.head, edit.tail] : [name, "put", Buffer.byteLength(text)],
-      );
+      const edit = old && findEdit(old.bytes(), text.bytes());
+      payload.push(edit ? new Text([edit.payload]) : text);
+      operations.push(edit ? [name, edit.kind, edit.payload.length, edit.head, edit.tail] : [name, "put", text.size]);
     }
     const [record] = decodeRecords(encodeRecord(seq, base, description, operations, payload), "A new record");
     if (record) this.apply(record);
-    const differs = (name: string): boolean => {
-      const text = documents.get(name);
-      return this.#texts.get(name)?.toString(text) !== text;
-    };
-    if (!record || this.#texts.size !== documents.size || written.some(differs)) {
+    const isRight = (name: string): boolean | undefined => texts.get(name)?.equals(this.#texts.get(name));
+    if (!record || this.#texts.size !== documents.size || !written.every(isRight)) {
       throw new Error("A new record does not decode to its input.");
     }
     this.#documents = documents;
     return record;
+  }
+
+  /** The names that a text may be copied from: by size first, so that few new texts need to be decoded. */
+  #sourcesAmong(names: string[]): Map<number, Map<string, string>> {
+    const sources = new Map<number, Map<string, string>>();
+    for (const name of names) {
+      const text = this.#texts.get(name);
+      if (!text || text.size < MIN_COPIED_BYTES) continue;
+      sources.set(text.size, (sources.get(text.size) ?? new Map()).set(text.toString(), name));
+    }
+    return sources;
   }
 
   /** Undefined for a removal; null if it does not fit. */

@@ -58,7 +58,7 @@ function restorable(view: V1View, id: string): Promise<Snapshot | null> {
 
 /** What two manifests alone can tell. */
 function statedChanges(manifest: Manifest, previous: Manifest | undefined): Changes | null {
-  const names = (of: Manifest | undefined): Map<string, true> => new Map(of?.doc_names.map((name) => [name, true]));
+  const names = (of: Manifest | undefined): Documents => new Map(of?.doc_names.map((name) => [name, ""]));
   const changes = changesBetween(names(previous), names(manifest));
   const nothingShared = changes.added.length === manifest.doc_names.length;
   if (nothingShared || manifest.plaintext_sha256 === previous?.plaintext_sha256) return changes;

@@ -1,6 +1,6 @@
-import { changesBetween, type Documents } from "../../format/documents.js";
+import { changesBetween, documentsOf } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
-import type { Text } from "../../format/v2/text.js";
+import type { Text } from "../../format/text.js";
 import { type Listed, type ListOptions, passOver, type Visit } from "../store.js";
 import { advance } from "../walk.js";
 import type { ChainStep, History } from "./history.js";
@@ -20,9 +20,10 @@ export async function listV2(history: History, { limit = Infinity, lines }: List
       // A document that was written again, as by a new base, may still be the same.
       return now && old?.equals(now) ? old : now;
     });
-    const changes = changesBetween(before, after);
+    const [older, newer] = [documentsOf(before), documentsOf(after)];
+    const changes = changesBetween(older, newer);
     const entry: Listed = { ...history.info(step, []), changes };
-    if (lines?.ids.has(entry.snapshot_id)) entry.lines = lines.count(decoded(before), decoded(after));
+    if (lines?.ids.has(entry.snapshot_id)) entry.lines = lines.count(older, newer);
     listed.push(entry);
     flips.push([...changes.added, ...changes.removed]);
     nameCount += texts.size;
@@ -43,10 +44,6 @@ function namesToCompare(
 ): string[] {
   if (!isCurrent || applied[0]?.base) return [...held.keys(), ...replay.names()];
   return applied.flatMap(({ operations }) => operations.map(([name]) => name));
-}
-
-function decoded(texts: ReadonlyMap<string, Text>): Documents {
-  return new Map([...texts].map(([name, text]) => [name, text.toString()]));
 }
 
 /** The sorted names of any entry, from those that come or go at each. Quickest when asked in order, either way. */

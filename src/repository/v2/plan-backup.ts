@@ -1,5 +1,5 @@
 import { type ColonyMemoryError, isBadData, type Warn } from "../../errors.js";
-import { type Digest, digestOf } from "../../format/documents.js";
+import { type Digest, digestOf } from "../../format/canonical.js";
 import { newSnapshotId, timestamp } from "../../format/names.js";
 import { originOf } from "../../format/origin.js";
 import { damaged } from "../../format/v2/framing.js";
@@ -143,8 +143,6 @@ async function readParent(session: Session, history: History, request: BackupReq
   try {
     step = await history.at(seq);
     await history.checkTrust(step, () => undefined);
-    // Most documents are as they were, and need not be held twice.
-    step.replay.documents(request.documents);
     // Otherwise the old documents only serve to find the changes, whose result is checked against the input.
     const content = merge ? verifiedContent(step) : contentOf(step);
     const info = history.info(step);

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { hasCode, quote } from "../../../errors.js";
 import type { Content } from "../../../format/attributes.js";
-import { checkDocuments, digestOf } from "../../../format/documents.js";
+import { digestOf } from "../../../format/canonical.js";
+import { checkDocuments } from "../../../format/documents.js";
 import { originOf } from "../../../format/origin.js";
 import type { Pin } from "../../../format/pins.js";
 import { PurgeRecorder } from "../../../format/purges.js";

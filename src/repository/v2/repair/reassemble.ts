@@ -1,6 +1,7 @@
 import { hasCode, isBadData } from "../../../errors.js";
 import type { Content } from "../../../format/attributes.js";
-import { digestOf, sortedNames } from "../../../format/documents.js";
+import { digestOf } from "../../../format/canonical.js";
+import { sortedNames } from "../../../format/documents.js";
 import { byCodePoint } from "../../../format/json.js";
 import type { Pin } from "../../../format/pins.js";
 import { findPurged } from "../../../format/purges.js";

@@ -1,0 +1,83 @@
+/** Past this, slicing costs more than one copy. */
+const MAX_PIECES = 48;
+
+/**
+ * One document's text, in the form in which it came: a string, or UTF-8 in pieces of other buffers. Most documents of
+ * a backup are only compared, hashed and copied, and so are never decoded. A long chain of small edits copies none.
+ */
+export class Text {
+  #pieces: Buffer[] | undefined;
+  #string: string | undefined;
+  #size: number | undefined;
+
+  constructor(content: Buffer[] | string) {
+    if (typeof content === "string") this.#string = content;
+    else this.#pieces = content.length > MAX_PIECES ? [Buffer.concat(content)] : content;
+  }
+
+  /** In bytes. */
+  get size(): number {
+    this.#size ??= this.#pieces?.reduce((total, piece) => total + piece.length, 0) ?? Buffer.byteLength(`${this}`);
+    return this.#size;
+  }
+
+  /** False if it holds half of a character, which UTF-8 cannot. */
+  isWellFormed(): boolean {
+    return this.#pieces !== undefined || this.toString().isWellFormed();
+  }
+
+  /** Its bytes in order. A string passes through `scratch`, so each chunk lasts until the next. */
+  *chunks(scratch: Buffer): Generator<Buffer> {
+    if (this.#pieces) return yield* this.#pieces;
+    for (let rest = this.toString(); rest; ) {
+      const { read, written } = new TextEncoder().encodeInto(rest, scratch);
+      yield scratch.subarray(0, written);
+      rest = rest.slice(read);
+    }
+  }
+
+  copyTo(target: Buffer, at: number): void {
+    if (this.#pieces) for (const piece of this.#pieces) at += piece.copy(target, at);
+    else target.write(this.toString(), at);
+  }
+
+  /** Adds bytes `start` to `end` to `pieces`. */
+  sliceInto(pieces: Buffer[], start: number, end: number): void {
+    let offset = 0;
+    for (const piece of this.#pieces ?? [this.bytes()]) {
+      if (offset >= end) return;
+      const whole = start <= offset && offset + piece.length <= end;
+      if (whole) pieces.push(piece);
+      else if (offset + piece.length > start) pieces.push(piece.subarray(Math.max(start - offset, 0), end - offset));
+      offset += piece.length;
+    }
+  }
+
+  bytes(): Buffer {
+    if (!this.#pieces) return Buffer.from(this.toString());
+    const [only, second] = this.#pieces;
+    if (only && !second) return only;
+    const joined = Buffer.concat(this.#pieces);
+    this.#pieces = [joined];
+    return joined;
+  }
+
+  equals(other: Text | undefined): boolean {
+    if (this === other || !other) return this === other;
+    if (this.#string !== undefined && other.#string !== undefined) return this.#string === other.#string;
+    if (this.size !== other.size) return false;
+    if (this.#pieces && other.#pieces) return this.bytes().equals(other.bytes());
+    return this.#decoded() === other.#decoded();
+  }
+
+  /** If it equals `likely`, that very string is kept, so that the same text is not held twice. */
+  toString(likely?: string): string {
+    const text = this.#decoded();
+    this.#string = text === likely ? likely : text;
+    return this.#string;
+  }
+
+  #decoded(): string {
+    return this.#string ?? this.bytes().toString();
+  }
+}
