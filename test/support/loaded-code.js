@@ -6,10 +6,11 @@ import { temporaryFolder } from "./agent.js";
 // bin/load.js compiles the bundle's chunks itself, and leaves installed packages to Node.
 const SPY = `
 const vm = require("node:vm"), files = [];
-const { compileFunction } = vm;
-vm.compileFunction = (code, names, options) => {
-  files.push(options.filename);
-  return compileFunction(code, names, options);
+vm.Script = class extends vm.Script {
+  constructor(code, options) {
+    super(code, options);
+    files.push(options.filename);
+  }
 };
 process.on("exit", () => {
   const report = [...files, ...Object.keys(require.cache).filter((file) => file !== __filename)];
