@@ -7,7 +7,8 @@ import { test } from "node:test";
 import { ROOT, temporaryFolder } from "./support/agent.js";
 import { folderOf } from "./support/folders.js";
 
-const chunkOf = (word) => `\nmodule.exports = function say() { console.log("${word}", new Error().stack.split("\\n")[1]); };`;
+const chunkOf = (word) =>
+  `\nmodule.exports = function say() { console.log("${word}", new Error().stack.split("\\n")[1]); };`;
 
 /** An installed package with one chunk. */
 function installed() {

@@ -31,6 +31,12 @@ export function stampOf(stats: Stats | undefined, now: number): Stamp {
   return racy ? UNSURE : versionOf(stats);
 }
 
+/** FAT and exFAT keep no ctime of their own, and give it away by counting in hundredths of a second at best. */
+export function isTelling(stamp: Stamp): boolean {
+  const [, , ctimeMs] = stamp.split(":");
+  return Number(ctimeMs) % 10 > 0;
+}
+
 export function sameStamp(left: Stamp | undefined, right: Stamp | undefined): boolean {
   return Boolean(left) && left === right;
 }

@@ -2,10 +2,10 @@ import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 
 import { hasCode, quote, type Warn } from "../errors.js";
 import type { FileAttributes } from "../format/attributes.js";
 import { type Documents, documentsOf } from "../format/documents.js";
-import { Text } from "../format/text.js";
+import { type KnownText, Text } from "../format/text.js";
 import { MAX_DOCUMENTS_BYTES } from "../limits.js";
 import { binaryFormOf } from "../text/binary-form.js";
-import { versionOf } from "./fingerprint.js";
+import { isTelling, type Stamp, versionOf } from "./fingerprint.js";
 import { type LeftOut, unreadable } from "./left-out.js";
 import type { FoundFile } from "./scan.js";
 import { isSecretFile } from "./secrets.js";
@@ -19,6 +19,7 @@ export interface ReadOptions {
   cacheDir: string;
   warn?: Warn;
   progress?: (step: string) => void;
+  known?: KnownText | undefined;
 }
 
 export interface Read {
@@ -26,16 +27,26 @@ export interface Read {
   attributes: Map<string, FileAttributes>;
   /** What turned out to be gone, unreadable or a secret. */
   leftOut: LeftOut[];
+  /** Of the files that need not be read again while their stamps stay. */
+  stamps: Map<string, Stamp>;
 }
 
 /** Reads files that a scan found. One that fails is noted, and only a limit is an error. */
 export async function readFiles(files: readonly FoundFile[], options: ReadOptions): Promise<Read> {
   checkLimits(files);
   const texts = new Map<string, Text>();
-  const read: Read = { documents: documentsOf(texts), attributes: new Map(), leftOut: [] };
+  const read: Read = { documents: documentsOf(texts), attributes: new Map(), leftOut: [], stamps: new Map() };
   let room = MAX_DOCUMENTS_BYTES;
   for (const file of files) {
-    const { name, path } = file;
+    const { name, path, stamp } = file;
+    const known = options.known?.(name, stamp);
+    if (known) {
+      texts.set(name, known);
+      read.attributes.set(name, file.attributes);
+      read.stamps.set(name, stamp);
+      room -= known.size;
+      continue;
+    }
     options.progress?.(`Reading ${name}`);
     try {
       const { steady, ...reading } = readSteadily(file, room);
@@ -46,6 +57,8 @@ export async function readFiles(files: readonly FoundFile[], options: ReadOption
       else {
         texts.set(name, new Text(binaryFormOf(bytes) ?? [bytes]));
         read.attributes.set(name, file.attributes);
+        // A program that maps a file into memory changes it without its times. Those files are not text.
+        if (steady && isTelling(stamp) && !file.wanted && !bytes.includes(0)) read.stamps.set(name, stamp);
       }
       room -= bytes?.length ?? 0;
       if (steady || needsCopy) continue;

@@ -1,6 +1,8 @@
 import { ColonyMemoryError, quote, type Warn } from "../errors.js";
 import type { Attributes } from "../format/attributes.js";
 import { checkDocuments, type Documents, documentsOf, textsOf } from "../format/documents.js";
+import type { KnownText } from "../format/text.js";
+import type { Stamp } from "./fingerprint.js";
 import type { Layout } from "./layout.js";
 import { covers, isUnread, type LeftOut, type LeftOutReport, reportLeftOut } from "./left-out.js";
 import { leadsNowhere } from "./patterns.js";
@@ -33,6 +35,7 @@ export interface FolderContent {
   attributes: Attributes;
   /** Whether a name could not be read, or has no place on this machine, so that it must not count as deleted. */
   unread(name: string): boolean;
+  stamps: ReadonlyMap<string, Stamp>;
   report: LeftOutReport;
 }
 
@@ -51,7 +54,8 @@ export async function readSources(sources: Sources, options: SourceOptions): Pro
   const found = distinctFiles(scans);
   const surplus = new Set(options.surplus?.(found));
   const files = found.filter((file) => !surplus.has(file));
-  const { documents, attributes, leftOut: failed } = await readFiles(files, options);
+  const known: KnownText = (path, stamp) => options.known?.(layout ? layout.nameOf(path) : path, stamp);
+  const { documents, attributes, stamps, leftOut: failed } = await readFiles(files, { ...options, known });
   const leftOut = [
     ...empty.map((name): LeftOut => ({ name, reason: "empty" })),
     ...scans.flatMap((scan) => scan.leftOut),
@@ -72,6 +76,7 @@ export async function readSources(sources: Sources, options: SourceOptions): Pro
   return {
     documents: documentsOf(named(textsOf(documents))),
     attributes: named(attributes),
+    stamps: named(stamps),
     unread(name) {
       const path = layout ? layout.pathOf(name) : name;
       return path === undefined || isUnreadPath(path);

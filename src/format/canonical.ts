@@ -12,10 +12,7 @@ export interface Digest {
 const BLOCK_BYTES = 64 * 1024;
 /** As of `\u001f`. */
 const LONGEST_ESCAPE = 6;
-const [QUOTE, BACKSLASH, SPACE] = [0x22, 0x5c, 0x20];
-const ESCAPES = Array.from({ length: BACKSLASH + 1 }, (_, code) =>
-  JSON.stringify(String.fromCharCode(code)).slice(1, -1),
-);
+const ESCAPES = Array.from({ length: 256 }, (_, byte) => JSON.stringify(String.fromCharCode(byte)).slice(1, -1));
 
 export function digestOf(documents: Documents): Digest {
   const hash = createHash("sha256");
@@ -33,6 +30,7 @@ export function writeCanonical(documents: Documents, take: (block: Buffer) => vo
   const texts = textsOf(documents);
   const scratch = Buffer.allocUnsafe(BLOCK_BYTES);
   const block = Buffer.allocUnsafe((1 + LONGEST_ESCAPE) * BLOCK_BYTES);
+  const target = viewOf(block);
   let filled = 0;
   const flushFrom = (bytes: number): void => {
     if (filled < bytes) return;
@@ -41,7 +39,7 @@ export function writeCanonical(documents: Documents, take: (block: Buffer) => vo
   };
   const add = (bytes: Buffer): void => {
     for (let start = 0; start < bytes.length; start += BLOCK_BYTES) {
-      filled = escapeInto(block, filled, bytes, start, Math.min(start + BLOCK_BYTES, bytes.length));
+      filled = escapeInto(target, filled, viewOf(bytes, start, Math.min(start + BLOCK_BYTES, bytes.length)));
       flushFrom(BLOCK_BYTES / 2);
     }
   };
@@ -62,15 +60,29 @@ export function writeCanonical(documents: Documents, take: (block: Buffer) => vo
 }
 
 /** Returns how far `target` is then filled. */
-function escapeInto(target: Buffer, filled: number, source: Buffer, start: number, end: number): number {
-  for (let at = start; at < end; at++) {
-    const byte = source[at] as number;
-    if (byte >= SPACE && byte !== QUOTE && byte !== BACKSLASH) {
-      target[filled++] = byte;
+function escapeInto(target: DataView, filled: number, source: DataView): number {
+  const end = source.byteLength;
+  for (let at = 0; at < end; ) {
+    const word = at + 4 <= end ? source.getInt32(at, true) : 0;
+    if (isPlain(word)) {
+      target.setInt32(filled, word, true);
+      at += 4;
+      filled += 4;
       continue;
     }
+    const byte = source.getUint8(at++);
     const escaped = ESCAPES[byte] as string;
-    for (let index = 0; index < escaped.length; index++) target[filled++] = escaped.charCodeAt(index);
+    for (let index = 0; index < escaped.length; index++) target.setUint8(filled++, escaped.charCodeAt(index));
   }
   return filled;
+}
+
+/** No byte of the four is below a space, a quote or a backslash: each such byte would borrow, and set its top bit. */
+function isPlain(word: number): boolean {
+  const borrows = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+  return (borrows & ~word & 0x80808080) === 0;
+}
+
+function viewOf(bytes: Buffer, start = 0, end = bytes.length): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset + start, end - start);
 }

@@ -6,29 +6,30 @@ const MAX_PIECES = 48;
  * a backup are only compared, hashed and copied, and so are never decoded. A long chain of small edits copies none.
  */
 export class Text {
-  #pieces: Buffer[] | undefined;
-  #string: string | undefined;
-  #size: number | undefined;
+  // Not `#` fields, which a deep comparison would not see.
+  private pieces: Buffer[] | undefined;
+  private string: string | undefined;
+  private byteCount: number | undefined;
 
   constructor(content: Buffer[] | string) {
-    if (typeof content === "string") this.#string = content;
-    else this.#pieces = content.length > MAX_PIECES ? [Buffer.concat(content)] : content;
+    if (typeof content === "string") this.string = content;
+    else this.pieces = content.length > MAX_PIECES ? [Buffer.concat(content)] : content;
   }
 
   /** In bytes. */
   get size(): number {
-    this.#size ??= this.#pieces?.reduce((total, piece) => total + piece.length, 0) ?? Buffer.byteLength(`${this}`);
-    return this.#size;
+    this.byteCount ??= this.pieces?.reduce((total, piece) => total + piece.length, 0) ?? Buffer.byteLength(`${this}`);
+    return this.byteCount;
   }
 
   /** False if it holds half of a character, which UTF-8 cannot. */
   isWellFormed(): boolean {
-    return this.#pieces !== undefined || this.toString().isWellFormed();
+    return this.pieces !== undefined || this.toString().isWellFormed();
   }
 
   /** Its bytes in order. A string passes through `scratch`, so each chunk lasts until the next. */
   *chunks(scratch: Buffer): Generator<Buffer> {
-    if (this.#pieces) return yield* this.#pieces;
+    if (this.pieces) return yield* this.pieces;
     for (let rest = this.toString(); rest; ) {
       const { read, written } = new TextEncoder().encodeInto(rest, scratch);
       yield scratch.subarray(0, written);
@@ -37,14 +38,14 @@ export class Text {
   }
 
   copyTo(target: Buffer, at: number): void {
-    if (this.#pieces) for (const piece of this.#pieces) at += piece.copy(target, at);
+    if (this.pieces) for (const piece of this.pieces) at += piece.copy(target, at);
     else target.write(this.toString(), at);
   }
 
   /** Adds bytes `start` to `end` to `pieces`. */
   sliceInto(pieces: Buffer[], start: number, end: number): void {
     let offset = 0;
-    for (const piece of this.#pieces ?? [this.bytes()]) {
+    for (const piece of this.pieces ?? [this.bytes()]) {
       if (offset >= end) return;
       const whole = start <= offset && offset + piece.length <= end;
       if (whole) pieces.push(piece);
@@ -54,30 +55,33 @@ export class Text {
   }
 
   bytes(): Buffer {
-    if (!this.#pieces) return Buffer.from(this.toString());
-    const [only, second] = this.#pieces;
+    if (!this.pieces) return Buffer.from(this.toString());
+    const [only, second] = this.pieces;
     if (only && !second) return only;
-    const joined = Buffer.concat(this.#pieces);
-    this.#pieces = [joined];
+    const joined = Buffer.concat(this.pieces);
+    this.pieces = [joined];
     return joined;
   }
 
   equals(other: Text | undefined): boolean {
     if (this === other || !other) return this === other;
-    if (this.#string !== undefined && other.#string !== undefined) return this.#string === other.#string;
+    if (this.string !== undefined && other.string !== undefined) return this.string === other.string;
     if (this.size !== other.size) return false;
-    if (this.#pieces && other.#pieces) return this.bytes().equals(other.bytes());
+    if (this.pieces && other.pieces) return this.bytes().equals(other.bytes());
     return this.#decoded() === other.#decoded();
   }
 
   /** If it equals `likely`, that very string is kept, so that the same text is not held twice. */
   toString(likely?: string): string {
     const text = this.#decoded();
-    this.#string = text === likely ? likely : text;
-    return this.#string;
+    this.string = text === likely ? likely : text;
+    return this.string;
   }
 
   #decoded(): string {
-    return this.#string ?? this.bytes().toString();
+    return this.string ?? this.bytes().toString();
   }
 }
+
+/** The text of a file, if it was read before under this stamp. */
+export type KnownText = (name: string, stamp: string) => Text | undefined;

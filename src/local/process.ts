@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode } from "../errors.js";
 
 export function isRunning(pid: number): boolean {
@@ -13,21 +14,21 @@ export function backoffMilliseconds(attempt: number): number {
   return Math.min(100 * 2 ** attempt, 2000) * (0.25 + Math.random() * 0.75);
 }
 
-/** Time for requests to leave before the processor is busy, in steps, as each needs a turn of the event loop. */
-const HEAD_START_MS = [6, 2, 2];
+/** In steps, as a connection and its request each need a turn of the event loop. */
+const HEAD_START_MS = [2, 1, 1];
+
+/** Lets the requests behind `slow` leave before the processor is busy. True if it is still not settled. */
+export async function headStart(slow: Promise<unknown>): Promise<boolean> {
+  const settled = Promise.allSettled([slow]);
+  for (const ms of HEAD_START_MS) if (await Promise.race([settled, sleep(ms)])) return false;
+  return true;
+}
 
 /** Runs `work` only if `slow` keeps us waiting. Its result is undefined if it did not run, or failed. */
 export async function whileWaiting<T, Extra>(
   slow: Promise<T>,
   work: () => Promise<Extra>,
 ): Promise<[T, Extra | undefined]> {
-  let working: Promise<Extra | undefined> | undefined;
-  let timer: NodeJS.Timeout | undefined;
-  const wait = (step: number): void => {
-    if (step === HEAD_START_MS.length) working = work().catch(() => undefined);
-    else timer = setTimeout(() => wait(step + 1), HEAD_START_MS[step]);
-  };
-  wait(0);
-  const result = await slow.finally(() => clearTimeout(timer));
-  return [result, await working];
+  const working = (await headStart(slow)) ? work().catch(() => undefined) : undefined;
+  return [await slow, await working];
 }

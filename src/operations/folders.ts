@@ -28,7 +28,7 @@ export async function sourceAt(
   return (await import("../agents/sources.js")).folderOf(source);
 }
 
-interface DiskOptions extends Partial<Pick<SourceOptions, "boundary" | "mayBeEmpty" | "surplus" | "tidy">> {
+interface DiskOptions extends Partial<Pick<SourceOptions, "boundary" | "mayBeEmpty" | "surplus" | "tidy" | "known">> {
   source: SourceFolder | undefined;
 }
 

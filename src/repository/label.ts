@@ -3,10 +3,11 @@ import { sha256Hex } from "../crypto/hash.js";
 import { hasCode, invalidArguments, quote } from "../errors.js";
 import { textsOf } from "../format/documents.js";
 import type { Redaction } from "../format/redact.js";
+import type { KnownText } from "../format/text.js";
 import { hasV1Files, parseV1Name } from "../format/v1/names.js";
 import { rootName } from "../format/v2/names.js";
 import { withCourtesyLock } from "../local/courtesy-lock.js";
-import { whileWaiting } from "../local/process.js";
+import { headStart } from "../local/process.js";
 import { adviceOnSize } from "../text/largest-parts.js";
 import type { ListedFile } from "../vault/port.js";
 import type { Retention } from "./retention.js";
@@ -41,6 +42,7 @@ import { V2Store } from "./v2/store.js";
 export class LabelStore implements SnapshotStore {
   readonly #session: Session;
   #opened: Promise<SnapshotStore> | undefined;
+  #isReadAhead = false;
 
   constructor(
     private readonly repository: Repository,
@@ -86,12 +88,9 @@ export class LabelStore implements SnapshotStore {
    * shows that this still holds. `forWrite` asks at the same time for what a backup will need.
    */
   async head({ cached = false, forWrite = false } = {}): Promise<Head> {
-    const presumed = cached && this.#session.mayPresume() ? await this.#session.presume() : undefined;
-    if (presumed) {
-      this.#session.forget();
-      const head = await presumed.head().catch(() => undefined);
-      if (head) return head;
-    }
+    const presumed = cached && this.#session.lastWrite() ? await this.#session.presume() : undefined;
+    const head = await presumed?.head().catch(() => undefined);
+    if (head) return head;
     if (forWrite) void this.#session.usage();
     return this.#reading((store) =>
       store instanceof V2Store ? store.head() : Promise.reject(needsFormat2(this.label)),
@@ -109,11 +108,22 @@ export class LabelStore implements SnapshotStore {
     return file !== null && sha256Hex(file.content) === sha256;
   }
 
+  /** Before a folder is read for a backup. Gives the text of each file that the last one read, if its stamp is the same. */
+  async expectBackup(): Promise<KnownText> {
+    await this.#readAhead();
+    const history = await this.#session.presume();
+    const stamps = this.#session.cache.stamps(history?.reading.file?.content ?? "");
+    const step = stamps.length > 0 ? await history?.at(history.newest ?? 0).catch(() => undefined) : undefined;
+    const stampOf = new Map(step?.replay.names().map((name, index) => [name, stamps[index]]));
+    return (name, stamp) => (stampOf.get(name) === stamp ? step?.replay.text(name) : undefined);
+  }
+
   async backup(request: BackupRequest): Promise<BackupResult> {
     this.repository.keys.checkCanWrite();
     try {
       return await this.#writing(async () => {
-        const mayPresume = !request.dryRun && request.format !== 1 && this.#session.mayPresume();
+        await this.#readAhead();
+        const mayPresume = !request.dryRun && request.format !== 1;
         const result = mayPresume ? await new V2Store(this.#session).backupFromCache(request) : undefined;
         return result ?? this.#openAndBackup(request);
       });
@@ -163,10 +173,17 @@ export class LabelStore implements SnapshotStore {
     return this.#writing(() => rekey(this.#session, change));
   }
 
+  /** Sends the requests that a backup will wait for, so that its own work fills the wait. */
+  async #readAhead(): Promise<void> {
+    if (this.#isReadAhead || this.#session.lastWrite()) return;
+    this.#isReadAhead = true;
+    await headStart(Promise.all([this.#session.unchecked(), this.#session.usage()]));
+  }
+
   async #openAndBackup(request: BackupRequest): Promise<BackupResult> {
     const { keys, warn } = this.repository;
     void this.#session.usage();
-    const [{ reading }] = await whileWaiting(this.#session.unchecked(), () => import("./v2/backup.js"));
+    const { reading } = await this.#session.unchecked();
     const { file, listing } = reading;
     if (request.format === 1 && (file || keys.cipher)) {
       const reason = file ? `${quote(this.label)} is in format 2` : "a secret is set, and format 1 cannot be encrypted";
@@ -236,5 +253,6 @@ export class LabelStore implements SnapshotStore {
   #forget(): void {
     this.#session.forget();
     this.#opened = undefined;
+    this.#isReadAhead = false;
   }
 }

@@ -114,6 +114,8 @@ export interface BackupRequest extends Version {
   keepPin?: boolean | undefined;
   /** Names that could not be read. They stay as the newest snapshot has them, rather than count as deleted. */
   unread?: ((name: string) => boolean) | undefined;
+  /** By name: what stands for the version of each file. While that stays, the next backup need not read it. */
+  stamps?: ReadonlyMap<string, string> | undefined;
   /** Lay `documents` over the newest snapshot, and take `removals` out of it. */
   merge?: boolean;
   removals?: string[];

@@ -55,7 +55,7 @@ async function play(scene, { encrypted, cast, order }, clock) {
     const store = (await storeUser(settings)).on(where);
     const listed = await store.list();
     for (const { snapshot_id, message } of listed)
-      assert.deepEqual((await store.read(snapshot_id, { verify: true })).documents, written.get(message));
+      assert.deepEqual(new Map((await store.read(snapshot_id, { verify: true })).documents), written.get(message));
     return listed.map(({ message }) => message);
   };
 
@@ -99,7 +99,7 @@ async function play(scene, { encrypted, cast, order }, clock) {
     ];
     if (reason && !excused.includes(reason.code)) assert.fail(`${who}, a ${role}: ${reason.code} ${reason.stack}`);
     if (value && role.endsWith("writer")) acknowledged.push(who);
-    if (value && role === "reader") assert.deepEqual(value.documents, written.get(value.info.message));
+    if (value && role === "reader") assert.deepEqual(new Map(value.documents), written.get(value.info.message));
   }
 
   // A second run finishes what was cut short.

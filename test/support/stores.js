@@ -29,7 +29,7 @@ export async function storeUser({ home = temporaryFolder(), retired, ...settings
   const on = (vault) => new LabelStore(repository(vault), "default");
   const read = async (vault, id) => {
     const { documents, attributes } = await on(vault).read(id, { verify: true });
-    return { documents, attributes };
+    return { documents: new Map(documents), attributes };
   };
   return { home, warnings, repository, on, read };
 }

@@ -6,6 +6,7 @@ import { backUpOverUnseen } from "../../automatic/unseen.js";
 import type { Options } from "../../config/options.js";
 import { hasCode, type Warn } from "../../errors.js";
 import { blankOf, MemoryFolder, restoreOwed } from "../../files/memory-folder.js";
+import type { SourceOptions } from "../../files/read-sources.js";
 import { TEXT_EXTENSIONS } from "../../files/text-extensions.js";
 import type { Documents } from "../../format/documents.js";
 import { MB } from "../../limits.js";
@@ -37,7 +38,11 @@ async function autoBackup(context: Context) {
   const folder = new MemoryFolder(options);
   const { path } = folder;
   if (existsSync(folder.marker)) throw restoreOwed(path, folder.marker);
-  const content = await memoryIn(folder, context, { tidy: true });
+  const store = await storeFor(context, undefined, "write");
+  const content = await memoryIn(folder, context, {
+    tidy: true,
+    known: folder.exists() ? await store.expectBackup() : undefined,
+  });
   if (!content?.documents.size) {
     const excluded = content?.report.excluded ?? [];
     const leftOut = excluded.length > 0 ? ` Left out: ${quoteSome(excluded)}.` : "";
@@ -45,17 +50,17 @@ async function autoBackup(context: Context) {
     return null;
   }
 
-  const store = await storeFor(context, undefined, "write");
   if (await wouldBuryMemory(content.documents, store, path, context)) {
     const problem = `${JSON.stringify(path)} holds only a runtime's templates, and the vault holds a memory.`;
     warn("NOTHING_TO_BACK_UP", `${problem} Nothing was stored. Run \`colony-memory auto-restore\`.`);
     return null;
   }
-  const { documents, attributes, unread } = content;
+  const { documents, attributes, unread, stamps } = content;
   const request: BackupRequest = {
     documents,
     attributes,
     unread,
+    stamps,
     origin: settings.origin,
     keep: keepSetting(options, warn),
     retention: "automatic",
@@ -71,10 +76,14 @@ async function autoBackup(context: Context) {
 }
 
 /** What an automatic backup takes. Undefined if there is no such folder. */
-export async function memoryIn(folder: MemoryFolder, context: Context, { tidy = false } = {}) {
+export async function memoryIn(
+  folder: MemoryFolder,
+  context: Context,
+  more: Pick<SourceOptions, "tidy" | "known"> = {},
+) {
   if (!folder.exists()) return undefined;
   const room = context.settings.vault.kind === "colony" ? OTHER_TYPES_ON_COLONY : undefined;
-  const options = { source: await sourceAt(context, [folder.path]), boundary: folder.path, mayBeEmpty: true, tidy };
+  const options = { source: await sourceAt(context, [folder.path]), boundary: folder.path, mayBeEmpty: true, ...more };
   try {
     return await documentsOnDisk(folder.sources, context, {
       ...options,

@@ -4,6 +4,7 @@ import { type ErrorCode, invalidArguments, quote } from "../../errors.js";
 import { findCollision } from "../../files/names.js";
 import { givenDocuments } from "../../format/documents.js";
 import { fullId } from "../../repository/choose-snapshot.js";
+import type { LabelStore } from "../../repository/label.js";
 import type { BackupRequest, BackupResult } from "../../repository/store.js";
 import { refuseWithout } from "../arguments.js";
 import type { Context } from "../context.js";
@@ -12,7 +13,7 @@ import { operation } from "../operation.js";
 import { atLeast, backupResult, documentEdits, fileFilters, label, message, option, words } from "../schemas.js";
 import { storeFor } from "../stores.js";
 
-type Content = Pick<BackupRequest, "documents" | "attributes" | "unread" | "removals">;
+type Content = Pick<BackupRequest, "documents" | "attributes" | "unread" | "stamps" | "removals">;
 
 const ANSWERS: ErrorCode[] = ["INVALID_ARGS", "CONFLICT", "SnapshotNotFound"];
 
@@ -58,7 +59,7 @@ export default operation({
     const source = await sourceAt(context, from, args.label);
     const label = source?.label ?? args.label;
     const backUp = (): Promise<BackupResult> =>
-      from ? backUpFiles({ ...args, from, label }, source, context) : storeContent(documentsIn(args), args, context);
+      from ? backUpFiles({ ...args, from, label }, source, context) : backUpDocuments(args, context);
     const { settings } = context;
     const result = await (dryRun ? backUp() : noted(settings, label || settings.label, backUp, ANSWERS));
     warnOfCollision(result, context);
@@ -92,12 +93,23 @@ async function backUpFiles(
     const problem = `The label ${quote(implied.label)} holds ${JSON.stringify(implied.dir)}, and these files would replace it.`;
     throw invalidArguments(`${problem} Give a label.`);
   }
-  const { report, ...content } = await documentsOnDisk(args, context, { source, tidy: !args.dry_run });
-  return { ...(await storeContent(content, args, context)), ...report };
+  const store = await storeFor(context, args.label, "write");
+  const known = await store.expectBackup();
+  const { report, ...content } = await documentsOnDisk(args, context, { source, known, tidy: !args.dry_run });
+  return { ...(await storeContent(store, content, args, context)), ...report };
 }
 
-async function storeContent(content: Content, args: Arguments, context: Context): Promise<BackupResult> {
-  const store = await storeFor(context, args.label, "write");
+async function backUpDocuments(args: Arguments, context: Context): Promise<BackupResult> {
+  const content = documentsIn(args);
+  return storeContent(await storeFor(context, args.label, "write"), content, args, context);
+}
+
+async function storeContent(
+  store: LabelStore,
+  content: Content,
+  args: Arguments,
+  context: Context,
+): Promise<BackupResult> {
   context.progress("Storing the snapshot");
   const result = await store.backup({
     ...content,

@@ -7,12 +7,14 @@ import { packsOf } from "../../format/v2/section.js";
 import { MB } from "../../limits.js";
 import { bestEffort, writePrivateFile } from "../../local/private-file.js";
 import type { Usage } from "../../vault/port.js";
+import { VERSION } from "../../version.js";
 import type { Repository } from "../store.js";
 
 /** For all vaults and labels together. */
 const MAX_CACHE_BYTES = 256 * MB;
 const ROOT = "root";
 const LAST_WRITE = "last-write";
+const STAMPS = "stamps";
 /** No label holds a dot. */
 const STRANDED = ".stranded";
 
@@ -28,6 +30,9 @@ const topFolder = ({ cacheDir }: Place): string => join(cacheDir, "packs");
 const vaultFolder = (place: Place): string => join(topFolder(place), sha256Hex(place.vault.id).slice(0, 32));
 const namesIn = (folder: string): string[] => bestEffort(() => readdirSync(folder)) ?? [];
 const remove = (path: string): void => bestEffort(() => rmSync(path, { recursive: true, force: true }));
+
+/** Another release may judge the same files otherwise, as secrets for one. */
+const stampsKey = (root: string): string => `${VERSION} ${sha256Hex(root)}`;
 
 export function cachedLabels(place: Place): string[] {
   return namesIn(vaultFolder(place)).filter((name) => !name.endsWith(STRANDED));
@@ -79,6 +84,16 @@ export class PackCache {
   noteWrite({ content, etag, usage }: LastWrite): void {
     const note = { sha256: sha256Hex(content), etag, quota: usage?.quota_bytes, free: usage?.available_bytes };
     bestEffort(() => writePrivateFile(join(this.#folder, LAST_WRITE), JSON.stringify(note)));
+  }
+
+  /** The stamps of the files from which this root's newest snapshot was read, in the order of its names. */
+  stamps(root: string): unknown[] {
+    const { of, stamps } = parseObject(this.get(STAMPS) ?? "") ?? {};
+    return of === stampsKey(root) && Array.isArray(stamps) ? stamps : [];
+  }
+
+  noteStamps(root: string, stamps: (string | undefined)[]): void {
+    bestEffort(() => writePrivateFile(join(this.#folder, STAMPS), JSON.stringify({ of: stampsKey(root), stamps })));
   }
 
   /** The last root seen. */

@@ -1,35 +1,39 @@
 import { asColonyMemoryError, hasCode } from "../../errors.js";
 import { allInFormat2 } from "../../format/v2/names.js";
 import { packsOf } from "../../format/v2/section.js";
+import type { Usage } from "../../vault/port.js";
 import type { BackupRequest, BackupResult } from "../store.js";
 import { type Attempt, commit, mayHaveLanded, replaceRoot } from "./commit.js";
 import { collect, deletesPerBackup, strayFilesProblem, unusedFiles } from "./garbage/collect.js";
 import type { History } from "./history.js";
-import { type Plan, type Prepared, prepare } from "./plan.js";
+import { type Cleanup, type Plan, type Prepared, prepare } from "./plan.js";
 import { missingPack, type Outcome, planBackup } from "./plan-backup.js";
+import { leavesAmple } from "./quota/choose-encoding.js";
 import type { Session } from "./session.js";
 
 export async function backupV2(session: Session, request: BackupRequest): Promise<BackupResult> {
-  return finish(session, await commit(session, (history) => planBackup(session, history, request)));
+  return finish(session, await commit(session, (history) => planBackup(session, history, request, session.usage())));
 }
 
 /**
- * Plans on the root that this machine wrote last, without asking the vault. A small change is then one round trip:
- * the root goes up under the tag of that write, beside the listing. Undefined if nothing is stored, since the label
- * is not what this machine took it for.
+ * Plans on the cached root, without waiting for the vault. If this machine knows the tag of its own last write, a small
+ * change is then one round trip: the root goes up under that tag, beside the listing. Undefined if nothing is stored,
+ * since the label is not what this machine took it for.
  */
 export async function backupFromCache(session: Session, request: BackupRequest): Promise<BackupResult | undefined> {
+  const last = session.lastWrite();
   const presumed = await session.presume();
   if (!presumed) return undefined;
   // Only the vault can be the ground of a refusal.
-  const planned = await planBackup(session, presumed, request).catch(() => undefined);
+  const planned = await planBackup(session, presumed, request, null).catch(() => undefined);
   const plan = planned && "result" in planned ? planned : undefined;
-  session.forget();
+  const fits = (usage: Usage | null): boolean => !plan?.prepared || leavesAmple(presumed, usage, plan.prepared);
+  const isCached = (root: string | undefined): boolean => root === presumed.reading.file?.content;
   const usage = session.usage();
   const sent: Attempt<Outcome | undefined>[] = [];
-  if (plan?.prepared && onlyGrowsTail(presumed, plan)) {
+  if (last && isCached(last.content) && plan?.prepared && onlyGrowsTail(presumed, plan) && fits(last.usage)) {
     const listed = session.list();
-    const replaced = replaceRoot(session, plan.prepared, presumed.reading.file?.etag ?? "");
+    const replaced = replaceRoot(session, plan.prepared, last.etag);
     const [{ stored, tag, error }, listing] = await Promise.all([replaced, listed.catch(() => undefined), usage]);
     if (stored) {
       await session.advance(plan.prepared, await listed.catch((cause) => Promise.reject(mayHaveLanded(cause))), tag);
@@ -40,15 +44,17 @@ export async function backupFromCache(session: Session, request: BackupRequest):
     const failure = hasCode(error, "QuotaExceeded") ? undefined : error;
     sent.push({ plan, root: plan.prepared.root, error: failure, presumed: true });
     session.forget(listing);
+  } else if ((await session.unchecked()).root.generation < presumed.root.generation) {
+    // It was read ahead, before another process here took its turn.
+    session.forget();
   }
-  const planner = async (history: History): Promise<Awaited<ReturnType<typeof planBackup>> | Plan<undefined>> => {
+  const planner = async (history: History): Promise<Plan<Outcome | undefined> | Cleanup> => {
     const { file, listing } = history.reading;
     if (!file || !allInFormat2(listing)) return { result: undefined };
-    // A large change is dear to encode twice. Under a quota the plan may rest on old figures.
-    const holds = sent.length === 0 && !(await usage) && file.content === presumed.reading.file?.content;
-    return plan && holds && isAsPresumed(history) ? plan : planBackup(session, history, request);
+    const holds = plan && sent.length === 0 && isCached(file.content) && isAsPresumed(history) && fits(await usage);
+    return holds ? plan : planBackup(session, history, request, session.usage());
   };
-  const outcome = await commit<Outcome | undefined>(session, planner, sent);
+  const outcome = await commit(session, planner, sent);
   return outcome && finish(session, outcome);
 }
 
@@ -73,9 +79,10 @@ async function takeBack(session: Session, { root: before }: History, ours: Prepa
   return undefined;
 }
 
-async function finish(session: Session, { result, wrote, warnings }: Outcome): Promise<BackupResult> {
+async function finish(session: Session, { result, wrote, warnings, stamped }: Outcome): Promise<BackupResult> {
   const { warn, vault } = session.repository;
   for (const warning of warnings) warn(...warning);
+  if (stamped) session.cache.noteStamps(stamped.root, stamped.stamps);
   if (!wrote) return result;
   try {
     const problem = strayFilesProblem(session.label, unusedFiles(await session.history()));

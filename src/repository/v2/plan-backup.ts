@@ -8,10 +8,17 @@ import { describe } from "../../format/v2/record.js";
 import type { Purge, Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import { quoteSome } from "../../text/quote-some.js";
-import type { ListedFile } from "../../vault/port.js";
+import type { ListedFile, Usage } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
 import { beyond } from "../retention.js";
-import { type BackupRequest, type BackupResult, type EarlierVersion, type Position, tooManyWriters } from "../store.js";
+import {
+  type BackupRequest,
+  type BackupResult,
+  type EarlierVersion,
+  type Info,
+  type Position,
+  tooManyWriters,
+} from "../store.js";
 import { shrinkMessage, withPin } from "../wipe-guard.js";
 import { Appender, type BasePolicy } from "./appender.js";
 import { contentOf, type History, packSubject, positionOf, type Step, verifiedContent } from "./history.js";
@@ -26,6 +33,8 @@ export interface Outcome {
   wrote: boolean;
   /** To be given once the plan has landed. */
   warnings: Parameters<Warn>[];
+  /** The root whose newest snapshot then holds the request's files, and their stamps in the order of its names. */
+  stamped?: { root: string; stamps: (string | undefined)[] } | undefined;
 }
 
 /** The newest snapshot, as far as it can be read. */
@@ -40,6 +49,7 @@ export async function planBackup(
   session: Session,
   history: History,
   request: BackupRequest,
+  usage: Promise<Usage | null> | null,
 ): Promise<Plan<Outcome> | Cleanup> {
   checkWritable(history);
   const { keys } = history.repository;
@@ -57,7 +67,8 @@ export async function planBackup(
     const dropped = dryRun ? [] : beyond(root, keep);
     const prepared = dropped.length > 0 ? await prepare(history, without(root, dropped)) : undefined;
     const result = { ...same.info, unchanged: true, changes };
-    return { prepared, result: { result, wrote: prepared !== undefined, warnings: [] } };
+    const stamped = stampedIn(prepared ?? history.reading.file, result, request);
+    return { prepared, result: { result, wrote: prepared !== undefined, warnings: [], stamped } };
   }
 
   const encode = async (policy: BasePolicy): Promise<Encoding> => {
@@ -67,7 +78,7 @@ export async function planBackup(
   };
   const chosen = dryRun
     ? await encode("auto")
-    : await chooseEncoding(history, await session.usage(), { encode, mustBeBase, keep });
+    : await chooseEncoding(history, await usage, { encode, mustBeBase, keep });
   if (!("step" in chosen)) return chosen;
 
   const warnings: Outcome["warnings"] = [];
@@ -80,7 +91,18 @@ export async function planBackup(
   const result: BackupResult = { ...history.info(chosen.step), unchanged: false, changes };
   if (request.earlier) result.earlier_ids = chosen.earlierIds;
   if (request.mark && !dryRun) result.position = positionOf(chosen.prepared, result.snapshot_id);
-  return { prepared: dryRun ? undefined : chosen.prepared, result: { result, wrote: !dryRun, warnings } };
+  const stamped = stampedIn(chosen.prepared, result, request);
+  return { prepared: dryRun ? undefined : chosen.prepared, result: { result, wrote: !dryRun, warnings, stamped } };
+}
+
+function stampedIn(
+  root: { content: string } | null,
+  { doc_names }: Info,
+  { stamps, dryRun }: BackupRequest,
+): Outcome["stamped"] {
+  return root && stamps && !dryRun
+    ? { root: root.content, stamps: doc_names.map((name) => stamps.get(name)) }
+    : undefined;
 }
 
 /** A folder that still holds what was purged, on this machine or another, brings it back with its next backup. */

@@ -7,7 +7,7 @@ import { packsOf } from "../../format/v2/section.js";
 import { whileWaiting } from "../../local/process.js";
 import { freeBytesOf, type ListedFile, type StoredFile, sizeOf, type Usage } from "../../vault/port.js";
 import { listLabel } from "../listing.js";
-import { PackCache } from "../local/pack-cache.js";
+import { type LastWrite, PackCache } from "../local/pack-cache.js";
 import { continues, succeeds, VaultNotes } from "../local/vault-notes.js";
 import { type Repository, tooManyWriters } from "../store.js";
 import { History, isFalseSignature, Outdated, type Reading, rootless } from "./history.js";
@@ -24,8 +24,8 @@ export class Session {
   #listing: Promise<ListedFile[]> | undefined;
   #history: Promise<History> | undefined;
   #usage: Promise<Usage | null> | undefined;
-  /** The root that was decoded last. Most readings find the same one, and its work carries over. */
-  #decoded: History | undefined;
+  /** The cached root, decoded. Most readings find the same one, and its work carries over. */
+  #cached: { content: string; history: Promise<History | undefined> } | undefined;
 
   /** `listing`, if the caller is making one anyway, saves a request. */
   constructor(
@@ -89,21 +89,20 @@ export class Session {
     return listLabel(this.repository.vault, this.label);
   }
 
-  /** Whether the label is unread, and this machine knows the tag of its own last write, which the vault will check. */
-  mayPresume(): boolean {
-    return !this.#history && this.cache.lastWrite() !== undefined && this.notes.conditionsProven;
+  /** This machine's last write, if the label is unread and the vault will check that write's tag. */
+  lastWrite(): LastWrite | undefined {
+    return !this.#history && this.notes.conditionsProven ? this.cache.lastWrite() : undefined;
   }
 
-  /** The label as that write left it. `usage` is of that time too, until `forget`. */
+  /** The label as the cache has it. Only the vault can tell whether that still holds. */
   async presume(): Promise<History | undefined> {
-    const last = this.cache.lastWrite();
-    const cached = last && (await this.#fromCache(last.content).catch(() => undefined));
-    if (!last || !cached || !this.#accepts(cached.reading)) return undefined;
+    const content = this.cache.root();
+    const cached = content === undefined ? undefined : await this.#fromCache(content);
+    if (!cached || !this.#accepts(cached.reading)) return undefined;
     const seen = this.notes.seen(this.label);
     if (seen && !succeeds(cached.root, seen)) return undefined;
-    this.#usage = Promise.resolve(last.usage);
     const listing = packsOf(cached.root.sections).map(({ name, size }) => ({ name, size, modifiedAt: Number.NaN }));
-    return new History(this.repository, { ...cached.reading, file: last, listing }, this.cache, cached);
+    return new History(this.repository, { ...cached.reading, listing }, this.cache, cached);
   }
 
   /** Our own commit has landed. Without its tag, a further commit reads the root again. */
@@ -197,7 +196,7 @@ export class Session {
       const empty = rootless(emptyRoot(this.label, newEpoch()), listing, keys.cipher !== undefined);
       return new History(this.repository, empty, this.cache);
     }
-    const twin = this.#decoded?.reading.file?.content === file.content ? this.#decoded : undefined;
+    const twin = this.#cached?.content === file.content ? await this.#cached.history : undefined;
     const reading = twin ? { ...twin.reading, file, listing } : await this.decode(file, listing);
     const history = new History(this.repository, reading, this.cache, twin);
     // An untrusted root is refused for that, which says more.
@@ -215,14 +214,19 @@ export class Session {
     return history;
   }
 
-  async #fromCache(content: string): Promise<History> {
-    if (this.#decoded?.reading.file?.content === content) return this.#decoded;
+  #fromCache(content: string): Promise<History | undefined> {
+    if (this.#cached?.content !== content) {
+      this.#cached = { content, history: this.#withNewest(content).catch(() => undefined) };
+    }
+    return this.#cached.history;
+  }
+
+  async #withNewest(content: string): Promise<History> {
     const history = new History(this.repository, await this.decode({ content, etag: null }, []), this.cache);
     const { newest } = history;
     if (newest !== undefined && packsOf(history.sectionsFor(newest)).every(({ name }) => this.cache.has(name))) {
       await history.at(newest);
     }
-    this.#decoded = history;
     return history;
   }
 

@@ -31,14 +31,11 @@ export async function chooseEncoding(
   usage: Usage | null,
   { encode, mustBeBase, keep }: Candidate,
 ): Promise<Encoding | Cleanup> {
+  const preferred = await encode(mustBeBase ? "always" : "auto");
+  if (leavesAmple(history, usage, preferred.prepared)) return preferred;
+
   const [quota, free] = [usage?.quota_bytes || Infinity, freeBytesOf(usage)];
   const chainBytes = history.storedBytes(history.chains.at(-1) ?? []);
-  const preferred = await encode(mustBeBase ? "always" : "auto");
-  // A base takes no more than the chain that adds up to it, so most backups need not measure one.
-  const atMost = (chainBytes + preferred.prepared.needed) * GROWTH;
-  const ample = Math.max(atMost + 2 * TAIL_BYTES, quota / 20);
-  if (free - preferred.prepared.needed >= ample && fitsTwice(atMost, quota)) return preferred;
-
   const { planCleanup, planRebase, wayOn } = await import("./cleanups.js");
   const fresh = preferred.step.record.base ? preferred : await encode("always");
   // Starting a chain takes more than its base, as the tail moves into a pack at the same time.
@@ -68,6 +65,13 @@ export async function chooseEncoding(
   const cleanup = await planCleanup(history, { free, needed, keep });
   if (cleanup) return cleanup;
   throw vaultFull(history.label, needed, free, await wayOn(history, free, needed));
+}
+
+/** A base takes no more than the chain that adds up to it, so most backups need not measure one. */
+export function leavesAmple(history: History, usage: Usage | null, { needed }: Prepared): boolean {
+  const quota = usage?.quota_bytes || Infinity;
+  const base = (history.storedBytes(history.chains.at(-1) ?? []) + needed) * GROWTH;
+  return freeBytesOf(usage) - needed >= Math.max(base + 2 * TAIL_BYTES, quota / 20) && fitsTwice(base, quota);
 }
 
 function newestChainBytes({ root, content, tailShare }: Prepared): number {
