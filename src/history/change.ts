@@ -27,5 +27,12 @@ export const removedBy = (change: TextChange, { before }: Edit): string =>
 
 export const insertedBy = (change: TextChange, { after }: Edit): string => change.after.slice(after.start, after.end);
 
+/** What each edit of these changes removed, or inserted. */
+export function partsOf(changes: TextChange[], part: typeof removedBy): string[] {
+  return changes.flatMap((change) => change.edits.map((edit) => part(change, edit)));
+}
+
+export const lengthOf = (texts: string[]): number => texts.reduce((sum, text) => sum + text.length, 0);
+
 /** A slice keeps the whole text that it was cut from alive. This copy does not. */
 export const detached = (slice: string): string => structuredClone(slice);

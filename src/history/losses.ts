@@ -1,7 +1,7 @@
 // A sentence is lost if the snapshot that removed it put nothing like it anywhere, and the newest memory lacks it too.
 import type { Documents } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
-import { detached, insertedBy, removedBy, type TextChange } from "./change.js";
+import { detached, insertedBy, partsOf, removedBy, type TextChange } from "./change.js";
 import { plainText, type Step } from "./steps.js";
 import {
   EXACT_RUN,
@@ -16,9 +16,10 @@ import {
 
 /** The share of a sentence that a rewording in another place keeps, in pairs of words. */
 const KEPT_ELSEWHERE = 0.6;
-/** The share that a sentence has in common with others of its pattern, and how much text is kept to tell that. */
+/** The share that a sentence has in common with others of its pattern. */
 const KEPT_IN_PATTERN = 0.4;
-const PATTERN_TEXT = 2_000_000;
+/** How much text is kept to tell patterns, and to tell what is reported already. */
+const REMEMBERED_TEXT = 2_000_000;
 /** The share that must stand in the newest memory, in long runs: a large memory has most short ones. */
 const KEPT_ANYWHERE = 0.75;
 const LONG_RUN = 7;
@@ -44,7 +45,7 @@ export interface Loss {
 
 export class Losses {
   readonly #removed: Loss[] = [];
-  readonly #earlier = new Wording(PATTERN_TEXT, MIN_WORDS);
+  readonly #earlier = new Wording(REMEMBERED_TEXT, MIN_WORDS);
   /** Every name that a file has had, and the name that it was given next. */
   readonly #nextName = new Map<string, string | undefined>();
 
@@ -75,13 +76,15 @@ export class Losses {
   against(newest: Documents, wanted?: ReadonlySet<string>): Loss[] {
     const isWanted = (name: string | undefined): boolean =>
       !wanted || (name !== undefined && (wanted.has(name) || isWanted(this.#nextName.get(name))));
-    const removed = this.#removed.filter(({ name }) => isWanted(name)).reverse();
-    if (removed.length === 0) return [];
-    const sought = Wording.of(removed.map(({ text }) => text));
-    const known = sought.sharedWith([...newest.values()].map(plainText));
-    const reported = new Wording(sought.length);
+    const lastByText = new Map<string, Loss>();
+    for (const loss of this.#removed.toReversed()) {
+      if (isWanted(loss.name) && !lastByText.has(loss.text)) lastByText.set(loss.text, loss);
+    }
+    if (lastByText.size === 0) return [];
+    const known = Wording.common([...lastByText.keys()], [...newest.values()].map(plainText));
+    const reported = new Wording(REMEMBERED_TEXT);
     const isGone = ({ words }: Sentence): boolean => !standsIn(known, words) && !reported.holds(words);
-    const losses = removed.flatMap((loss) => {
+    const losses = [...lastByText.values()].flatMap((loss) => {
       const texts = passages(loss.text, isGone, { least: MIN_WEIGHT, bridge: MAX_BRIDGE });
       for (const text of texts) reported.add(text);
       return texts.map((text) => ({ ...loss, text }));
@@ -104,10 +107,9 @@ function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name:
     })),
   );
   if (edits.every(({ old }) => old === "")) return;
-  const after = Wording.of(edits.map(({ now }) => now));
-  const before = after.sharedWith(edits.map(({ old }) => old));
+  const kept = Wording.common(partsOf(changes, removedBy), partsOf(changes, insertedBy));
   // Only what is new can be a rewording: a like line that merely moved is not. And one in place is not another's too.
-  const isFresh = ({ words }: Sentence): boolean => !before.holds(words);
+  const isFresh = ({ words }: Sentence): boolean => !kept.holds(words);
   const elsewhere = Wording.of(
     edits.flatMap(({ old, now }) => {
       const rewords = resemblance(old);
@@ -120,13 +122,11 @@ function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name:
     const rewordedInPlace = resemblance(lineForLine ? now : passages(unwrapped(now), isFresh).join("\n"));
     const isGone = ({ words }: Sentence): boolean => {
       if (words.length < MIN_WORDS) return !rewordedInPlace(words);
-      if (after.holds(words) || rewordedInPlace(words)) return false;
+      if (kept.holds(words) || rewordedInPlace(words)) return false;
       // Among facts of one pattern, a like one in another place is another fact.
       if (shareKept(words, earlier.lacks(words, MIN_WORDS)) >= KEPT_IN_PATTERN) return true;
       const lacking = elsewhere.lacks(words, 2);
-      return (
-        shareKept(words, lacking) < KEPT_ELSEWHERE || lacking.some((word) => word.hasDigit && !after.holds([word]))
-      );
+      return shareKept(words, lacking) < KEPT_ELSEWHERE || lacking.some((word) => word.hasDigit && !kept.holds([word]));
     };
     for (const text of passages(old, isGone, { least: MIN_WEIGHT })) yield { name: from, text };
   }

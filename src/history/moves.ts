@@ -1,23 +1,24 @@
 import { lineIds, skipLines } from "../text/lines.js";
-import { insertedBy, type Move, removedBy, type TextChange } from "./change.js";
+import { insertedBy, lengthOf, type Move, partsOf, removedBy, type TextChange } from "./change.js";
 
 /** Lines with fewer letters and digits than this, such as a fence or a rule, are the same by chance. */
 const MIN_LETTERS = 8;
-const ENOUGH_LETTERS = new RegExp(`^(?:[^\\p{L}\\p{N}]*[\\p{L}\\p{N}]){${MIN_LETTERS}}`, "u");
+const LETTER = /[\p{L}\p{N}]/gu;
 /** How many equal lines are tried as the start of a move. */
 const MAX_TRIES = 16;
+/** In a snapshot that removes or inserts more characters than this, no moves are looked for. */
+const MAX_SEARCHED = 16_000_000;
 
 export type Traced = TextChange & { moves: Move[] };
 
 /** The changes of one snapshot, each with the lines that it took from any of them. */
 export function withMoves(changes: TextChange[]): Traced[] {
-  const joined = (part: typeof removedBy): string =>
-    changes.map((change) => change.edits.map((edit) => part(change, edit)).join("")).join("");
-  const removed = joined(removedBy);
-  const inserted = removed && joined(insertedBy);
-  if (inserted === "") return changes.map((change) => ({ ...change, moves: [] }));
+  const [removed, inserted] = [partsOf(changes, removedBy), partsOf(changes, insertedBy)];
+  const lengths = [lengthOf(removed), lengthOf(inserted)];
+  if (lengths.some((length) => length === 0 || length > MAX_SEARCHED))
+    return changes.map((change) => ({ ...change, moves: [] }));
 
-  const [removedIds, insertedIds] = lineIds(removed, inserted);
+  const [removedIds, insertedIds] = lineIds(removed.join(""), inserted.join(""));
   const pool = new Pool(changes, removedIds);
   let first = 0;
   return changes.map((change) => {
@@ -28,6 +29,13 @@ export function withMoves(changes: TextChange[]): Traced[] {
     });
     return { ...change, moves };
   });
+}
+
+function hasEnoughLetters(text: string): boolean {
+  LETTER.lastIndex = 0;
+  let count = 0;
+  while (count < MIN_LETTERS && LETTER.test(text)) count++;
+  return count === MIN_LETTERS;
 }
 
 /** The lines that one edit removed. */
@@ -74,7 +82,7 @@ class Pool {
       const { at, length } = this.#longestRun(ids, line);
       const end = skipLines(text, offset, length || 1);
       const block = this.#blocks[this.#blockOf[at] ?? -1];
-      if (block && ENOUGH_LETTERS.test(text.slice(offset, end))) {
+      if (block && hasEnoughLetters(text.slice(offset, end))) {
         // Blank lines just before it were too common to be found by themselves.
         let back = 0;
         while (line - back > claimed && at - back > block.first && ids[line - back - 1] === this.ids[at - back - 1])

@@ -3,7 +3,7 @@ import type { Documents } from "../format/documents.js";
 import { linesOf } from "../text/lines.js";
 import { kindOf } from "../text/merge/file.js";
 import { saysSomething } from "../text/merge/regions.js";
-import { detached, insertedBy, removedBy, type TextChange } from "./change.js";
+import { detached, insertedBy, partsOf, removedBy, type TextChange } from "./change.js";
 import { Credits } from "./credits.js";
 import { plainText, type Step, traceOf } from "./steps.js";
 import { resemblance, sentencesOf, Wording } from "./wording.js";
@@ -44,12 +44,13 @@ export class Offspring {
   }
 
   #noteBrought(changes: TextChange[]): void {
-    const removed = Wording.of(changes.flatMap((change) => change.edits.map((edit) => removedBy(change, edit))));
-    for (const inserted of changes.flatMap((change) => change.edits.map((edit) => insertedBy(change, edit)))) {
+    const added = partsOf(changes, insertedBy);
+    const repeated = Wording.common(partsOf(changes, removedBy), added);
+    for (const inserted of added) {
       for (const line of linesOf(inserted)) {
         if (this.#brought.size === MAX_FOLLOWED) return;
         if (this.#brought.has(line) || !saysSomething(line)) continue;
-        if ([...sentencesOf(line)].some(({ words }) => !removed.holds(words))) this.#brought.add(detached(line));
+        if ([...sentencesOf(line)].some(({ words }) => !repeated.holds(words))) this.#brought.add(detached(line));
       }
     }
   }

@@ -1,4 +1,5 @@
 // Whether a sentence is in a text, whatever its wrapping, case or punctuation.
+import { lengthOf } from "./change.js";
 
 /** A line or a sentence, whichever ends first. Longer ones are taken in pieces, and hosts of tiny lines together. */
 const SENTENCE =
@@ -84,33 +85,40 @@ function joined(phrase: number, word: number): number {
   return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) ^ 0x27d4eb2f;
 }
 
-/** The runs of words in some texts, as a Bloom filter: it errs less than once in 1,000 times. */
+/** The runs of words in some texts, as a Bloom filter: it errs about once in 1,000 times when it is full. */
 export class Wording {
   readonly #bits: Int32Array;
 
-  /** `length` is about that of all the texts to come. It keeps the runs of up to `longest` words. */
+  /** It has `room` for so many characters, and keeps their runs of up to `longest` words. */
   constructor(
-    readonly length: number,
+    private room: number,
     private readonly longest = EXACT_RUN,
   ) {
-    this.#bits = new Int32Array(2 ** Math.min(Math.ceil(Math.log2(16 + (length * longest) / 9)), 24));
+    this.#bits = new Int32Array(2 ** Math.min(Math.ceil(Math.log2(16 + (room * longest) / 9)), 24));
   }
 
   static of(texts: string[], longest?: number): Wording {
-    const length = texts.reduce((sum, text) => sum + text.length, 0);
-    const wording = new Wording(length, longest);
+    const wording = new Wording(lengthOf(texts), longest);
     for (const text of texts) wording.add(text);
     return wording;
   }
 
-  /** Only those of its runs that `texts` have too: of a large memory, the few that will be asked for. */
-  sharedWith(texts: string[]): Wording {
-    const shared = new Wording(this.length, this.longest);
-    for (const text of texts) shared.add(text, this);
-    return shared;
+  /** The runs that both sides have. To store a run costs far more than to pass it over, so the shorter side leads. */
+  static common(left: string[], right: string[]): Wording {
+    const [shorter, longer] = lengthOf(left) < lengthOf(right) ? [left, right] : [right, left];
+    const candidates = Wording.of(shorter);
+    const common = new Wording(lengthOf(shorter));
+    for (const text of longer) common.#addRuns(text, candidates);
+    return common;
   }
 
-  add(text: string, among?: Wording): void {
+  /** As much as it has room for. With more, it would come to hold everything. */
+  add(text: string): void {
+    this.#addRuns(text.slice(0, this.room));
+    this.room = Math.max(0, this.room - text.length);
+  }
+
+  #addRuns(text: string, among?: Wording): void {
     // By size, the hashes of the runs that end with the last word.
     const runs = new Int32Array(this.longest + 1);
     let reach = 0;

@@ -75,7 +75,10 @@ export class SyncRun {
     const forWrite = hasChanged && !this.options.dryRun;
     const cached = forWrite && this.status !== undefined && !this.status.lastRun.error;
     const asked = this.#store.head({ cached, forWrite });
-    const readHere = () => Promise.all([this.#read(), this.#file.load()]);
+    const readHere = async (): Promise<[Folder, State | undefined]> => {
+      const folder = await this.#read();
+      return [folder, await this.#file.load(folder.onDisk.documents)];
+    };
     // The vault's failure counts only once the folder is read, and can be kept.
     const [, early] = await whileWaiting(
       asked.catch(() => undefined),

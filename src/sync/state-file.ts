@@ -1,15 +1,16 @@
 // A state on the disk: one whole copy of the files, which seldom changes, and a small file that tells the rest as
-// changes to it. Both are gzipped JSON, inside age if a secret is set.
+// changes to it. What is large lies in parts, so that it is never held twice. All is gzipped JSON, inside age if a
+// secret is set.
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Cipher } from "../crypto/age.js";
 import { randomHex } from "../crypto/hash.js";
 import { fileError } from "../errors.js";
+import type { Documents } from "../format/documents.js";
 import { bestEffort, writePrivateFile } from "../local/private-file.js";
 import type { Repository } from "../repository/store.js";
-import { changedRegion } from "../text/lines.js";
-import { differing, type Files, NO_FILES, overlaid } from "./files.js";
+import { type Change, changed, changesFrom, type Files, inParts, lengthOf, NO_FILES, overlaid } from "./files.js";
 import { Journal } from "./journal.js";
 import { inTurn, type SyncSource, sourceKey, statesFolder } from "./source.js";
 import { lastSeen, newState, type State, type Version } from "./state.js";
@@ -20,18 +21,18 @@ const AGE_HEADER = "age-encryption.org/";
 /** Past this many characters of changes, the copy is made anew. */
 const MAX_DRIFT = 200_000;
 
-/** A file goes, or keeps its first `head` and last `tail` characters around `text`. */
-type Change = [name: string] | [name: string, head: number, text: string, tail: number, executable: boolean];
+/** A name stands for the changes in that part. */
+type Changes = (Change | string)[];
 
 /** Each list of changes applies to the next newer version, and the newest to the copy. */
 interface Stored extends Omit<State, "base" | "waiting" | "incoming"> {
   format: string;
-  copy: string;
-  incoming?: Change[] | undefined;
+  copy: string | string[];
+  incoming?: Changes | undefined;
   /** The file that tells which of the incoming changes were made. */
   journal?: string | undefined;
-  waiting: (Omit<Version, "files"> & { changes: Change[] })[];
-  base?: Change[] | undefined;
+  waiting: (Omit<Version, "files"> & { changes: Changes })[];
+  base?: Changes | undefined;
 }
 
 export function stateFileOf({ dataDir, vault, keys }: Repository, source: SyncSource): StateFile {
@@ -59,41 +60,39 @@ export function rekeyStates(repository: Repository, label: string): Promise<void
 }
 
 export class StateFile {
-  #copy: { name: string; files: Files } | undefined;
+  #copy: { parts: string[]; files: Files } | undefined;
 
   constructor(
     readonly folder: string,
     private readonly cipher: Cipher | undefined,
   ) {}
 
-  /** A new state if there is none. Undefined if it is damaged, or for another secret. */
-  async load(): Promise<State | undefined> {
+  /** A new state if there is none. Undefined if it is damaged, or for another secret. It shares texts with `similar`. */
+  async load(similar?: Documents): Promise<State | undefined> {
     if (!existsSync(join(this.folder, STATE))) return newState();
     try {
-      const { format, copy, incoming, journal, waiting, base, ...rest } = (await this.#read<Stored>(STATE)).value;
+      const { value, encrypted } = await this.#read<Stored>(STATE);
+      const { format, copy, journal, ...stored } = value;
       if (format !== FORMAT) return undefined;
-      const { value, encrypted } = await this.#read<Change[]>(copy);
-      let files = changed(NO_FILES, value);
-      // A plain copy is not kept once there is a secret.
-      if (encrypted === Boolean(this.cipher)) this.#copy = { name: copy, files };
-      const older = (changes: Change[]): Files => {
-        files = changed(files, changes);
+      let files = NO_FILES;
+      const older = async (changes: Changes): Promise<Files> => {
+        const inline = changes.filter((change) => typeof change !== "string");
+        files = changed(files, inline, similar);
+        for (const part of partsIn(changes)) files = changed(files, (await this.#read<Change[]>(part)).value, similar);
         return files;
       };
-      const state = {
-        ...rest,
-        incoming: incoming && older(incoming),
-        waiting: waiting
-          .toReversed()
-          .map(({ changes, ...version }) => ({ ...version, files: older(changes) }))
-          .reverse(),
-        base: base && older(base),
-      };
-      if (!journal || !state.base || !state.incoming) return state;
-      return {
-        ...state,
-        base: overlaid(state.base, new Journal(join(this.folder, journal)).written(), state.incoming),
-      };
+      const parts = [copy].flat();
+      await older(parts);
+      // A plain copy is not kept once there is a secret.
+      if (encrypted === Boolean(this.cipher)) this.#copy = { parts, files };
+      const incoming = stored.incoming && (await older(stored.incoming));
+      const waiting: Version[] = [];
+      for (const { changes, ...version } of stored.waiting.toReversed()) {
+        waiting.unshift({ ...version, files: await older(changes) });
+      }
+      const base = stored.base && (await older(stored.base));
+      const written = journal ? new Journal(join(this.folder, journal)).written() : [];
+      return { ...stored, incoming, waiting, base: base && overlaid(base, written, incoming ?? base) };
     } catch {
       return undefined;
     }
@@ -102,37 +101,43 @@ export class StateFile {
   /** With `erase`, nothing that the state no longer holds stays in the copy. Gives the journal for what is incoming. */
   async save(state: State, { erase = false } = {}): Promise<Journal> {
     const journal = `journal-${randomHex(6)}`;
-    const { incoming, waiting, base, ...rest } = state;
-    const newest = incoming ?? lastSeen(state);
+    const newest = state.incoming ?? lastSeen(state);
     let copy = erase ? undefined : this.#copy;
-    if (!copy || JSON.stringify(changesFrom(copy.files, newest)).length > MAX_DRIFT) {
-      copy = { name: `copy-${randomHex(6)}`, files: newest };
-      await this.#write(copy.name, changesFrom(NO_FILES, newest));
+    if (!copy || lengthOf(changesFrom(copy.files, newest)) > MAX_DRIFT) {
+      copy = { parts: await this.#writeParts(changesFrom(NO_FILES, newest)), files: newest };
     }
     let newer = copy.files;
-    const older = (files: Files): Change[] => {
+    const older = async (files: Files): Promise<Changes> => {
       const changes = changesFrom(newer, files);
       newer = files;
-      return changes;
+      return lengthOf(changes) > MAX_DRIFT ? this.#writeParts(changes) : changes;
     };
-    const stored: Stored = {
-      ...rest,
-      format: FORMAT,
-      copy: copy.name,
-      incoming: incoming && older(incoming),
-      journal: incoming && journal,
-      waiting: waiting
-        .toReversed()
-        .map(({ files, ...version }) => ({ ...version, changes: older(files) }))
-        .reverse(),
-      base: base && older(base),
-    };
-    await this.#write(STATE, stored);
+    const incoming = state.incoming && (await older(state.incoming));
+    const waiting: Stored["waiting"] = [];
+    for (const { files, ...version } of state.waiting.toReversed()) {
+      waiting.unshift({ ...version, changes: await older(files) });
+    }
+    const base = state.base && (await older(state.base));
+    const lists = { copy: copy.parts, incoming, waiting, base };
+    await this.#write(STATE, { ...state, ...lists, format: FORMAT, journal: incoming && journal });
     this.#copy = copy;
+    const needed = partsIn(
+      [[STATE], copy.parts, incoming ?? [], base ?? [], ...waiting.map(({ changes }) => changes)].flat(),
+    );
     for (const name of readdirSync(this.folder)) {
-      if (name !== STATE && name !== copy.name) rmSync(join(this.folder, name), { force: true });
+      if (!needed.includes(name)) rmSync(join(this.folder, name), { force: true });
     }
     return new Journal(join(this.folder, journal));
+  }
+
+  async #writeParts(changes: Change[]): Promise<string[]> {
+    const names: string[] = [];
+    for (const part of inParts(changes)) {
+      const name = `part-${randomHex(6)}`;
+      await this.#write(name, part);
+      names.push(name);
+    }
+    return names;
   }
 
   async #read<T>(name: string): Promise<{ value: T; encrypted: boolean }> {
@@ -153,23 +158,4 @@ export class StateFile {
   }
 }
 
-function changesFrom(before: Files, after: Files): Change[] {
-  return differing(before, after).map((name): Change => {
-    const [old = "", text] = [before.documents.get(name), after.documents.get(name)];
-    if (text === undefined) return [name];
-    const { start, afterEnd } = changedRegion(old, text);
-    return [name, start, text.slice(start, afterEnd), text.length - afterEnd, after.executable.has(name)];
-  });
-}
-
-function changed(before: Files, changes: Change[]): Files {
-  const [documents, executable] = [new Map(before.documents), new Set(before.executable)];
-  for (const [name, head, text, tail = 0, isExecutable] of changes) {
-    const old = documents.get(name) ?? "";
-    if (text === undefined) documents.delete(name);
-    else documents.set(name, old.slice(0, head) + text + old.slice(old.length - tail));
-    if (isExecutable) executable.add(name);
-    else executable.delete(name);
-  }
-  return { documents, executable };
-}
+const partsIn = (changes: Changes): string[] => changes.filter((change) => typeof change === "string");

@@ -3,9 +3,13 @@ import { literal, patternFor, Query } from "./query.js";
 
 /** From this length, the query as typed is found inside longer words too: the start of a token, say. */
 const MIN_FRAGMENT_LENGTH = 8;
+/** Folding and cutting into words take many times a text's size, so a longer line stands for its best part. */
+const MAX_LINE_LENGTH = 100_000;
+/** The longest query fits in it. */
+const OVERLAP = 2000;
 
 export interface MatchingLine {
-  /** Trimmed. */
+  /** Trimmed, and only a part of a huge one. */
   text: string;
   offset: number;
   /** The query's terms that the line has. */
@@ -37,11 +41,22 @@ export class LineQuery extends Query {
       if (!found) return;
       const offset = text.lastIndexOf("\n", found.index) + 1;
       end = text.indexOf("\n", found.index) + 1 || text.length;
-      const line = text.slice(offset, end).trim();
-      const held = this.termsIn(line, withinEnglish);
-      const exact = (held.length > 0 || this.#phraseSuffices) && this.#phrase.test(foldText(unescaped(line)));
-      if (exact || held.length > 0) yield { text: line, offset, terms: held, exact };
+      const best = this.#bestPart(text.slice(offset, end).trim(), offset, withinEnglish);
+      if (best) yield best;
     }
+  }
+
+  #bestPart(line: string, offset: number, withinEnglish: boolean): MatchingLine | undefined {
+    let best: MatchingLine | undefined;
+    let most = 0;
+    for (let start = 0; start < line.length && most <= this.terms.length; start += MAX_LINE_LENGTH) {
+      const text = line.slice(start, start + MAX_LINE_LENGTH + OVERLAP);
+      const terms = this.termsIn(text, withinEnglish);
+      const exact = (terms.length > 0 || this.#phraseSuffices) && this.#phrase.test(foldText(unescaped(text)));
+      const worth = terms.length + Number(exact);
+      if (worth > most) [best, most] = [{ text, offset, terms, exact }, worth];
+    }
+    return best;
   }
 
   /** Roughly where in the line the query stands, or else `term`. */

@@ -28,6 +28,19 @@ export function skipLines(text: string, from: number, count: number): number {
   return at;
 }
 
+/** For line ends. In slices, as one `replaceAll` holds every match at once. */
+export function replaced(text: string, from: string, to: string): string {
+  if (from === to || !text.includes(from)) return text;
+  const slices: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    const next = text.indexOf(from, start + (1 << 16));
+    const end = next === -1 ? text.length : next;
+    slices.push(text.slice(start, end).split(from).join(to));
+    start = end;
+  }
+  return slices.join("");
+}
+
 /** Whole lines, outside of which two texts are the same. */
 export interface Region {
   start: number;

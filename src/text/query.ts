@@ -5,6 +5,8 @@ import { MAX_REMEMBERED_WORDS, queryTerms, termsOfWord, wordsOf } from "./terms.
 
 /** A longer piece of text seldom comes again. */
 const MAX_PIECE_LENGTH = 60;
+/** Such a word has no other form, and a text has two of them for each character. */
+const HAN = /^[\u4e00-\u9fff]+$/;
 
 /** A word that the query asks for. `place` counts the text's words. */
 export interface Occurrence {
@@ -73,7 +75,8 @@ export class Query {
     const words = this.#beginnings.test(foldText(unescaped(piece))) ? wordsOf(piece) : [];
     const held = new Set<string>();
     for (const word of words) {
-      if (this.mayMatch.test(word)) for (const term of this.#match(word, amidEnglish)) held.add(term);
+      const mayMatch = HAN.test(word) ? this.#words.has(word) : this.mayMatch.test(word);
+      if (mayMatch) for (const term of this.#match(word, amidEnglish)) held.add(term);
     }
     const terms = this.terms.filter((term) => held.has(term));
     if (piece.length <= MAX_PIECE_LENGTH && this.#termsByPiece.size < MAX_REMEMBERED_WORDS) {

@@ -3,16 +3,22 @@ import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { createGzip } from "node:zlib";
 import { fileError, invalidArguments, quote } from "../errors.js";
 import { writePrivateFile } from "../local/private-file.js";
 import type { PageData } from "./data.js";
+
+const PIECE_LENGTH = 100_000;
+const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer.exe" };
 
 const allowed = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
 
 /** One HTML file. Stored text enters it only as base64, so none of it is ever parsed as markup. */
 export async function pageOf(data: PageData): Promise<string> {
   const { SCRIPT, STYLE } = await import("./assets.js");
+  const packed = await buffer(Readable.from(jsonOf(data)).pipe(createGzip({ level: 1 })));
   const policy = [
     "default-src 'none'",
     `script-src ${allowed(SCRIPT)}`,
@@ -34,14 +40,24 @@ export async function pageOf(data: PageData): Promise<string> {
 </head>
 <body>
 <noscript>This page needs JavaScript. It makes no request.</noscript>
-<script type="application/gzip" id="data">${gzipSync(JSON.stringify(data), { level: 1 }).toString("base64")}</script>
+<script type="application/gzip" id="data">${packed.toString("base64")}</script>
 <script>${SCRIPT}</script>
 </body>
 </html>
 `;
 }
 
-const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer.exe" };
+/** In pieces, so that no second copy of the memory is held. */
+function* jsonOf({ files, ...rest }: PageData): Generator<string> {
+  let piece = `${JSON.stringify(rest).slice(0, -1)},"files":[`;
+  for (const [index, file] of files.entries()) {
+    piece += (index > 0 ? "," : "") + JSON.stringify(file);
+    if (piece.length < PIECE_LENGTH) continue;
+    yield piece;
+    piece = "";
+  }
+  yield `${piece}]}`;
+}
 
 /** Where a label's page goes unless the user names a place. Each takes the place of the last, and `purge` removes it. */
 export function defaultPagePath(dataDir: string, label: string): string {

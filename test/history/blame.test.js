@@ -145,3 +145,15 @@ test("a purge that takes the packs away while they are read is no fault, and its
     ["the token is [purged]", "a later line"],
   );
 });
+
+test("millions of blank lines may move to another file", async () => {
+  const blank = "\n".repeat(5_000_000);
+  const versions = [
+    { a: `—\n${blank}`, b: "x\n", c: "old\n" },
+    { a: "—\n", b: `x\n—\n${blank}`, c: "old\nnew\n" },
+  ];
+  assert.deepEqual(
+    (await blamed(versions, "c")).map(({ snapshot_id }) => snapshot_id),
+    [0, 1],
+  );
+});

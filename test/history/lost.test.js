@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { sentencesOf, Wording } from "../../src/history/wording.ts";
 import { Story } from "../support/history.js";
 
 const RULE = "Never deploy the billing service on a Friday afternoon.";
@@ -89,4 +90,12 @@ test("what went twice, or was edited and then went, is reported once", async () 
   const edited = RULE.replace("Friday", "Thursday");
   assert.deepEqual(await lostAfter({ a: RULE }, { a: TEA }, { a: `${TEA}\n${RULE}` }, { a: TEA }), [RULE]);
   assert.deepEqual(await lostAfter({ a: RULE }, { a: edited }, { a: TEA }), [edited]);
+});
+
+test("a wording that is given more than it has room for does not come to hold everything", () => {
+  const wording = new Wording(100);
+  wording.add(RULE);
+  for (let number = 0; number < 2000; number++) wording.add(`Note ${number} is here.`);
+  const holds = (text) => wording.holds([...sentencesOf(text)][0].words);
+  assert.deepEqual([RULE, TEA].map(holds), [true, false]);
 });

@@ -114,3 +114,14 @@ test("the prefilter finds all that tokenising would", () => {
   const text = fc.array(fc.constantFrom(...parts), { minLength: 1 }).map((chosen) => chosen.join(""));
   fc.assert(fc.property(text, text, agrees), { numRuns: 3000 });
 });
+
+test("a huge line is one hit, wherever in it the query stands", () => {
+  for (const place of [0, 99_995, 150_000, 299_000]) {
+    const line = `${"pad ".repeat(75_000).slice(0, place)} green tea 绿茶 ${"pad ".repeat(75_000).slice(place)}`;
+    const hits = [...new LineQuery("green tea 绿茶").linesIn(`first\n${line}\n`)];
+    assert.deepEqual(
+      hits.map(({ offset, exact, text }) => [offset, exact, text.length < 110_000]),
+      [[6, true, true]],
+    );
+  }
+});

@@ -1,9 +1,19 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import fs, { chmodSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import fs, {
+  chmodSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gunzipSync } from "node:zlib";
 import { generateSecret } from "../../src/crypto/age.ts";
 import { ColonyMemoryError } from "../../src/errors.ts";
 import { hasChanged, statusOf } from "../../src/sync/status.ts";
@@ -345,4 +355,19 @@ test("a label in format 1, a file for a folder and a missing parent are refused"
   assert.match((await a.trySync()).error.message, /migrate/);
   assert.match((await a.trySync({ dir: join(a.dir, "a.md") })).error.message, /not a folder/);
   assert.match((await a.trySync({ dir: join(a.dir, "disk/memory") })).error.message, /mounted/);
+});
+
+test("a large memory's state lies in parts, which bring back what waited and go when they are not needed", async () => {
+  const large = (name) => `${name}: ${"a line of a large file ".repeat(70_000)}\n`;
+  const files = Object.fromEntries(["a", "b", "c", "d"].map((name) => [`${name}.md`, large(name)]));
+  const { a, b } = await pair(files);
+  const stored = () => filesUnder(join(a.options.home, "sync")).map((path) => readFileSync(path));
+  await a.write({ "a.md": large("fleeting") }).syncOffline();
+  await a.write({ "a.md": "short\n", "b.md": null }).syncOffline();
+  for (const bytes of stored()) assert.ok(bytes[0] !== 0x1f || gunzipSync(bytes).length < 4_000_000);
+  await b.append("c.md", "from b\n").sync();
+  const expected = { "a.md": "short\n", "c.md": `${files["c.md"]}from b\n`, "d.md": files["d.md"] };
+  assert.deepEqual(await settled(a, b), expected);
+  assert.ok((await a.history()).some(({ documents }) => documents["a.md"] === large("fleeting")));
+  assert.ok(a.kept().length < 7_000_000, "one copy is left");
 });

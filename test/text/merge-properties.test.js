@@ -109,10 +109,16 @@ test("files of 10 MB and five million lines merge, or conflict, within a heap of
     import { mergeFile } from "./src/text/merge/file.ts";
     const base = "a\\nb\\n".repeat(2_500_000);
     const list = JSON.stringify(Array(5_000_000).fill(1));
+    const nested = (last) => "[" + ("[".repeat(90) + "]".repeat(90) + ",").repeat(50_000) + last + "]";
+    const escapes = (gap) => JSON.stringify({ text: "\\n".repeat(5_000_000), gap }, null, gap);
+    const deep = (last) => "[".repeat(90) + JSON.stringify("x".repeat(10_000_000)) + "," + last + "]".repeat(90);
     const outcomes = [
       mergeFile("a.md", { base, ours: base + "o\\n", theirs: "a\\r\\nb\\r\\n".repeat(2_500_000) + "t\\r\\n" }),
       mergeFile("a.md", { base, ours: "o\\n" + base, theirs: base + "t\\n" }),
       mergeFile("a.json", { base: "[]", ours: list, theirs: "[2]" }),
+      mergeFile("a.json", { base: nested(0), ours: nested(1), theirs: nested(2) }),
+      mergeFile("a.json", { base: escapes(2), ours: escapes(0), theirs: escapes(4) }),
+      mergeFile("a.json", { base: deep(0), ours: deep(1), theirs: deep(2) }),
     ];
     console.log(JSON.stringify(outcomes.map(({ document, lost }) => lost ?? document.slice(-6))));`;
   const flags = ["--max-old-space-size=400", "--import", "tsx", "--input-type=module", "-e", script];
@@ -120,5 +126,8 @@ test("files of 10 MB and five million lines merge, or conflict, within a heap of
     "t\r\no\r\n",
     "theirs",
     "theirs",
+    "theirs",
+    "theirs",
+    "]]]]]]",
   ]);
 });

@@ -1,7 +1,13 @@
 // JSON with its source: what a value means, for comparing, and how it is written, for keeping.
 import { format, type Node, type ParseError, parseTree } from "jsonc-parser";
+import { sha256Hex } from "../../crypto/hash.js";
 
 const MAX_DEPTH = 100;
+/** Each value, and each escape in a string, takes far more memory than its source. */
+const MAX_VALUES = 100_000;
+const MAX_ESCAPES = 1_000_000;
+/** A longer meaning is hashed, or each level would repeat all that it holds. */
+const MAX_MEANING_LENGTH = 100;
 const STRING_OR_SPACE = /("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g;
 
 export interface Value {
@@ -22,8 +28,10 @@ export interface Child {
   value: Value;
 }
 
-/** Undefined if it is not JSON, repeats a key, or nests too deep. */
+/** Undefined if it is not JSON, repeats a key, nests too deep or is too large. */
 export function parseValue(text: string): Value | undefined {
+  const exceeds = (most: number, sign: RegExp | string): boolean => text.split(sign, most + 1).length > most;
+  if (exceeds(MAX_VALUES, /[,[{]/) || exceeds(MAX_ESCAPES, "\\")) return undefined;
   try {
     const errors: ParseError[] = [];
     const root = parseTree(text, errors, { disallowComments: true });
@@ -46,7 +54,9 @@ function valueAt(node: Node, text: string, depth: number): Value {
     return { key, gap, label: text.slice(child.offset, inner.offset), value };
   });
   const source = text.slice(node.offset, node.offset + node.length);
-  return { type: node.type, meaning: meaningOf(node, source, children), source, children };
+  const whole = meaningOf(node, source, children);
+  const meaning = whole.length > MAX_MEANING_LENGTH ? `#${sha256Hex(whole)}` : whole;
+  return { type: node.type, meaning, source, children };
 }
 
 function meaningOf({ type, value }: Node, source: string, children: Child[]): string {

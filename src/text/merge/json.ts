@@ -2,7 +2,7 @@
 // jsonc-parser reads it. Its `modify` would parse the whole text again for each edit, and write numbers anew.
 import { type Child, indentationOf, indented, memberMeaning, parseValue, type Value } from "./json-value.js";
 import { keepBoth } from "./keep-both.js";
-import { byLines, MAX_MERGED_ITEMS, trait } from "./lines.js";
+import { byLines, trait } from "./lines.js";
 import { changer, mapThree, mergeIfApart, type Side, type Three } from "./regions.js";
 
 type Choose = <T>(values: Three<T>) => T;
@@ -25,14 +25,10 @@ export function mergeJson(texts: Three<string>, choose: Choose): string | undefi
 function parsedAlike(texts: Three<string>): Three<Value | undefined> {
   const indentation = trait(texts, indentationOf) ?? "";
   return mapThree(texts, (text) => {
-    const value = hasTooManyValues(text) ? undefined : parseValue(text);
+    const value = parseValue(text);
     const alike = value && indented(text, indentation);
     return alike === undefined || alike === text ? value : parseValue(alike);
   });
-}
-
-function hasTooManyValues(text: string): boolean {
-  return text.split(",", MAX_MERGED_ITEMS / 2).length === MAX_MERGED_ITEMS / 2;
 }
 
 function parses(text: string): boolean {

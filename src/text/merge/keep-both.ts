@@ -3,6 +3,7 @@ import {
   agreedItems,
   type Change,
   changesOf,
+  countsOf,
   FENCE,
   grouped,
   type Items,
@@ -150,12 +151,6 @@ function withoutStaleMoves(merged: Items, versions: Three<Items>, collided: bool
     if (inOurs !== inTheirs) return !collided;
     return !seen.has(item) && seen.add(item);
   });
-}
-
-function countsOf(items: Items): Counts {
-  const counts = new Map<string, number>();
-  for (const item of items) add(counts, item);
-  return counts;
 }
 
 function add(counts: Counts, item: string): void {

@@ -1,5 +1,5 @@
 // Texts as lines. How a file ends its lines, and whether it has a byte order mark, is merged apart from what it says.
-import { changedRegion, countLineFeeds } from "../lines.js";
+import { changedRegion, countLineFeeds, replaced } from "../lines.js";
 import { changer, type Items, mapThree, type Three } from "./regions.js";
 
 /** Of one version, from the first change of either side to the last. With more, a merge is a conflict. */
@@ -34,18 +34,6 @@ export function inPlainForm(
 export function trait<T>(texts: Three<string>, of: (text: string) => T | undefined): T | undefined {
   const { base, ours, theirs } = mapThree(texts, of);
   return changer({ base, ours, theirs }) === "ours" ? (ours ?? theirs ?? base) : (theirs ?? ours ?? base);
-}
-
-/** In slices, as one `replaceAll` holds every match at once. */
-function replaced(text: string, from: string, to: string): string {
-  if (from === to || !text.includes(from)) return text;
-  const slices: string[] = [];
-  for (let start = 0; start < text.length; ) {
-    const end = text.indexOf("\n", start + (1 << 16)) + 1 || text.length;
-    slices.push(text.slice(start, end).split(from).join(to));
-    start = end;
-  }
-  return slices.join("");
 }
 
 /** Merges texts in plain form. Only what lies between their shared start and end is split into lines. */

@@ -110,6 +110,12 @@ export function agreedItems(base: Items, region: Region): Items | undefined {
   return sameItems(ours, theirs) ? ours : undefined;
 }
 
+export function countsOf(items: Iterable<string>): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return counts;
+}
+
 export function sameItems(left: Items, right: Items): boolean {
   return left.length === right.length && left.every((item, index) => item === right[index]);
 }

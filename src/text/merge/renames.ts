@@ -1,8 +1,10 @@
 import type { Documents } from "../../format/documents.js";
-import { saysSomething } from "./regions.js";
+import { countsOf, saysSomething } from "./regions.js";
 
 /** A longer file is recognised only if it is unchanged. */
 const MAX_COMPARED_LENGTH = 200_000;
+/** And so are the rest, once those that are gone have had so many lines. */
+const MAX_COMPARED_LINES = 300_000;
 
 /** The new names of those of `gone`, documents of the base, that `version` holds unchanged under another name. */
 function exactRenames(base: Documents, version: Documents, gone: string[]): Map<string, string> {
@@ -25,16 +27,16 @@ function exactRenames(base: Documents, version: Documents, gone: string[]): Map<
  */
 export function likelyRenames(base: Documents, version: Documents, gone: string[]): Map<string, string> {
   const renames = exactRenames(base, version, gone);
+  const taken = new Set(renames.values());
+  const fresh = gone.length > renames.size ? [...version].filter(([name]) => !base.has(name) && !taken.has(name)) : [];
+  if (fresh.length === 0) return renames;
   const owners = ownersOfLines(
     base,
     gone.filter((name) => !renames.has(name)),
   );
-  if (owners.size === 0) return renames;
-  const sizes = tally(owners.values());
-  const taken = new Set(renames.values());
-  for (const [name, document] of version) {
-    if (base.has(name) || taken.has(name)) continue;
-    const shared = tally([...linesOf(document)].flatMap((line) => owners.get(line) ?? []));
+  const sizes = countsOf(owners.values());
+  for (const [name, document] of fresh) {
+    const shared = countsOf([...linesOf(document)].flatMap((line) => owners.get(line) ?? []));
     const [old] = [...shared].find(([old, count]) => !renames.has(old) && count * 2 >= (sizes.get(old) ?? 0)) ?? [];
     if (old !== undefined) renames.set(old, name);
   }
@@ -44,7 +46,10 @@ export function likelyRenames(base: Documents, version: Documents, gone: string[
 /** The lines that one of `names` has, and no other document. */
 function ownersOfLines(documents: Documents, names: string[]): Map<string, string> {
   const owners = new Map<string, string>();
-  for (const name of names) for (const line of linesOf(documents.get(name) ?? "")) owners.set(line, name);
+  for (const name of names) {
+    if (owners.size > MAX_COMPARED_LINES) break;
+    for (const line of linesOf(documents.get(name) ?? "")) owners.set(line, name);
+  }
   for (const [name, document] of owners.size > 0 ? documents : []) {
     for (const line of linesOf(document)) if (owners.get(line) !== name) owners.delete(line);
   }
@@ -53,10 +58,4 @@ function ownersOfLines(documents: Documents, names: string[]): Map<string, strin
 
 function linesOf(document: string): Set<string> {
   return new Set(document.length > MAX_COMPARED_LENGTH ? [] : document.split(/\r?\n/).filter(saysSomething));
-}
-
-function tally(names: Iterable<string>): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return counts;
 }
