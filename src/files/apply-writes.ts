@@ -2,7 +2,6 @@ import { chmodSync, lchownSync, lstatSync, mkdirSync, renameSync, rmSync, symlin
 import { dirname } from "node:path";
 import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
 import { bestEffort } from "../local/private-file.js";
-import { bytesInBinaryForm } from "../text/binary-form.js";
 import type { Destination } from "./destinations.js";
 import { removeIfEmpty } from "./paths.js";
 import { removeSideFiles, settle } from "./sqlite.js";
@@ -99,7 +98,7 @@ class Folders {
 }
 
 function stage({ action, folder: { owner } }: Step, staged: string): void {
-  if (action.kind === "file") stageFile(staged, bytesInBinaryForm(action.document) ?? action.document, action);
+  if (action.kind === "file") stageFile(staged, action.bytes, action);
   if (action.kind !== "link") return;
   symlinkSync(action.target, staged);
   if (owner) bestEffort(() => lchownSync(staged, owner.uid, owner.gid));

@@ -2,7 +2,7 @@ import { quote } from "../errors.js";
 import { inTheWay } from "./destinations.js";
 import { folded } from "./names.js";
 import { type Place, Planner, type PlanOptions } from "./planner.js";
-import { refusalOf, sightingOf, type Write, type WritePlan } from "./writes.js";
+import { refusalOf, sightingOf, type Write, type WritePlan, writeSame } from "./writes.js";
 
 /** Works out what each write would do, and writes nothing. A write that cannot be done is refused alone. */
 export function planWrites(to: string, writes: readonly Write[], options: PlanOptions = {}): WritePlan {
@@ -35,7 +35,7 @@ export function planWrites(to: string, writes: readonly Write[], options: PlanOp
     const { name } = write;
     const holder = holders.get(identityOf(place)) ?? write;
     guarded(name, () => {
-      if (holder.document !== write.document && decision !== "unchanged") {
+      if (!writeSame(holder, write) && decision !== "unchanged") {
         throw inTheWay(`it differs from ${quote(holder.name)}, and here the two names collide in one file`);
       }
       if (typeof decision === "string") plan[decision].push(name);

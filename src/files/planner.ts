@@ -1,15 +1,14 @@
 import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { basename, join, posix, relative, sep } from "node:path";
 import { fileError } from "../errors.js";
-import { bytesOf } from "../text/binary-form.js";
 import { type Destination, Destinations, inTheWay, ownerOf } from "./destinations.js";
 import { sameStamp, statsIfAny } from "./fingerprint.js";
 import { staysWithin, targetOf } from "./links.js";
 import { escapes, foldersOf, nameProblem, segmentsOf } from "./names.js";
 import { Boundary, inside, isWithin, MAX_LINKS, realLocation } from "./paths.js";
 import { isSecretName } from "./secrets.js";
-import { databaseStamp, hasJournal, isDatabaseDocument, isDatabaseFile, openFiles } from "./sqlite.js";
-import { type Action, databaseInUse, type Write } from "./writes.js";
+import { databaseStamp, hasJournal, isDatabase, isDatabaseFile, openFiles } from "./sqlite.js";
+import { type Action, databaseInUse, type Write, writeSame } from "./writes.js";
 
 /** Windows has no modes, and lets few users make links. */
 const POSIX = process.platform !== "win32";
@@ -53,15 +52,15 @@ export class Planner {
     } catch (error) {
       throw fileError("reach", this.root, error);
     }
-    const kept = writes.filter(({ name, document }) => document !== null && !escapes(name));
+    const kept = writes.filter(({ name, bytes }) => bytes !== null && !escapes(name));
     this.#writes = new Map(kept.map((write) => [write.name, write]));
     const folders = new Set(kept.map(({ name }) => name.slice(0, name.lastIndexOf("/") + 1)));
     this.#parents = new Set([...folders].flatMap(foldersOf));
   }
 
   decide(write: Write): { place: Place; decision: Decision } {
-    const { name, document } = write;
-    const isFolder = name.endsWith("/") && document === undefined;
+    const { name, bytes } = write;
+    const isFolder = name.endsWith("/") && bytes === undefined;
     const problem = nameProblem(isFolder ? name.slice(0, -1) : name);
     if (problem) throw inTheWay(`its name ${problem}`);
     const segments = segmentsOf(name);
@@ -69,16 +68,16 @@ export class Planner {
     const folder = this.destinations.of(segments.slice(0, -1));
     const path = inside(folder.path, segments.at(-1) ?? "");
     const place = { path, folder, stats: folder.exists ? lstatSync(path, { throwIfNoEntry: false }) : undefined };
-    if (document === null) return { place, decision: this.#deletion(write, place) };
+    if (bytes === null) return { place, decision: this.#deletion(write, place) };
     if (!place.stats && this.#parents.has(`${name}/`))
       throw inTheWay("its name collides with a folder of the snapshot");
     const link = this.#linkFor(write, path);
     if (link !== undefined) return { place, decision: this.#link(write, place, link) };
-    if (document === undefined)
+    if (bytes === undefined)
       throw inTheWay("it is a link that would escape the folder, or that this system cannot make");
     return place.stats?.isSymbolicLink()
-      ? this.#overLink(write, document, place)
-      : { place, decision: this.#file(write, document, place) };
+      ? this.#overLink(write, bytes, place)
+      : { place, decision: this.#file(write, bytes, place) };
   }
 
   #folder({ attributes }: Write, folder: Destination): { place: Place; decision: Decision } {
@@ -101,49 +100,48 @@ export class Planner {
       if (targetOf(path) === target || !this.options.overwrite) return "unchanged";
     }
     if (this.#mayReplace(write, place)) return { kind: "link", target };
-    return typeof write.document === "string" && holds(path, write.document) ? "unlike" : "conflicts";
+    return write.bytes && holds(path, write.bytes) ? "unlike" : "conflicts";
   }
 
   /** A link stays, unless what it leads to is written too, as a file of its own. */
-  #overLink(write: Write, document: string, place: Place): { place: Place; decision: Decision } {
+  #overLink(write: Write, bytes: Buffer, place: Place): { place: Place; decision: Decision } {
     const path = realLocation(place.path);
     const twin = this.#writes.get(relative(this.root, path).replaceAll(sep, "/"));
     const wasNoLink = twin && write.attributes?.mode !== undefined && this.#mayReplace(write, place);
-    if (twin ? twin.document === document && !wasNoLink : holds(path, document))
-      return { place, decision: "unchanged" };
+    if (twin ? writeSame(twin, write) && !wasNoLink : holds(path, bytes)) return { place, decision: "unchanged" };
     if (twin || !this.options.throughLinks) {
       if (!isWithin(this.root, path)) throw inTheWay("it is a link that leads out of the folder");
-      return { place, decision: this.#mayReplace(write, place) ? this.#content(write, document, place) : "conflicts" };
+      return { place, decision: this.#mayReplace(write, place) ? this.#content(write, bytes, place) : "conflicts" };
     }
     if (!this.#boundary.holds(path)) throw inTheWay("it is a link that leads out of COLONY_MEMORY_DIR");
     const behind = { ...place, path, stats: statsIfAny(path) };
-    return { place: behind, decision: this.#file(write, document, behind) };
+    return { place: behind, decision: this.#file(write, bytes, behind) };
   }
 
-  #file(write: Write, document: string, place: Place): Decision {
-    if (!place.stats || !holds(place.path, document)) {
-      return this.#mayReplace(write, place) ? this.#content(write, document, place) : "conflicts";
+  #file(write: Write, bytes: Buffer, place: Place): Decision {
+    if (!place.stats || !holds(place.path, bytes)) {
+      return this.#mayReplace(write, place) ? this.#content(write, bytes, place) : "conflicts";
     }
     const mode = POSIX ? write.attributes?.mode : undefined;
     if (mode === undefined || mode === (place.stats.mode & 0o777)) return "unchanged";
     return this.options.overwrite || write.was !== undefined ? { kind: "mode", mode } : "unlike";
   }
 
-  #content({ attributes = {} }: Write, document: string, { path, folder, stats }: Place): Action {
+  #content({ attributes = {} }: Write, bytes: Buffer, { path, folder, stats }: Place): Action {
     const present = stats?.isFile() ? stats : undefined;
     const mode = attributes.mode ?? (present ? present.mode & 0o777 : isSecretName(basename(path)) ? 0o600 : undefined);
-    const isDatabase = isDatabaseDocument(document) || (present !== undefined && isDatabaseFile(path));
+    const mayBeOpen = isDatabase(bytes) || (present !== undefined && isDatabaseFile(path));
     const owner = (present && ownerOf(present)) ?? folder.owner;
-    return { kind: "file", document, isDatabase, mode, mtime: attributes.mtime, owner };
+    return { kind: "file", bytes, isDatabase: mayBeOpen, mode, mtime: attributes.mtime, owner };
   }
 
   /** Throws if nothing may replace what is there. */
   #mayReplace({ was, stamp }: Write, { path, stats }: Place): boolean {
-    if (!stats) return typeof was !== "string";
+    if (!stats) return !was;
     if (!stats.isFile() && !stats.isSymbolicLink())
       throw inTheWay("it is a folder or a special file here. Move that away");
-    const isAsRead = (document: string): boolean =>
-      holds(path, document) || (hasJournal(path) && sameStamp(stamp, databaseStamp(path, Date.now())));
+    const isAsRead = (bytes: Buffer): boolean =>
+      holds(path, bytes) || (hasJournal(path) && sameStamp(stamp, databaseStamp(path, Date.now())));
     const allowed = was === undefined ? this.options.overwrite === true : was !== null && isAsRead(was);
     if (allowed && stats.isFile() && isDatabaseFile(path)) {
       this.#openFiles ??= openFiles();
@@ -153,19 +151,17 @@ export class Planner {
   }
 
   /** The link to make, if it stays within the folder and will lead to what was stored. Otherwise its copy is written. */
-  #linkFor({ attributes, document }: Write, path: string): string | undefined {
+  #linkFor({ attributes, bytes }: Write, path: string): string | undefined {
     const link = attributes?.link;
     if (!POSIX || link === undefined || !staysWithin(this.root, path, link)) return undefined;
-    if (typeof document !== "string") return link;
+    if (!bytes) return link;
     let name = relative(this.root, path);
     for (let target: string | undefined = link, hops = 0; hops < MAX_LINKS; hops++) {
       name = posix.join(posix.dirname(name), target);
       const next = this.#writes.get(name);
       if (!next)
-        return holds(join(this.root, name), document) && realLocation(join(this.root, name)) !== path
-          ? link
-          : undefined;
-      if (next.document !== document) return undefined;
+        return holds(join(this.root, name), bytes) && realLocation(join(this.root, name)) !== path ? link : undefined;
+      if (!writeSame(next, { bytes })) return undefined;
       target = next.attributes?.link;
       if (target === undefined) return link;
     }
@@ -173,11 +169,10 @@ export class Planner {
   }
 }
 
-/** Whether what a path leads to is this document. With a journal, a database is more than its own file. */
-function holds(path: string, document: string): boolean {
+/** Whether what a path leads to holds these bytes. With a journal, a database is more than its own file. */
+function holds(path: string, bytes: Buffer): boolean {
   const stats = statsIfAny(path);
   if (!stats?.isFile()) return false;
-  const bytes = bytesOf(document);
-  if (stats.size !== bytes.length || (isDatabaseDocument(document) && hasJournal(realLocation(path)))) return false;
+  if (stats.size !== bytes.length || (isDatabase(bytes) && hasJournal(realLocation(path)))) return false;
   return readFileSync(path).equals(bytes);
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { ColonyMemoryError, quote, type Warn } from "../errors.js";
 import type { Content } from "../format/attributes.js";
 import { bestEffort } from "../local/private-file.js";
+import { bytesOf } from "../text/binary-form.js";
 import { quoteSome } from "../text/quote-some.js";
 import { applyWrites } from "./apply-writes.js";
 import type { Layout } from "./layout.js";
@@ -42,7 +43,10 @@ export async function restoreFolder(to: string, content: Content, options: Resto
   const stored = writesOf(content);
   refuseEscapes(stored);
   const writes = layout ? placed(stored, layout, warn) : stored;
-  if (disposable) for (const write of writes) write.was = disposable.get(write.name);
+  for (const write of disposable ? writes : []) {
+    const document = disposable?.get(write.name);
+    if (document !== undefined) write.was = bytesOf(document);
+  }
   const plan = planWrites(to, writes, { overwrite, throughLinks: true, boundary });
   const present = existsSync(plan.root)
     ? bestEffort(() => scanFolder(plan.root, { ownPaths, takes: layout?.takes }))
@@ -91,7 +95,7 @@ function placed(writes: Write[], layout: Layout, warn: Warn): Write[] {
     const name = layout.pathOf(write.name);
     if (name !== undefined && [...foldersOf(name), name].every((part) => layout.takes(part)))
       return [{ ...write, name }];
-    if (write.document !== undefined) homeless.push(write.name);
+    if (write.bytes) homeless.push(write.name);
     return [];
   });
   if (homeless.length > 0)

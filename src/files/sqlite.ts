@@ -14,13 +14,10 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { systemCode } from "../errors.js";
 import { bestEffort, makePrivateFolder } from "../local/private-file.js";
-import { BINARY_PREFIX } from "../text/binary-form.js";
 import { type Stamp, stampOf, statsIfAny, UNSURE } from "./fingerprint.js";
 import { clearLeftovers, stagedIn, stagedName } from "./staging.js";
 
 const HEADER = "SQLite format 3\0";
-/** As far as it fills whole groups of base64. */
-const ENCODED_HEADER = BINARY_PREFIX + btoa(HEADER.slice(0, 15));
 const BUSY_MILLISECONDS = 2000;
 
 /** What SQLite adds to a database's name for its working files. */
@@ -28,10 +25,6 @@ const SIDE_FILES = ["-wal", "-shm", "-journal"];
 
 export function isDatabase(bytes: Buffer): boolean {
   return bytes.toString("latin1", 0, HEADER.length) === HEADER;
-}
-
-export function isDatabaseDocument(document: string): boolean {
-  return document.startsWith(HEADER) || document.startsWith(ENCODED_HEADER);
 }
 
 export function isDatabaseFile(path: string): boolean {

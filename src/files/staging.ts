@@ -51,7 +51,7 @@ export function isStaged(baseName: string): boolean {
   return baseName.endsWith(STAGED_SUFFIX) && baseName.startsWith(".");
 }
 
-export function stageFile(staged: string, content: Buffer | string, { mode, mtime, owner, durable }: Staging): void {
+export function stageFile(staged: string, content: Buffer, { mode, mtime, owner, durable }: Staging): void {
   const descriptor = openSync(staged, "wx", mode === undefined ? 0o666 : 0o600);
   try {
     writeFileSync(descriptor, content);

@@ -3,6 +3,8 @@ import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { sha256Hex } from "../crypto/hash.js";
 import { ColonyMemoryError, systemCode } from "../errors.js";
 import type { Content, FileAttributes } from "../format/attributes.js";
+import { textsOf } from "../format/documents.js";
+import { decodedBytes } from "../text/binary-form.js";
 import type { Destination } from "./destinations.js";
 import { type Stamp, stampOf, UNSURE, versionOf } from "./fingerprint.js";
 import { databaseStamp, isDatabaseFile } from "./sqlite.js";
@@ -12,10 +14,10 @@ export interface Write {
   /** The path within the folder. A folder's ends in a slash. */
   name: string;
   /** Null deletes the file. Absent for a folder, or a link to one. */
-  document?: string | null | undefined;
+  bytes?: Buffer | null | undefined;
   attributes?: FileAttributes | undefined;
   /** Only if the file still holds this or, with null, is still absent. Otherwise it is a conflict. */
-  was?: string | null | undefined;
+  was?: Buffer | null | undefined;
   /** The scan's stamp for `was`. A database that was read with its journal is known only by this. */
   stamp?: Stamp | undefined;
 }
@@ -29,7 +31,7 @@ export interface Refused {
 }
 
 export type Action =
-  | ({ kind: "file"; document: string; isDatabase: boolean } & Staging)
+  | ({ kind: "file"; bytes: Buffer; isDatabase: boolean } & Staging)
   | { kind: "link"; target: string }
   | { kind: "folder"; mode: number | undefined }
   | { kind: "mode"; mode: number }
@@ -65,9 +67,17 @@ export interface Sighting {
   withJournal?: Stamp;
 }
 
+export function writeSame({ bytes: left }: Pick<Write, "bytes">, { bytes: right }: Pick<Write, "bytes">): boolean {
+  return left && right ? left.equals(right) : left === right;
+}
+
 /** The writes that give a folder all of a snapshot. */
 export function writesOf({ documents, attributes }: Content): Write[] {
-  const files = [...documents].map(([name, document]) => ({ name, document, attributes: attributes?.get(name) }));
+  const files = [...textsOf(documents)].map(([name, text]) => ({
+    name,
+    bytes: decodedBytes(text.bytes()),
+    attributes: attributes?.get(name),
+  }));
   const others = [...(attributes ?? [])].filter(
     ([name, { link }]) => !documents.has(name) && (link || name.endsWith("/")),
   );

@@ -18,6 +18,11 @@ export function bytesOf(document: string): Buffer {
   return bytesInBinaryForm(document) ?? Buffer.from(document);
 }
 
+/** The same, from a document's UTF-8. */
+export function decodedBytes(utf8: Buffer): Buffer {
+  return (looksEncoded(utf8) && bytesInBinaryForm(utf8.toString())) || utf8;
+}
+
 /** Undefined for ordinary text, and so for any `data:` URL that `documentOf` would not have written. */
 export function bytesInBinaryForm(document: string): Buffer | undefined {
   if (!document.startsWith(BINARY_PREFIX)) return undefined;
@@ -27,9 +32,11 @@ export function bytesInBinaryForm(document: string): Buffer | undefined {
 }
 
 function needsBinaryForm(bytes: Buffer): boolean {
-  if (!isUtf8(bytes)) return true;
-  const looksEncoded = bytes.toString("latin1", 0, BINARY_PREFIX.length) === BINARY_PREFIX;
-  return looksEncoded && bytesInBinaryForm(bytes.toString()) !== undefined;
+  return !isUtf8(bytes) || decodedBytes(bytes) !== bytes;
+}
+
+function looksEncoded(bytes: Buffer): boolean {
+  return bytes.toString("latin1", 0, BINARY_PREFIX.length) === BINARY_PREFIX;
 }
 
 /** What a person would read in a document, with line feeds for line ends. Empty for one that is not text. */

@@ -86,7 +86,7 @@ test("sync replaces a database that a killed writer left with its journal", asyn
 test("a commit that reaches only the journal after the plan is not overwritten", async (t) => {
   const path = join(temporaryFolder(), "facts.db");
   await (await connection(t, path, "PRAGMA journal_mode = wal; CREATE TABLE t (v)")).kill();
-  const plan = planWrites(dirname(path), [{ name: "facts.db", document: "other" }], { overwrite: true });
+  const plan = planWrites(dirname(path), [{ name: "facts.db", bytes: Buffer.from("other") }], { overwrite: true });
   await (await connection(t, path, "INSERT INTO t VALUES ('late')")).kill();
   assert.deepEqual([(await applyWrites(plan)).written, rowsOf(path)], [[], ["late"]]);
 });

@@ -14,12 +14,12 @@ const namesOf = (entries) => entries.map(({ name }) => name);
 test("a file is replaced or deleted only while it is as it was read", async () => {
   const folder = folderOf({ "a.md": "1", "edited.md": "2", "old/gone.md": "1", "kept.md": "2", "taken.md": "2" });
   const plan = planWrites(folder, [
-    { name: "a.md", document: "new", was: "1" },
-    { name: "edited.md", document: "new", was: "1" },
-    { name: "old/gone.md", document: null, was: "1" },
-    { name: "kept.md", document: null, was: "1" },
-    { name: "taken.md", document: "new", was: null },
-    { name: "deleted.md", document: "new", was: "1" },
+    { name: "a.md", bytes: Buffer.from("new"), was: Buffer.from("1") },
+    { name: "edited.md", bytes: Buffer.from("new"), was: Buffer.from("1") },
+    { name: "old/gone.md", bytes: null, was: Buffer.from("1") },
+    { name: "kept.md", bytes: null, was: Buffer.from("1") },
+    { name: "taken.md", bytes: Buffer.from("new"), was: null },
+    { name: "deleted.md", bytes: Buffer.from("new"), was: Buffer.from("1") },
   ]);
   assert.deepEqual(plan.conflicts, ["edited.md", "kept.md", "taken.md", "deleted.md"]);
   assert.equal(contentOf(folder)["a.md"], "1");
@@ -34,7 +34,7 @@ test("what is written between the plan and the rename stays", async () => {
   const writes = Object.entries({ "a.md": "new", "b.md": null, "c.md": "new", "d.md": "new" });
   const plan = planWrites(
     folder,
-    writes.map(([name, document]) => ({ name, document })),
+    writes.map(([name, document]) => ({ name, bytes: document === null ? null : Buffer.from(document) })),
     { overwrite: true },
   );
   const around = (name, write) => {
@@ -61,7 +61,7 @@ test("nothing is written or deleted outside the folder, or through a link", asyn
   const { refused } = await applyWrites(
     planWrites(
       folder,
-      names.map((name) => ({ name, document: "x" })),
+      names.map((name) => ({ name, bytes: Buffer.from("x") })),
       { overwrite: true },
     ),
   );
@@ -69,7 +69,7 @@ test("nothing is written or deleted outside the folder, or through a link", asyn
   await applyWrites(
     planWrites(
       folder,
-      names.map((name) => ({ name, document: null })),
+      names.map((name) => ({ name, bytes: null })),
       { overwrite: true },
     ),
   );
@@ -124,7 +124,7 @@ test("a disk that fills changes no file, and keeps nothing staged", async (t) =>
   const folder = folderOf({ "a.md": "old" });
   const plan = planWrites(
     folder,
-    ["a.md", "b.md"].map((name) => ({ name, document: "new" })),
+    ["a.md", "b.md"].map((name) => ({ name, bytes: Buffer.from("new") })),
     { overwrite: true },
   );
   const full = () => {

@@ -6,6 +6,7 @@ import { ColonyMemoryError, systemCode } from "../../errors.js";
 import { MB } from "../../limits.js";
 import { parseObject } from "../json.js";
 import { damaged, FORMAT_2, MAX_INFLATED_FILE_BYTES, tooNew } from "./framing.js";
+import { release } from "./release.js";
 
 const PLAIN = "gzip";
 export const ENCRYPTED = "gzip+age";
@@ -41,7 +42,9 @@ export async function unseal(
   if (codec !== PLAIN && codec !== ENCRYPTED) throw tooNew(what, codec);
   const stored = Buffer.from(data, "base64");
   const compressed = codec === ENCRYPTED ? await decrypt(stored, what, cipher) : stored;
-  return { bytes: await inflate(compressed, what), encrypted: codec === ENCRYPTED };
+  const bytes = await inflate(compressed, what);
+  release(stored);
+  return { bytes, encrypted: codec === ENCRYPTED };
 }
 
 export function missingSecret(what: string): ColonyMemoryError {

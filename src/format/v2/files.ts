@@ -6,6 +6,7 @@ import { MAX_FILE_BYTES, MB } from "../../limits.js";
 import { type Encryption, seal, unseal } from "./envelope.js";
 import { newPackName } from "./names.js";
 import { compressRun, decodePack } from "./pack.js";
+import { release } from "./release.js";
 import { decodeRoot, encodeRoot, type Root, type SignedRoot } from "./root.js";
 import { isRun, type Loose, type Run, type Section } from "./section.js";
 
@@ -93,6 +94,8 @@ async function encodeRun(
     const content = await seal(stream, encryption);
     const [, slice] = decodePack((await unseal(content, "A new pack", encryption?.cipher)).bytes, label, "A new pack");
     if (bytes.compare(slice, 0, slice.length, checked, checked + slice.length) === 0) checked += slice.length;
+    release(slice);
+    release(stream);
     files.push({ name: newPackName(label, epoch, generation), content });
   }
   if (checked !== bytes.length) throw new Error("A new pack does not decode to its input.");

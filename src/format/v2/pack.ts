@@ -6,14 +6,15 @@ import { randomHex } from "../../crypto/hash.js";
 import { MB } from "../../limits.js";
 import { unseal } from "./envelope.js";
 import { damaged, jsonLine, takeLine } from "./framing.js";
+import { release } from "./release.js";
 
 /** Base64 and age must leave this under the vault's limit for a file. */
 const MAX_COMPRESSED_BYTES = 600_000;
 const MAX_SLICE_BYTES = 16 * MB;
-/** Node compresses on four threads, which a smaller run is not worth starting. */
-const [PARALLEL_SLICES, PARALLEL_FROM_BYTES] = [4, 2 * MB];
-/** Four would raise the peak at the 64 MB limit by 20 MB. */
-const OPENED_AT_ONCE = 2;
+/** A smaller run is not worth starting Node's threads. */
+const THREADED_FROM_BYTES = 2 * MB;
+/** Each more raises the peak memory by some 5 MB. */
+const SLICES_AT_ONCE = 2;
 /** Too large for a free Colony vault anyway. Level 4 takes 0.6 of the usual time, and 3% more room. */
 const HASTY_FROM_BYTES = 16 * MB;
 /** What gzip usually leaves of prose. */
@@ -27,15 +28,14 @@ export type PackHeader = z.infer<typeof headerSchema>;
 /** The gzip stream of each pack of one run. Each describes itself, so that a lost root can be rebuilt. */
 export async function* compressRun(label: string, records: Buffer): AsyncGenerator<Buffer> {
   const run = randomHex(8);
-  const compress = records.length > PARALLEL_FROM_BYTES ? promisify(gzip) : gzipSync;
+  const compress = records.length > THREADED_FROM_BYTES ? promisify(gzip) : gzipSync;
   // With room for the whole stream, a thread finishes without waiting for ours.
   const options = { level: records.length > HASTY_FROM_BYTES ? 4 : 6, chunkSize: MAX_COMPRESSED_BYTES };
   const streamsOf = async (offset: number, length: number): Promise<Buffer[]> => {
     const slice = records.subarray(offset, offset + length);
-    const stream = await compress(
-      Buffer.concat([jsonLine({ label, run, offset, size: records.length }), slice]),
-      options,
-    );
+    const whole = Buffer.concat([jsonLine({ label, run, offset, size: records.length }), slice]);
+    const stream = await compress(whole, options);
+    release(whole);
     if (stream.length <= MAX_COMPRESSED_BYTES) return [stream];
     const part = sliceLength(stream.length / slice.length);
     return streamsFrom(offset, part, Math.ceil(slice.length / part), offset + slice.length);
@@ -45,7 +45,7 @@ export async function* compressRun(label: string, records: Buffer): AsyncGenerat
     return (await Promise.all(offsets.map((at) => streamsOf(at, Math.min(length, end - at))))).flat();
   };
   // The first slice goes alone, as it shows how well the rest will compress.
-  for (let offset = 0, ratio = USUAL_RATIO, count = 1; offset < records.length; count = PARALLEL_SLICES) {
+  for (let offset = 0, ratio = USUAL_RATIO, count = 1; offset < records.length; count = SLICES_AT_ONCE) {
     const length = sliceLength(ratio);
     const streams = await streamsFrom(offset, length, count, records.length);
     ratio = streams.reduce((total, stream) => total + stream.length, 0) / (length * count);
@@ -76,12 +76,13 @@ export async function joinPacks(
   let filled = 0;
   while (files.length > 0) {
     const opening = files
-      .splice(0, OPENED_AT_ONCE)
+      .splice(0, SLICES_AT_ONCE)
       .map(async (read) => unseal(await read(), what, cipher, { checked: true }));
     for (const { bytes } of await Promise.all(opening)) {
       const [, slice] = decodePack(bytes, label, what);
       if (filled + slice.length > size) return null;
       filled += slice.copy(run, filled);
+      release(bytes);
     }
   }
   return filled === size ? run : null;

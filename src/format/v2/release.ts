@@ -1,0 +1,17 @@
+/** Smaller buffers may share their memory with others. */
+const FROM_BYTES = 256 * 1024;
+
+let nowhere: InstanceType<typeof MessagePort> | undefined;
+
+/**
+ * Frees all the memory behind a large buffer that nobody will read again. V8 would wait until some 30 MB of them had piled
+ * up. Node 20 has no `ArrayBuffer.transfer`, but what is sent through a closed port is dropped at once.
+ */
+export function release({ buffer }: Buffer): void {
+  if (buffer.byteLength < FROM_BYTES) return;
+  if (!nowhere) {
+    nowhere = new MessageChannel().port1;
+    nowhere.close();
+  }
+  nowhere.postMessage(null, [buffer as ArrayBuffer]);
+}
