@@ -67,8 +67,8 @@ async function serve(operations: Map<string, Operation>, options: Options): Prom
 
 function instructions({ memoryDir }: Options): string {
   const paths = memoryDir
-    ? `from and to must lie within ${JSON.stringify(expandPath(memoryDir))}, the memory folder.`
-    : "from and to are switched off; pass documents.";
+    ? `Paths must lie within ${JSON.stringify(expandPath(memoryDir))}, the memory folder.`
+    : "Paths are switched off; pass documents.";
   return `Versioned backups of your memory, and facts to recall. A backup replaces the whole memory unless merge is true. ${paths} Tell the user of any warnings.`;
 }
 

@@ -4,6 +4,7 @@ import type { LabelStore } from "../repository/label.js";
 import { type Access, storedLabel } from "../repository/label-name.js";
 import { fromEveryLabel, openStore } from "../repository/open.js";
 import type { Repository } from "../repository/store.js";
+import { quoteSome } from "../text/quote-some.js";
 import type { Context } from "./context.js";
 
 export async function repositoryOf(context: Context): Promise<Repository> {
@@ -14,8 +15,17 @@ export async function repositoryOf(context: Context): Promise<Repository> {
 
 /** The store of the label given, or of the default label. */
 export async function storeFor(context: Context, label: string | undefined, access: Access): Promise<LabelStore> {
-  const stored = storedLabel(label || context.settings.label, access, context.warn);
+  const stored = storedLabel(label || usualLabel(context), access, context.warn);
   return openStore(await repositoryOf(context), stored);
+}
+
+/** The label of a caller that names none. Among several sources that is `default`, whose emptiness would mislead. */
+export function usualLabel({ settings: { label, sources, memoryDir }, options, warn }: Context): string {
+  const labels = sources.map((source) => source.label);
+  if (labels.length > 1 && !labels.includes(label) && !options.label && !memoryDir) {
+    warn("NO_LABEL", `No label was given, so this used "default". Each source has its own: ${quoteSome(labels)}.`);
+  }
+  return label;
 }
 
 /** What `read` gives for the label given, or for every label that can be read. */

@@ -202,6 +202,44 @@ test("what a link leads to is not called protected, until a source holds it", as
   assert.equal((await user.init("--add", "code/tidy")).protected, true);
 });
 
+test("among several sources, a command without a label says that it looked at none of them", async () => {
+  const user = new Home(
+    { ".claude/CLAUDE.md": "leak\n", ".hermes/SOUL.md": "Formal.\n" },
+    { COLONY_MEMORY_MODE: "off" },
+  );
+  await user.init("--vault", "local", "--no-hooks", "--no-timer");
+  for (const words of [["log"], ["purge", "--text", "leak"], ["revert", "latest"]]) {
+    assert.match((await user.command(words)).stderr, /NO_LABEL.*"hermes", "claude-code"/);
+  }
+  for (const words of [["log", "--label", "hermes"], ["list"], ["sync"]])
+    assert.equal((await user.command(words)).stderr, "");
+});
+
+test("a boot line from before init does not put the memory within itself", async () => {
+  const user = new Home({ ".hermes/memories/MEMORY.md": "One" }, { COLONY_MEMORY_MODE: "off" });
+  await user.init("--vault", "local", "--no-hooks", "--no-timer");
+  assert.match((await user.command(["restore", "--to", "~/.hermes/memories"])).stderr, /INVALID_ARGS.*whole folder/);
+  assert.deepEqual(contentOf(user.path(".hermes/memories")), { "MEMORY.md": "One" });
+  assert.deepEqual((await user.run("restore", "--to", "~/.hermes/then")).written, ["memories/MEMORY.md"]);
+});
+
+test("after a rekey, the init that it names loses no source's state, and renews the sheet", async () => {
+  const secret = await generateSecret();
+  const user = new Home({ ".claude/CLAUDE.md": "a\n", ".hermes/config.yaml": "", "new.key": secret });
+  await user.init("--vault", "local", "--no-hooks", "--no-timer");
+  assert.match((await user.command(["rekey", "--new-secret-file", "new.key"])).stderr, /init --secret-file/);
+  const { code, stderr } = await user.command([
+    "init",
+    "--yes",
+    "--no-hooks",
+    "--no-timer",
+    "--secret-file",
+    "new.key",
+  ]);
+  assert.deepEqual([code, stderr], [0, ""]);
+  assert.ok(user.read(".config/colony-memory/recovery-sheet.txt").includes(secret));
+});
+
 const asRoot = { skip: process.getuid?.() !== 0 && !process.env.CI && "only root can play sudo" };
 
 test("under sudo, all that init and a hook make in a user's home is that user's", asRoot, async () => {

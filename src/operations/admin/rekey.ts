@@ -47,7 +47,8 @@ export default operation({
     const result = { labels: [] as string[], snapshots: 0, did_key: keys.signer?.did };
     let locked: ColonyMemoryError | undefined;
     const repository = { ...(await repositoryOf(context)), keys };
-    for (const store of await everyStore(repository)) {
+    const stores = await everyStore(repository);
+    for (const store of stores) {
       context.progress(`Encrypting ${store.label} anew`);
       try {
         const count = await store.rekey(change);
@@ -56,25 +57,31 @@ export default operation({
         result.snapshots += count ?? 0;
         await rekeyStates(repository, store.label);
       } catch (error) {
-        if (!hasCode(error, "DECRYPTION_FAILED")) throw unfinished(error);
+        if (!hasCode(error, "DECRYPTION_FAILED")) unfinished(error);
         warn(error.code, `Left as it is: ${error.message}`);
         locked = error;
       }
     }
+    // A source that has stored nothing yet may still have versions that wait.
+    for (const { label } of settings.sources.filter(
+      (source) => !stores.some((store) => store.label === source.label),
+    )) {
+      await rekeyStates(repository, label).catch(unfinished);
+    }
     if (locked && result.labels.length === 0) throw locked;
     if (newSecret && newSecret !== secret) {
-      await rewrapDataKey(settings.dataDir, old, cipher).catch((error: unknown) => {
-        throw unfinished(error);
-      });
-      warn("NEW_SECRET", "Set the new secret now. On any other machine that keeps facts, run this same command first.");
+      await rewrapDataKey(settings.dataDir, old, cipher).catch(unfinished);
+      const init = "Run `colony-memory init --secret-file` with that file now, for the hooks and a new recovery sheet.";
+      const next = settings.sources.length > 0 ? init : "Set the new secret now.";
+      warn("NEW_SECRET", `${next} On any other machine that keeps facts, run this same command first.`);
     }
     return result;
   },
 });
 
-function unfinished(error: unknown): ColonyMemoryError {
+function unfinished(error: unknown): never {
   const failure = asColonyMemoryError(error);
-  return failure.retold(
+  throw failure.retold(
     `${failure.message} The rekey is unfinished: keep both secrets, and run the same command again.`,
   );
 }

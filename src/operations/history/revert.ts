@@ -15,7 +15,7 @@ import type { Context } from "../context.js";
 import { operation } from "../operation.js";
 import { changes, label, names, option, snapshotId, word } from "../schemas.js";
 import { sourceOfDir, withLayout } from "../snapshots/sync.js";
-import { storeFor } from "../stores.js";
+import { storeFor, usualLabel } from "../stores.js";
 
 /** So many times, a plan is made anew because another writer came first. */
 const RETRIES = 3;
@@ -94,9 +94,9 @@ export default operation({
 
 /** A source's folder goes with its label, whichever of the two is given. */
 function placeOf({ dir: given, label: named }: Arguments, context: Context): { label: string; source?: Source } {
-  const { sources, label: usual } = context.settings;
+  const { sources } = context.settings;
   if (given === undefined) {
-    const label = named || usual;
+    const label = named || usualLabel(context);
     return { label, source: sources.find((source) => source.label === label) };
   }
   const source = sourceOfDir(given, named, context);

@@ -1,11 +1,15 @@
+import { relative, sep } from "node:path";
 import * as z from "zod/mini";
-import { invalidArguments, type Warn } from "../../errors.js";
+import { expandPath } from "../../config/paths.js";
+import { invalidArguments, quote, type Warn } from "../../errors.js";
 import type { Attributes, Content } from "../../format/attributes.js";
 import type { Documents } from "../../format/documents.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
 import { enforcesTrust } from "../../repository/keys.js";
+import type { Snapshot } from "../../repository/store.js";
 import { quoteSome } from "../../text/quote-some.js";
 import { refuseWithout } from "../arguments.js";
+import type { Context } from "../context.js";
 import { restoreTo, sourceAt } from "../folders.js";
 import { operation } from "../operation.js";
 import { atLeast, documentMap, label, names, option, snapshotId, strings, time, word } from "../schemas.js";
@@ -64,6 +68,7 @@ export default operation({
     if (args.max_bytes !== undefined) documents = within(args.max_bytes, documents, args.names !== undefined, warn);
     if (to === undefined) return Object.fromEntries(documents);
 
+    if (!source && !args.label) refuseNesting(to, snapshot, context);
     const isWhole = documents.size === snapshot.documents.size;
     if (!isWhole) attributes = withoutOthers(attributes, documents, snapshot.documents);
     return restoreTo(to, { ...snapshot, documents, attributes }, context, {
@@ -96,6 +101,15 @@ export default operation({
     ].join("\n");
   },
 });
+
+/** A boot line from before `init` names `memories/` itself, and would now put a second one within it. */
+function refuseNesting(to: string, { info, documents }: Snapshot, { settings }: Context): void {
+  const source = settings.sources.find(({ label }) => label === info.label);
+  const part = source && relative(source.dir, expandPath(to)).replaceAll(sep, "/");
+  if (!part || ![...documents.keys()].some((name) => name.startsWith(`${part}/`))) return;
+  const problem = `The label ${quote(info.label)} holds all of ${quote(source.dir)}, and to is a part of that.`;
+  throw invalidArguments(`${problem} Restore to the whole folder, with names if you like, or give a label.`);
+}
 
 function isWritten(result: Record<string, unknown>): result is z.output<typeof writeReport> {
   return Array.isArray(result.written);
