@@ -6,6 +6,7 @@ import { resolveSettings } from "../../src/config/settings.ts";
 import { factCorpus } from "../../src/facts/fact-corpus.ts";
 import { openFacts } from "../../src/facts/open.ts";
 import { recall } from "../../src/facts/ranking/recall.ts";
+import { embeddingOf } from "../../src/facts/vector/embedding.ts";
 import { fillVectors } from "../../src/facts/vector/fill.ts";
 import { Nearness } from "../../src/facts/vector/nearness.ts";
 import { temporaryFolder, warningCodes } from "../support/agent.js";
@@ -16,7 +17,7 @@ import { folderOf } from "../support/folders.js";
 const TOPICS = [/cat|pet/, /car|vehicle/, /./];
 const model = {
   id: "topics",
-  embed: async (text) => Float32Array.from(TOPICS, (topic) => topic === TOPICS.find((one) => one.test(text))),
+  embed: async (text) => embeddingOf(["word"], Float32Array.from(TOPICS, (topic) => topic === TOPICS.find((one) => one.test(text)))),
 };
 
 async function withVectors() {
@@ -27,8 +28,8 @@ async function withVectors() {
   const known = new Nearness(model.id);
   const find = async (query) => {
     const vector = await model.embed(query);
-    const nearness = (corpus) => known.of(corpus, vector, assert.fail);
-    return recall([corpus], { text: query, today: "2030-01-01", limit: 10, nearness }).map(({ item }) => item.key);
+    const meaning = () => known.of([corpus], vector, assert.fail);
+    return recall([corpus], { text: query, today: "2030-01-01", limit: 10, meaning }).map(({ item }) => item.key);
   };
   assert.equal(await fillVectors(corpus, model, -1), 3);
   assert.equal(await fillVectors(corpus, model, 60_000), 0);

@@ -1,11 +1,23 @@
 import { hasSource, sourceOf } from "../ids.js";
 import type { Scores } from "./scores.js";
 
-/** How much meaning counts beside words, which score about 1 for a whole query. */
-const MEANING_WEIGHT = 2.5;
+/** What a model says of the entries, for one query. */
+export interface Meaning {
+  /** The cosine of each entry's vector with the query's. */
+  whole: Scores;
+  /** For each telling token of the query, how well an entry matches it, up to 1. Empty without a vector. */
+  byToken(id: number): number[];
+}
+
+/** Words alone score about 1 for a whole query. With a model, they and its two measures count so much. */
+export const WORD_WEIGHT = 0.45;
+const MEANING_WEIGHT = 1.8;
+const TOKEN_WEIGHT = 2.3;
 /** The shares of an entry's neighbours, from two before it to two after, and of the nearest entry of its source. */
 const NEIGHBOUR_SHARES = [0.09, 0.11, 0.36, 0.11, 0.09];
 const SOURCE_SHARE = 0.24;
+/** What a match in a neighbour is worth, likewise. */
+const TOKEN_CREDITS = [0.7, 0.9, 1, 0.7, 0.6];
 const REACH = 2;
 /** Unrelated sentences come out below this. */
 const MIN_SIMILARITY = 0.15;
@@ -30,4 +42,16 @@ export function meaningScores({ ids, values }: Scores): Scores {
     scores.values.push(MEANING_WEIGHT * (blend - MIN_SIMILARITY));
   });
   return scores;
+}
+
+/** How well the query's tokens are matched one by one, in an entry or around it. Too slow for all but the best entries. */
+export function tokenScore({ byToken }: Meaning, id: number): number {
+  const best = byToken(id);
+  for (const [place, credit] of hasSource(id) ? TOKEN_CREDITS.entries() : []) {
+    if (place === REACH) continue;
+    byToken(id + place - REACH).forEach((match, token) => {
+      best[token] = Math.max(best[token] ?? 0, credit * match);
+    });
+  }
+  return (TOKEN_WEIGHT * best.reduce((total, match) => total + match, 0)) / (best.length || 1);
 }

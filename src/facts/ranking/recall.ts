@@ -2,7 +2,7 @@ import { daysNamed } from "../../text/days.js";
 import { Query } from "../../text/query.js";
 import { hasSource } from "../ids.js";
 import type { Corpus, Ranked } from "./corpus.js";
-import { meaningScores } from "./meaning-scores.js";
+import { type Meaning, meaningScores, tokenScore, WORD_WEIGHT } from "./meaning-scores.js";
 import { rerank } from "./rerank.js";
 import { bestFirst, type Hit, type Scores, scoreOf, sum } from "./scores.js";
 import { wordScores } from "./word-scores.js";
@@ -17,8 +17,8 @@ export interface Question {
   /** The ISO date here. */
   today: string;
   limit: number;
-  /** How near each entry is to the text by a model, if there is one. */
-  nearness?: ((corpus: Corpus) => Scores) | undefined;
+  /** By a model, if there is one. It reads the corpora. */
+  meaning?: (() => Meaning) | undefined;
 }
 
 /** So many beyond the limit are read, and may overtake in the second step. */
@@ -44,22 +44,26 @@ export function recall<Item>(corpora: Corpus<Item>[], question: Question): Recal
   return damaged.length > 0 ? attempt().best : best;
 }
 
-function ranked<Item>(corpora: Corpus<Item>[], { text, today, limit, nearness }: Question) {
+function ranked<Item>(corpora: Corpus<Item>[], question: Question) {
+  const { text, today, limit } = question;
   const days = daysNamed(text, today);
   const query = new Query([text, ...days].join(" "));
   const { scores, isFound, foundAny, shares } = wordScores(corpora, query.terms);
-  const meaning = sum(nearness ? corpora.map((corpus) => meaningScores(nearness(corpus))) : []);
-  const pool = bestAdmitted(corpora, nearness ? sum([scores, meaning]) : scores, limit + SPARE_ENTRIES);
+  const meaning = question.meaning?.();
+  const near = meaning && meaningScores(meaning.whole);
+  const first = near ? sum([{ ids: scores.ids, values: scores.values.map((value) => WORD_WEIGHT * value) }, near]) : scores;
+  const pool = bestAdmitted(corpora, first, limit + SPARE_ENTRIES);
   const wanted = [...new Set(pool.flatMap(({ id }) => (hasSource(id) ? [id, id - 1] : id)))];
   const entries = new Map<number, Ranked<Item>>(corpora.flatMap((corpus) => [...corpus.read(wanted)]));
   const best = pool.flatMap(({ id, hit: [hitId, score] }) => {
     const entry = entries.get(id);
     if (!entry) return [];
     // A word that begins alike finds an entry only if it is a form of the query's word.
-    const isSure = isFound(hitId) || scoreOf(meaning, hitId) > 0;
+    const isSure = isFound(hitId) || (near && scoreOf(near, hitId) > 0);
     if (!isSure && query.termsIn(`${entry.about}\n${entry.value}`).length === 0) return [];
     const gain = rerank({ query, shares, days }, entry, hasSource(id) ? entries.get(id - 1) : undefined);
-    return { item: entry.item, score: score + Math.max(gain, -MAX_LOSS * score) };
+    const matched = meaning ? tokenScore(meaning, hitId) : 0;
+    return { item: entry.item, score: score + matched + Math.max(gain, -MAX_LOSS * score) };
   });
   return { best: best.sort((a, b) => b.score - a.score).slice(0, limit), foundByWords: foundAny };
 }

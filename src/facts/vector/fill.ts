@@ -1,7 +1,8 @@
 import { unescaped } from "../../text/fold.js";
 import type { Corpus, Ranked } from "../ranking/corpus.js";
+import { toBytes } from "./embedding.js";
 import type { Model } from "./loaded.js";
-import { adoptModel, putVector, quantised } from "./stored.js";
+import { adoptModel, putVector } from "./stored.js";
 
 const BATCH = 16;
 /** A vector's cost follows its text's length, and a memory has far more text in passages than in facts. */
@@ -31,7 +32,7 @@ export async function fillVectors(
     after = Math.max(after, ...versions.keys());
     const made = new Map<number, Uint8Array>();
     for (const [id, entry] of entries)
-      made.set(id, quantised(await model.embed(textOf(entry).slice(0, MAX_LENGTH[table]))));
+      made.set(id, toBytes(await model.embed(textOf(entry).slice(0, MAX_LENGTH[table]))));
     database.writing(() => {
       adoptModel(corpus, model.id);
       for (const [id, vector] of made) {

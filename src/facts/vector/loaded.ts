@@ -1,11 +1,11 @@
 // The models that this process holds. Apart from their code, so that a process that used none closes without loading it.
+import type { Embedding } from "./embedding.js";
 import type { Nearness } from "./nearness.js";
 
 export interface Model {
   /** Vectors of different models cannot be compared. */
   id: string;
-  /** Of length 1. */
-  embed(text: string): Promise<Float32Array>;
+  embed(text: string): Promise<Embedding>;
   free(): Promise<void>;
 }
 

@@ -2,21 +2,18 @@
 import { asColonyMemoryError } from "../../errors.js";
 import type { Host } from "../open.js";
 import type { Corpus } from "../ranking/corpus.js";
-import type { Scores } from "../ranking/scores.js";
+import type { Meaning } from "../ranking/meaning-scores.js";
 import { modeOf, readChoice, wantsModel } from "./consent.js";
 
 /** How long an ordinary action spends on entries that lack a vector. */
 const CATCH_UP_MS = { facts: 10_000, passages: 2000 };
 const MAX_QUERY_LENGTH = 2000;
 
-/** How near each entry of a corpus is to one text. */
-export type NearnessTo = (corpus: Corpus) => Scores;
-
 /**
- * Gives new entries their vectors, and answers a `NearnessTo` for each text, or none if words must do.
+ * Gives new entries their vectors, and answers a way to learn each text's meaning, or none if words must do.
  * Facts are stored and found without the model, so its failure is only a warning.
  */
-export async function meaningsOf(host: Host, corpora: Corpus[], texts: string[] = []): Promise<NearnessTo[]> {
+export async function meaningsOf(host: Host, corpora: Corpus[], texts: string[] = []): Promise<(() => Meaning)[]> {
   const { settings, warn } = host;
   if (!wantsModel(settings)) return offer(host);
   const [{ withModel }, { fillVectors }] = await Promise.all([import("./model.js"), import("./fill.js")]);
@@ -28,7 +25,7 @@ export async function meaningsOf(host: Host, corpora: Corpus[], texts: string[] 
         if (left > 0) warn("VECTORS_PENDING", `${left} ${corpus.table} have no vector yet. ${advice}`);
       }
       const vectors = await Promise.all(texts.map((text) => model.embed(text.slice(0, MAX_QUERY_LENGTH))));
-      return vectors.map((vector) => (corpus) => nearness.of(corpus, vector, warn));
+      return vectors.map((vector) => () => nearness.of(corpora, vector, warn));
     });
   } catch (error) {
     warn("MODEL_UNAVAILABLE", `Recall goes by words alone. ${asColonyMemoryError(error).message}`);

@@ -1,14 +1,16 @@
-// The vectors in a database: a byte a dimension, sealed, and all from the one model that `meta` names.
+// The vectors in a database: sealed, and all from the one model that `meta` names.
 import type { Corpus } from "../ranking/corpus.js";
 import { readMeta, writeMeta } from "../schema.js";
 
 type Place = Pick<Corpus, "database" | "sealer">;
 
 const MODEL = "model";
+/** Raise it whenever `toBytes` or `embeddingOf` changes, so that all are made anew. */
+const FORMAT = 2;
 const binding = (id: number): string => `vector ${id}`;
 
 export function isFromModel({ database }: Place, modelId: string): boolean {
-  return readMeta(database, MODEL) === modelId;
+  return readMeta(database, MODEL) === `${FORMAT} ${modelId}`;
 }
 
 /** Drops the vectors of any other model. */
@@ -16,7 +18,7 @@ export function adoptModel(place: Place, modelId: string): void {
   if (isFromModel(place, modelId)) return;
   place.database.writing(() => {
     place.database.run("DELETE FROM vectors");
-    writeMeta(place.database, MODEL, modelId);
+    writeMeta(place.database, MODEL, `${FORMAT} ${modelId}`);
   });
 }
 
@@ -34,10 +36,4 @@ export function takeVector(place: Place, id: number): Buffer | null {
   if (!sealed) return null;
   place.database.run("DELETE FROM vectors WHERE id = ?", id);
   return openVector(place, id, sealed);
-}
-
-/** The scale is not kept, since a cosine ignores it. */
-export function quantised(vector: Float32Array): Uint8Array {
-  const largest = vector.reduce((most, part) => Math.max(most, Math.abs(part)), Number.MIN_VALUE);
-  return new Uint8Array(Int8Array.from(vector, (part) => Math.round((part / largest) * 127)).buffer);
 }

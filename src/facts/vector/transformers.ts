@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256Hex } from "../../crypto/hash.js";
 import type { ModelFiles } from "./bert/load.js";
+import { embeddingOf } from "./embedding.js";
 import type { Model } from "./loaded.js";
 
 /** What we use of the optional peer, whose own types are not installed. */
@@ -12,7 +13,8 @@ interface Transformers {
   pipeline(task: "feature-extraction", model: string, options: object): Promise<Extractor>;
 }
 interface Extractor {
-  (text: string, options: object): Promise<{ data: Float32Array }>;
+  (text: string, options: object): Promise<{ data: Float32Array; dims: number[] }>;
+  tokenizer: { tokenize(text: string, options: object): string[] };
   dispose(): Promise<void>;
 }
 
@@ -33,7 +35,11 @@ export async function loadWithTransformers({ folder, weights }: ModelFiles, obst
   });
   return {
     id: sha256Hex(readFileSync(join(folder, weights))),
-    embed: async (text) => (await extract(text.toWellFormed(), { pooling: "mean", normalize: true })).data,
+    async embed(text) {
+      const { data, dims } = await extract(text.toWellFormed(), { pooling: "none" });
+      const tokens = extract.tokenizer.tokenize(text.toWellFormed(), { add_special_tokens: true });
+      return embeddingOf(tokens.slice(0, dims[1]), data);
+    },
     free: () => extract.dispose(),
   };
 }

@@ -16,11 +16,11 @@ export async function bestFor<Item>(
   context: Context,
 ): Promise<Recalled<Item>[]> {
   if (text.trim() === "") return [];
-  const [nearness] = await meaningsOf(context, corpora, [text]);
+  const [meaning] = await meaningsOf(context, corpora, [text]);
   const { recall } = await import("../../facts/ranking/recall.js");
   const now = context.now();
   const today = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-  return recall(corpora, { text, today, limit, nearness });
+  return recall(corpora, { text, today, limit, meaning });
 }
 
 /** After facts were stored: in `full`, gives them their vectors. */

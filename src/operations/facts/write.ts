@@ -77,7 +77,7 @@ export default operation({
     const receipts = written.map(({ fact, outcome }, place) => {
       const { value: _, ...receipt } = show(fact);
       if (!compared[place]) return { ...receipt, outcome };
-      const similar = similarFacts(store, fact, meanings[place]?.(corpus));
+      const similar = similarFacts(store, fact, meanings[place]?.().whole);
       return { ...receipt, outcome, similar: similar.map(({ key, value }) => ({ key, value })) };
     });
     return args.items ? receipts : (receipts[0] ?? receipts);

@@ -44,13 +44,12 @@ export class Encoder {
     this.#spaces = { state: space(0), wide: space(1), mixed: space(2), scratch: space(3) };
   }
 
-  /** The mean of the tokens' final states, of length 1. Of too many tokens, the last and the first ones are read. */
-  encode(allTokens: number[]): Float32Array {
-    const { config, positions, maxTokens, inputNorm, layers } = this.layout;
+  /** A row of final state for each of at most `maxTokens` tokens. The next call overwrites it. */
+  encode(tokens: number[]): Float32Array {
+    const { config, positions, inputNorm, layers } = this.layout;
     const { hidden_size: width, intermediate_size: inner, num_attention_heads: heads } = config;
     const { project, attend, activate, addAndNormalise } = this.#kernel;
     const { state, wide, mixed, scratch } = this.#spaces;
-    const tokens = allTokens.toSpliced(maxTokens - 1, allTokens.length - maxTokens);
     const count = tokens.length;
     for (const [place, token] of tokens.entries()) this.#floats.set(this.#word(token), state / 4 + place * width);
     addAndNormalise(state, WEIGHTS + positions, count, width, WEIGHTS + inputNorm);
@@ -64,11 +63,7 @@ export class Encoder {
       project(wide, count, inner, WEIGHTS + layer.narrow, width, mixed, scratch);
       addAndNormalise(state, mixed, count, width, WEIGHTS + layer.narrowNorm);
     }
-    const sum = new Float32Array(width);
-    const states = this.#floats.subarray(state / 4, state / 4 + count * width);
-    for (let at = 0; at < states.length; at++) sum[at % width] = (sum[at % width] ?? 0) + (states[at] ?? 0);
-    const length = Math.hypot(...sum);
-    return sum.map((part) => part / length);
+    return this.#floats.subarray(state / 4, state / 4 + count * width);
   }
 
   #word(token: number): Float32Array {

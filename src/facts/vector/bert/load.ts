@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { Tokenizer } from "@huggingface/tokenizers";
 import { bestEffort, writePrivateFile } from "../../../local/private-file.js";
+import { embeddingOf } from "../embedding.js";
 import type { Model } from "../loaded.js";
 import { compiledKernel, Encoder } from "./encoder.js";
 import { type BertConfig, checkRunnable, type Layout, layOut } from "./layers.js";
@@ -41,7 +42,12 @@ export async function loadBert(files: ModelFiles, cachePath: string): Promise<Mo
   const encoder = new Encoder(kernel, layout, weights, descriptor);
   return {
     id,
-    embed: async (text) => encoder.encode(tokenizer.encode(text).ids),
+    async embed(text) {
+      const { tokens, ids } = tokenizer.encode(text);
+      // The last one closes the text, so it stays.
+      const fitting = <T>(all: T[]): T[] => all.toSpliced(layout.maxTokens - 1, all.length - layout.maxTokens);
+      return embeddingOf(fitting(tokens), encoder.encode(fitting(ids)));
+    },
     free: async () => closeSync(descriptor),
   };
 }
