@@ -1,12 +1,8 @@
 import { statSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
-import type Libsql from "libsql";
 import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
 import { bestEffort, createPrivateFile, makePrivateFolder } from "../local/private-file.js";
-import { loadDriver } from "./driver.js";
-
-/** libsql cuts a string at its first NUL, so users' text goes in only sealed or hashed. */
-export type Parameter = string | number | Buffer | null;
+import { Connection, type Parameter } from "./driver.js";
 
 /** How long to wait for a process that holds the file and shows no sign of work. Under Hermes's 30 seconds for a tool. */
 const BUSY_TIMEOUT_MS = 25_000;
@@ -24,7 +20,6 @@ const connections = new Map<string, Database>();
 
 /** One SQLite file. Transactions are synchronous, so all of a process's actions can share a connection. */
 export class Database {
-  readonly #statements = new Map<string, Libsql.Statement>();
   #lastSignOfWork = 0;
 
   static open(path: string): Database {
@@ -32,7 +27,7 @@ export class Database {
       const inode = ensureFile(path);
       const kept = connections.get(path);
       if (kept?.inode === inode) return kept;
-      const database = new Database(path, inode, new (loadDriver())(path, { timeout: BUSY_TIMEOUT_MS }));
+      const database = new Database(path, inode, new Connection(path, BUSY_TIMEOUT_MS));
       database.exec(PRAGMAS);
       if (connections.size >= MAX_KEPT_CONNECTIONS) connections.clear();
       connections.set(path, database);
@@ -45,7 +40,7 @@ export class Database {
   private constructor(
     readonly path: string,
     private readonly inode: bigint,
-    private readonly connection: Libsql.Database,
+    private readonly connection: Connection,
   ) {}
 
   exec(sql: string): void {
@@ -55,15 +50,15 @@ export class Database {
   /** How many rows changed. */
   run(sql: string, ...parameters: Parameter[]): number {
     this.#showWork();
-    return this.#guarded(() => this.#prepared(sql).run(parameters).changes);
+    return this.#guarded(() => this.connection.run(sql, parameters));
   }
 
   rows<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row[] {
-    return this.#guarded(() => this.#prepared(sql, true).all(parameters) as Row[]);
+    return this.#guarded(() => this.connection.rows(sql, parameters) as Row[]);
   }
 
   row<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row | undefined {
-    return this.#guarded(() => this.#prepared(sql, true).get(parameters) as Row | undefined);
+    return this.#guarded(() => this.connection.row(sql, parameters) as Row | undefined);
   }
 
   value<Value>(sql: string, ...parameters: Parameter[]): Value | undefined {
@@ -93,14 +88,6 @@ export class Database {
     }
   }
 
-  #prepared(sql: string, givesRows = false): Libsql.Statement {
-    const known = this.#statements.get(sql);
-    if (known) return known;
-    const statement = givesRows ? this.connection.prepare(sql).raw() : this.connection.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
-  }
-
   /** A long transaction may leave the file as it is until its end, so it moves the file's time for those who wait. */
   #showWork(): void {
     if (performance.now() - this.#lastSignOfWork < SIGN_OF_WORK_MS) return;
@@ -115,8 +102,7 @@ export class Database {
       try {
         return work();
       } catch (error) {
-        // A statement that failed may not have been reset.
-        this.#statements.clear();
+        this.connection.dropStatements();
         if (systemCode(error) !== "SQLITE_BUSY" || !changedSince(this.path, began)) throw explained(error, this.path);
       }
     }

@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, createHash, createHmac, hkdfSync, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, createHmac, hash, hkdfSync, randomBytes } from "node:crypto";
 import type { Address, Fact } from "./fact.js";
 
 const NONCE_BYTES = 12;
@@ -52,9 +52,9 @@ export class Sealer {
   hash(purpose: "slot" | "name" | "scope" | "source" | "claim" | "check", text: string): string {
     const [lastText, lastHash] = this.#lastHashes.get(purpose) ?? [];
     if (lastHash && lastText === text) return lastHash;
-    const hash = this.#mac(purpose, text).toString("base64url", 0, 16);
-    this.#lastHashes.set(purpose, [text, hash]);
-    return hash;
+    const keyed = this.#mac(purpose, text).toString("base64url", 0, 16);
+    this.#lastHashes.set(purpose, [text, keyed]);
+    return keyed;
   }
 
   /** 48 bits, which SQLite stores in six bytes. */
@@ -90,5 +90,5 @@ export function chosenKey({ key, value }: Pick<Fact, "key" | "value">): string |
 }
 
 function digest(text: string, digits: number): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, digits);
+  return hash("sha256", text).slice(0, digits);
 }

@@ -6,8 +6,7 @@ import type { Sealer } from "./sealer.js";
 /** A term's low bits come from all of it and the rest from its first letters, so its kin lie in one range. */
 const KIN = 2 ** 20;
 const STEM_START = new RegExp(`^\\D{${SHARED_LETTERS}}(?=\\D*$)`);
-/** Counted in terms, since one entry may hold a few or thousands. */
-const MAX_PENDING_TERMS = 500_000;
+const MAX_PENDING_PAIRS = 2_000_000;
 const TERMS_AT_ONCE = 5000;
 const PAIRS = "SELECT CAST(term.key AS INTEGER), id.value FROM json_each(?) term, json_each(term.value) id";
 
@@ -21,11 +20,8 @@ export interface Entry {
 
 /** Which entries hold which terms and tags, each known only by a keyed hash. */
 export class WordIndex {
-  readonly #byWord = new Map<string, number[]>();
-  /** Terms by id. */
-  readonly #added = new Map<number, number[]>();
-  readonly #removed = new Map<number, number[]>();
-  #pendingTerms = 0;
+  readonly #added = new Pending((word) => this.#numbersOfWord(word));
+  readonly #removed = new Pending((word) => this.#numbersOfWord(word));
   #batching = false;
 
   constructor(
@@ -44,7 +40,8 @@ export class WordIndex {
         return result;
       } finally {
         this.#batching = false;
-        this.#dropPending();
+        this.#added.clear();
+        this.#removed.clear();
       }
     });
   }
@@ -55,14 +52,14 @@ export class WordIndex {
 
   /** Without the entry as it was indexed, this reads the whole index. */
   remove(id: number, entry: Entry | null): void {
-    if (this.#added.delete(id)) return;
+    if (this.#added.ids.has(id)) this.#flush();
     if (entry) this.#queue(this.#removed, id, entry);
     else this.#sweep([id]);
   }
 
   /** Whether the index has all of an entry. */
   holds(id: number, entry: Entry): boolean {
-    const numbers = this.#numbersOf(entry);
+    const numbers = [...new Set([...this.#tagsOf(entry), ...wordsIn(entry).flatMap((word) => this.#numbersOfWord(word))])];
     const sql = "SELECT count(*) FROM postings WHERE id = ? AND term IN (SELECT value FROM json_each(?))";
     return this.database.value(sql, id, JSON.stringify(numbers)) === numbers.length;
   }
@@ -86,43 +83,27 @@ export class WordIndex {
     return JSON.parse(this.database.value<string>(sql, ...parameters) ?? "[]");
   }
 
-  #queue(pending: Map<number, number[]>, id: number, entry: Entry): void {
+  #queue(pending: Pending, id: number, entry: Entry): void {
     this.writing(() => {
-      const numbers = this.#numbersOf(entry);
-      pending.set(id, numbers);
-      this.#pendingTerms += numbers.length;
-      if (this.#pendingTerms >= MAX_PENDING_TERMS) this.#flush();
+      pending.note(id, wordsIn(entry), this.#tagsOf(entry));
+      if (pending.isFull) this.#flush();
     });
   }
 
   #flush(): void {
-    const expected = [...this.#removed.values()].reduce((total, numbers) => total + numbers.length, 0);
     const removed = this.#runByTerm(`DELETE FROM postings WHERE (term, id) IN (${PAIRS})`, this.#removed);
     // Another Node's Unicode tables may have given other terms, which must not stay behind.
-    if (removed !== expected) this.#sweep([...this.#removed.keys()]);
+    if (removed !== this.#removed.count) this.#sweep([...this.#removed.ids]);
     this.#runByTerm(`INSERT OR IGNORE INTO postings ${PAIRS}`, this.#added);
-    this.#dropPending();
-  }
-
-  #dropPending(): void {
     this.#removed.clear();
     this.#added.clear();
-    this.#pendingTerms = 0;
   }
 
-  #runByTerm(sql: string, termsById: Map<number, number[]>): number {
-    const idsByTerm = new Map<number, number[]>();
-    for (const [id, numbers] of termsById) {
-      for (const number of numbers) {
-        const ids = idsByTerm.get(number);
-        if (ids) ids.push(id);
-        else idsByTerm.set(number, [id]);
-      }
-    }
+  #runByTerm(sql: string, { idsByTerm }: Pending): number {
     const sorted = [...idsByTerm].sort(([left], [right]) => left - right);
     let changes = 0;
     for (let start = 0; start < sorted.length; start += TERMS_AT_ONCE) {
-      const members = sorted.slice(start, start + TERMS_AT_ONCE).map(([number, ids]) => `"${number}":[${ids}]`);
+      const members = sorted.slice(start, start + TERMS_AT_ONCE).map(([number, ids]) => `"${number}":${JSON.stringify(ids)}`);
       changes += this.database.run(sql, `{${members}}`);
     }
     return changes;
@@ -132,26 +113,64 @@ export class WordIndex {
     this.database.run("DELETE FROM postings WHERE id IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
   }
 
-  #numbersOf({ value, about, tags = [] }: Entry): number[] {
-    const numbers = new Set(tags.map((tag) => this.sealer.number("tag", tag)));
-    for (const word of wordsOf(`${about}\n${value}`))
-      for (const number of this.#numbersOfWord(word)) numbers.add(number);
-    return [...numbers];
+  #tagsOf({ tags = [] }: Entry): number[] {
+    return tags.map((tag) => this.sealer.number("tag", tag));
   }
 
   #numbersOfWord(word: string): number[] {
-    let numbers = this.#byWord.get(word);
-    if (!numbers) {
-      numbers = termsOfWord(word).map((term) => this.#number(term));
-      if (this.#byWord.size >= MAX_REMEMBERED_WORDS) this.#byWord.clear();
-      this.#byWord.set(word, numbers);
-    }
-    return numbers;
+    return termsOfWord(word).map((term) => this.#number(term));
   }
 
   #number(term: string): number {
     const own = this.sealer.number("term", term);
     const start = STEM_START.exec(term)?.[0];
     return start ? Math.floor(this.sealer.number("family", start) / KIN) * KIN + (Math.abs(own) % KIN) : own;
+  }
+}
+
+const wordsIn = ({ about, value }: Entry): string[] => wordsOf(`${about}\n${value}`);
+
+/** Pairs of a term and an id that wait to be added, or removed. */
+class Pending {
+  readonly idsByTerm = new Map<number, number[]>();
+  readonly ids = new Set<number>();
+  count = 0;
+  /** The lists of its terms, so that a word is stemmed and hashed once. */
+  readonly #listsByWord = new Map<string, number[][]>();
+
+  constructor(private readonly numbersOf: (word: string) => number[]) {}
+
+  note(id: number, words: string[], tags: number[]): void {
+    this.ids.add(id);
+    for (const tag of tags) this.#append(this.#listOf(tag), id);
+    for (const word of words) {
+      let lists = this.#listsByWord.get(word);
+      if (!lists) {
+        lists = this.numbersOf(word).map((number) => this.#listOf(number));
+        this.#listsByWord.set(word, lists);
+      }
+      for (const list of lists) this.#append(list, id);
+    }
+  }
+
+  get isFull(): boolean {
+    return this.count >= MAX_PENDING_PAIRS || this.#listsByWord.size >= MAX_REMEMBERED_WORDS;
+  }
+
+  clear(): void {
+    for (const known of [this.idsByTerm, this.ids, this.#listsByWord]) known.clear();
+    this.count = 0;
+  }
+
+  #listOf(number: number): number[] {
+    const list = this.idsByTerm.get(number) ?? [];
+    this.idsByTerm.set(number, list);
+    return list;
+  }
+
+  #append(list: number[], id: number): void {
+    if (list.length > 0 && list[list.length - 1] === id) return;
+    list.push(id);
+    this.count++;
   }
 }

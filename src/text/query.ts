@@ -1,6 +1,6 @@
 import { IRREGULAR_FORMS, SIGN_OF_ENGLISH, SIGN_OF_OTHER_LANGUAGE } from "./english.js";
 import { ESCAPE_START, foldText, NOT_ASCII, unescaped } from "./fold.js";
-import { areForms, SHARED_LETTERS } from "./stems.js";
+import { alternateForms, areForms, SHARED_LETTERS } from "./stems.js";
 import { MAX_REMEMBERED_WORDS, queryTerms, termsOfWord, wordsOf } from "./terms.js";
 
 /** A longer piece of text seldom comes again. */
@@ -22,6 +22,8 @@ export function idf(holding: number, total: number): number {
 /** Finds a query's words in a text. `search` and recall both match by it. */
 export class Query {
   readonly terms: string[];
+  /** Forms whose stem differs, each with the term that it stands for. */
+  readonly alternates = new Map<string, string>();
   /** Matches in every text that has a term. One with an escape or beyond ASCII may, once it is folded. */
   protected readonly mayMatch: RegExp;
   readonly #words: Map<string, string>;
@@ -36,7 +38,8 @@ export class Query {
   constructor(readonly text: string) {
     this.#words = queryTerms(text);
     this.terms = [...this.#words.keys()];
-    const beginnings = this.terms.map(patternFor);
+    for (const [term, word] of this.#words) for (const form of alternateForms(word)) this.alternates.set(form, term);
+    const beginnings = [...this.terms.map(patternFor), ...[...this.alternates.keys()].map(literal)];
     this.#beginnings = new RegExp(beginnings.join("|"), "i");
     this.mayMatch = new RegExp([...beginnings, NOT_ASCII.source, ESCAPE_START.source].join("|"), "i");
     this.#pieces = new RegExp(`(?<![^ \\n])[^ \\n]*?(?:${this.mayMatch.source})[^ \\n]*`, "gi");
@@ -61,9 +64,12 @@ export class Query {
   /** Only in the forms that an index knows, which takes no other language's stemmer. */
   occurrencesIn(text: string): Occurrence[] {
     const found: Occurrence[] = [];
-    wordsOf(text).forEach((word, place) => {
-      if (this.mayMatch.test(word)) for (const term of this.#own(word)) found.push({ term, place });
-    });
+    let place = 0;
+    for (const piece of text.split(/\s+/)) {
+      const words = this.mayMatch.test(piece) ? this.#wordsIn(piece) : [];
+      for (const [step, word] of words.entries()) for (const term of this.#own(word)) found.push({ term, place: place + step });
+      place += words.length || 1;
+    }
     return found;
   }
 
@@ -72,9 +78,8 @@ export class Query {
     const key = `${Number(amidEnglish)}${piece}`;
     const known = this.#termsByPiece.get(key);
     if (known) return known;
-    const words = this.#beginnings.test(foldText(unescaped(piece))) ? wordsOf(piece) : [];
     const held = new Set<string>();
-    for (const word of words) {
+    for (const word of this.#wordsIn(piece)) {
       const mayMatch = HAN.test(word) ? this.#words.has(word) : this.mayMatch.test(word);
       if (mayMatch) for (const term of this.#match(word, amidEnglish)) held.add(term);
     }
@@ -85,6 +90,11 @@ export class Query {
     return terms;
   }
 
+  /** None if the piece cannot have a term. */
+  #wordsIn(piece: string): string[] {
+    return this.#beginnings.test(foldText(unescaped(piece))) ? wordsOf(piece) : [];
+  }
+
   #own(word: string): string[] {
     return termsOfWord(word).filter((term) => this.#words.has(term));
   }
@@ -93,6 +103,8 @@ export class Query {
     const own = this.#own(word);
     if (own.length > 0) return own;
     const folded = foldText(word);
+    const alternate = this.alternates.get(folded);
+    if (alternate) return [alternate];
     const alike = this.#byBeginning.get(folded.slice(0, SHARED_LETTERS)) ?? [];
     return alike.filter((term) => areForms(this.#words.get(term) ?? term, folded, amidEnglish));
   }

@@ -42,6 +42,25 @@ const BY_SCRIPT: [letters: RegExp, Stemmer][] = [
 const westSlavic: Stemmer = (word) => word.replace(/(?:ami|ach|ech|owi|iem|i?[aeu]|[eo]m|o[uw]|[ioy])$/, "");
 const LATIN: Stemmer[] = [westSlavic, german, spanish, french, italian, swedish, finnish, hungarian, turkish];
 
+/** Endings, folded, whose stem changes with the case: Praha and Praze, Polska and Polsce, Київ and Києві. */
+const ALTERNATIONS = `ha:ze ga:ze ga:dze ka:ce cha:se cha:sze ra:rze ta:cie t:cie da:dzie d:dzie ec:ci ec:ce ek:ku en:ni
+  nki:ngissa nki:ngin га:зі ка:ці ів:ові ів:ова ів:єві ів:єва ец:ца ец:цу ок:ка ок:ке`
+  .split(/\s+/)
+  .map((pair) => pair.split(":"));
+/** What must stand before such an ending. */
+const SHORTEST_BEGINNING = { latin: 3, cyrillic: 2 };
+
+/** The forms that a folded word may have, and no stemmer leads to it. Most are no words at all, and find nothing. */
+export function alternateForms(word: string): string[] {
+  const shortest = SHORTEST_BEGINNING[NOT_ASCII.test(word) ? "cyrillic" : "latin"];
+  return ALTERNATIONS.flatMap((endings) =>
+    endings.flatMap((ending, side) => {
+      const beginning = word.slice(0, -ending.length);
+      return word.endsWith(ending) && beginning.length >= shortest ? beginning + endings[1 - side] : [];
+    }),
+  );
+}
+
 /** The stem, folded. Latin letters are taken for English. Hebrew gives one for each way to read its first letters. */
 export function stemsOf(word: string): string[] {
   const folded = foldText(word);

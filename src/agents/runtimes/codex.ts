@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { loadDriver } from "../../facts/driver.js";
+import { Connection } from "../../facts/driver.js";
 import type { Layout } from "../../files/layout.js";
 import { isTemplate } from "../../files/templates.js";
 import type { JsonObject } from "../../format/json.js";
@@ -78,8 +78,8 @@ function layoutIn(home: string): Layout {
 
 /** Codex makes both databases at its first start, and keeps its jobs there even while it has learnt nothing. */
 function holdsNoMemory(path: string): boolean {
-  const database = bestEffort(() => new (loadDriver())(`${pathToFileURL(path).href}?mode=ro`));
-  const rows = bestEffort(() => database?.prepare("SELECT 1 FROM stage1_outputs LIMIT 1").all());
+  const database = bestEffort(() => new Connection(`${pathToFileURL(path).href}?mode=ro`));
+  const rows = bestEffort(() => database?.rows("SELECT 1 FROM stage1_outputs LIMIT 1"));
   database?.close();
   return rows?.length === 0;
 }

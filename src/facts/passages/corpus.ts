@@ -4,13 +4,13 @@ import { dayIn, wordsForDay } from "../../text/days.js";
 import type { Passage } from "../../text/passages.js";
 import { TERMS_VERSION } from "../../text/terms.js";
 import type { Database } from "../database.js";
-import type { Corpus, Ranked } from "../ranking/corpus.js";
+import type { Corpus, Ranked, Size } from "../ranking/corpus.js";
 import { META, POSTINGS, readMeta, VECTORS, writeMeta } from "../schema.js";
 import type { Sealer } from "../sealer.js";
 import { WordIndex } from "../word-index.js";
 
 /** Raise it whenever these tables or `passagesOf` change. */
-const VERSION = 1;
+const VERSION = 2;
 const RULES = "rules";
 const SNAPSHOT = "snapshot";
 /** `name` and `content` are keyed hashes. */
@@ -20,6 +20,8 @@ const TABLES = [
   VECTORS,
   "TABLE documents (number INTEGER PRIMARY KEY, name TEXT NOT NULL, content TEXT NOT NULL, passages INTEGER NOT NULL)",
   "TABLE passages (id INTEGER PRIMARY KEY, sealed BLOB NOT NULL)",
+  // So that counting them reads a few pages, and not all.
+  "INDEX passages_by_id ON passages (id)",
 ];
 
 export interface FilePassage extends Passage {
@@ -62,7 +64,7 @@ export class PassageCorpus implements Corpus<FilePassage> {
     throw new ColonyMemoryError("INTEGRITY_FAILED", `The index ${JSON.stringify(this.database.path)} is damaged.`);
   }
 
-  size(): { entries: number; sources: number } {
+  size(): Size {
     const [entries = 0, sources = 0] =
       this.database.row<number[]>("SELECT total(passages), count(*) FROM documents") ?? [];
     if (entries !== this.database.value("SELECT count(*) FROM passages")) this.mend();

@@ -13,6 +13,12 @@ export interface Ranked<Item> extends Entry {
   day?: string | undefined;
 }
 
+export interface Size {
+  entries: number;
+  /** An entry without a source counts as one. */
+  sources: number;
+}
+
 /** What recall searches: the facts, or the passages of a snapshot. No two have an id in common. */
 export interface Corpus<Item = unknown> {
   database: Database;
@@ -20,8 +26,7 @@ export interface Corpus<Item = unknown> {
   index: WordIndex;
   /** Has the columns `id` and `sealed`. */
   table: "facts" | "passages";
-  /** An entry without a source counts as one. */
-  size(): { entries: number; sources: number };
+  size(): Size;
   /** Those of `ids` that may be shown, in order, each with the id to show in its place. */
   admit(ids: number[]): [place: number, id: number, bytes: number][];
   /** In the order of `ids`, without those that are not there. */

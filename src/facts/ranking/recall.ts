@@ -48,7 +48,7 @@ function ranked<Item>(corpora: Corpus<Item>[], question: Question) {
   const { text, today, limit } = question;
   const days = daysNamed(text, today);
   const query = new Query([text, ...days].join(" "));
-  const { scores, isFound, foundAny, shares } = wordScores(corpora, query.terms);
+  const { scores, isFound, foundAny, shares } = wordScores(corpora, query);
   const meaning = question.meaning?.();
   const near = meaning && meaningScores(meaning.whole);
   const first = near ? sum([{ ids: scores.ids, values: scores.values.map((value) => WORD_WEIGHT * value) }, near]) : scores;

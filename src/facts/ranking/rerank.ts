@@ -43,13 +43,13 @@ export function rerank(
     if (!last || last.term === term || place - last.place > PHRASE_GAP) return;
     together.set(term, Math.min(shareOf(term), shareOf(last.term)));
   });
-  const asked = before?.value.includes("?") ? query.occurrencesIn(before.value.slice(0, MAX_READ_LENGTH)) : [];
+  const shareIn = (text: string): number => total([...new Set(query.occurrencesIn(text).map(({ term }) => term))].map(shareOf));
   const signs: Record<keyof typeof WEIGHTS, number> = {
     subject: Number(entry.subject !== undefined && query.occurrencesIn(entry.subject).length > 0),
     day: Number(days.some((day) => entry.day?.startsWith(day))),
     time: Number(ASKS_WHEN.test(query.text) && TELLS_WHEN.test(value)),
     phrase: total([...together.values()]),
-    answer: total([...new Set(asked.map(({ term }) => term))].map(shareOf)),
+    answer: before?.value.includes("?") ? shareIn(before.value.slice(0, MAX_READ_LENGTH)) : 0,
     question: Number(value.trimEnd().endsWith("?")),
   };
   return total(Object.entries(signs).map(([name, sign]) => sign * WEIGHTS[name as keyof typeof WEIGHTS]));

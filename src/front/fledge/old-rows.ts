@@ -1,7 +1,7 @@
 import { chmodSync, copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
-import { loadDriver } from "../../facts/driver.js";
+import { Connection } from "../../facts/driver.js";
 import { GLOBAL_SCOPE, KEY_PATTERN } from "../../facts/fact.js";
 import { type ForgottenTest, forgottenTest } from "../../facts/forgotten.js";
 import { readMeta, writeMeta } from "../../facts/schema.js";
@@ -98,14 +98,14 @@ function readRows(path: string, address: string, cacheDir: string): { rows: OldR
 }
 
 function rowsIn(path: string, address: string): OldRow[] {
-  const database = new (loadDriver())(path);
+  const database = new Connection(path);
   try {
     // Other plugins share this file, and before fledge's second migration a row had no owner.
     const owned = "SELECT 1 FROM pragma_table_info('memories') WHERE name = 'user_address'";
-    if (database.prepare(owned).all().length === 0) return [];
+    if (database.rows(owned).length === 0) return [];
     const columns = ["key", "value", "created_at", "updated_at", "expires_at"].map((name) => `CAST(${name} AS TEXT)`);
     const sql = `SELECT ${columns.join()} FROM memories WHERE user_address = ? ORDER BY updated_at, rowid`;
-    return database.prepare(sql).raw().all([address]) as OldRow[];
+    return database.rows(sql, [address]) as OldRow[];
   } finally {
     database.close();
   }
