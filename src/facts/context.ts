@@ -14,6 +14,9 @@ const SHORTEST_ENTRY = '\n- 2000-01-01 k: "v"'.length;
 /** What could pass for the frame, begin a line, or hide or reorder text. JSON has escaped the other control codes. */
 const UNSAFE = /<(?=[\s/]*[a-z|!?])|[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\uff1c]|\udb40[\udc00-\udc7f]/gi;
 
+/** A condition on `facts f`: the scope in its parameter has another fact of that key. */
+const IS_OVERRIDDEN = "EXISTS (SELECT 1 FROM facts own WHERE own.name = f.name AND own.scope = ? AND own.id != f.id)";
+
 export type Section = [title: string, facts: Fact[]];
 
 /** What is in force in a scope, in the order of its claim on the space. `matches` are the best for the query. */
@@ -21,12 +24,12 @@ export function contextSections(store: FactStore, scope: string, matches: Fact[]
   const ranks = new Map(matches.map(({ key }, rank) => [key, rank]));
   const rankOf = ({ key }: Fact): number => ranks.get(key) ?? matches.length;
   const ofKind = (kind: "preference" | "lesson"): Fact[] => {
-    const newest = [...new Set([scope, GLOBAL_SCOPE])].flatMap((name) => {
+    const inForce = [...new Set([scope, GLOBAL_SCOPE])].flatMap((name) => {
       const { sql, parameters } = conditionOf(store, { kind, scope: name });
-      const clause = `WHERE f.kind != 'fact' AND ${sql} ORDER BY updated_at DESC, id DESC LIMIT ?`;
-      return store.readable(store.select(clause, ...parameters, Math.ceil(maxBytes / SHORTEST_ENTRY)));
+      const clause = `WHERE f.kind != 'fact' AND ${sql} AND NOT ${IS_OVERRIDDEN} ORDER BY updated_at DESC, id DESC LIMIT ?`;
+      const limit = Math.ceil(maxBytes / SHORTEST_ENTRY);
+      return store.readable(store.select(clause, ...parameters, store.sealer.hash("scope", scope), limit));
     });
-    const inForce = newest.filter((fact) => fact.scope === scope || !findRow(store, { key: fact.key, scope }));
     return [...inForce, ...matches.filter((fact) => fact.kind === kind)].sort((a, b) => rankOf(a) - rankOf(b));
   };
   return store.database.reading(() => {

@@ -10,7 +10,14 @@ export type Parameter = string | number | Buffer | null;
 type Handle<Kind extends "connection" | "statement" | "rows"> = { readonly kind: Kind };
 
 interface Driver {
-  databaseOpen(path: string, token: "", cipher: "aes256cbc", key: "", timeoutMs: number, remoteKey: ""): Handle<"connection">;
+  databaseOpen(
+    path: string,
+    token: "",
+    cipher: "aes256cbc",
+    key: "",
+    timeoutMs: number,
+    remoteKey: "",
+  ): Handle<"connection">;
   databaseInTransaction(connection: Handle<"connection">): boolean;
   databaseExecSync(this: Handle<"connection">, sql: string): void;
   databasePrepareSync(this: Handle<"connection">, sql: string): Handle<"statement">;

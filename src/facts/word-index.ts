@@ -59,7 +59,9 @@ export class WordIndex {
 
   /** Whether the index has all of an entry. */
   holds(id: number, entry: Entry): boolean {
-    const numbers = [...new Set([...this.#tagsOf(entry), ...wordsIn(entry).flatMap((word) => this.#numbersOfWord(word))])];
+    const numbers = [
+      ...new Set([...this.#tagsOf(entry), ...wordsIn(entry).flatMap((word) => this.#numbersOfWord(word))]),
+    ];
     const sql = "SELECT count(*) FROM postings WHERE id = ? AND term IN (SELECT value FROM json_each(?))";
     return this.database.value(sql, id, JSON.stringify(numbers)) === numbers.length;
   }
@@ -103,7 +105,9 @@ export class WordIndex {
     const sorted = [...idsByTerm].sort(([left], [right]) => left - right);
     let changes = 0;
     for (let start = 0; start < sorted.length; start += TERMS_AT_ONCE) {
-      const members = sorted.slice(start, start + TERMS_AT_ONCE).map(([number, ids]) => `"${number}":${JSON.stringify(ids)}`);
+      const members = sorted
+        .slice(start, start + TERMS_AT_ONCE)
+        .map(([number, ids]) => `"${number}":${JSON.stringify(ids)}`);
       changes += this.database.run(sql, `{${members}}`);
     }
     return changes;

@@ -5,13 +5,16 @@ import { checkSize, spend } from "./budget.js";
 import { candidateAt, candidatesSaying, hasCandidates, putCandidate, removeCandidate } from "./candidates.js";
 import { DEFAULT_TTL_HOURS, type Fact, GLOBAL_SCOPE, HOUR_MS, isShared } from "./fact.js";
 import { zeroFreeSpace } from "./free-space.js";
-import { readMeta, SYNC_ROUND } from "./schema.js";
+import { SYNC_ROUND } from "./schema.js";
 import { addressId, chosenKey, derivedKey } from "./sealer.js";
 import type { FactStore, Row } from "./store.js";
-import { raiseTombstone, tombstoneAt } from "./tombstones.js";
+import { raiseTombstone } from "./tombstones.js";
 
 /** So many facts at once move enough rows that the next forget would be slow to clear up after them. */
 const BULK = 2000;
+/** Whether a slot has a fact, its tombstone's stamp, and the round. */
+const BEFORE_WRITE = `SELECT EXISTS (SELECT 1 FROM facts WHERE slot = ?1), (SELECT stamp FROM tombstones WHERE slot = ?1),
+  coalesce((SELECT CAST(value AS INTEGER) FROM meta WHERE name = ?2), 0)`;
 
 /** A fact to be. Times are for one that comes from elsewhere with its own. */
 export interface Draft extends Pick<Fact, "value">, Partial<Omit<Fact, "value" | "stamp" | "place" | "round">> {
@@ -49,9 +52,12 @@ export function writingMany<T>(store: FactStore, count: number, work: () => T): 
 /** One fact of any tier, outside the budget. Call it while writing. */
 export function writeFact(store: FactStore, draft: Draft, place = 0): Written {
   const slot = store.slotOf(addressOf(draft));
-  const old = store.at(slot);
+  // One statement, since most of a statement's time goes to calling it, and most keys are new.
+  const [exists, tombstone, round] = store.database.row<[number, number, number]>(BEFORE_WRITE, slot, SYNC_ROUND) ?? [];
+  const old = exists ? store.at(slot) : undefined;
   const fact = factOf(store, draft, old, place);
-  fact.stamp = Math.max(fact.stamp, tombstoneAt(store, slot) + 1);
+  fact.round = round;
+  fact.stamp = Math.max(fact.stamp, (tombstone ?? 0) + 1);
   if (old) leaveTier(store, old, fact);
   store.put(fact, old, slot);
   return { fact, outcome: outcomeOf(old, fact) };
@@ -106,7 +112,6 @@ function factOf(store: FactStore, draft: Draft, old: Row | undefined, place: num
     expiresAt: tier === "ephemeral" ? expiryOf(draft, updatedAt) : undefined,
     stamp: Math.max(updatedAt, (old?.stamp ?? 0) + 1),
     place,
-    round: Number(readMeta(store.database, SYNC_ROUND) ?? 0),
     anchor: draft.anchor ?? same?.anchor,
     extra: draft.extra,
   };

@@ -61,6 +61,18 @@ export class LabelStore implements SnapshotStore {
     return this.#reading((store) => store.list(options));
   }
 
+  /** Differs whenever the newest snapshot does, and mostly needs no pack. Null if there is no snapshot. */
+  version(): Promise<string | null> {
+    return this.#reading(async (store) => {
+      const { reading, newest } = await this.#session.history();
+      if (reading.file && !hasV1Files(reading.listing))
+        return newest === undefined ? null : sha256Hex(reading.file.content);
+      const info = await store.latest();
+      // A purge changes a snapshot and keeps its id.
+      return info && `${info.snapshot_id} ${info.plaintext_sha256}`;
+    });
+  }
+
   latest(): Promise<Info | null> {
     return this.#reading((store) => store.latest());
   }

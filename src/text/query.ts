@@ -67,7 +67,8 @@ export class Query {
     let place = 0;
     for (const piece of text.split(/\s+/)) {
       const words = this.mayMatch.test(piece) ? this.#wordsIn(piece) : [];
-      for (const [step, word] of words.entries()) for (const term of this.#own(word)) found.push({ term, place: place + step });
+      for (const [step, word] of words.entries())
+        for (const term of this.#own(word)) found.push({ term, place: place + step });
       place += words.length || 1;
     }
     return found;

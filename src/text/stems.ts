@@ -43,10 +43,11 @@ const westSlavic: Stemmer = (word) => word.replace(/(?:ami|ach|ech|owi|iem|i?[ae
 const LATIN: Stemmer[] = [westSlavic, german, spanish, french, italian, swedish, finnish, hungarian, turkish];
 
 /** Endings, folded, whose stem changes with the case: Praha and Praze, Polska and Polsce, Київ and Києві. */
-const ALTERNATIONS = `ha:ze ga:ze ga:dze ka:ce cha:se cha:sze ra:rze ta:cie t:cie da:dzie d:dzie ec:ci ec:ce ek:ku en:ni
+const ALTERNATIONS =
+  `ha:ze hy:ze hu:ze ga:ze ga:dze ka:ce cha:se cha:sze ra:rze ta:cie t:cie da:dzie d:dzie ec:ci ec:ce ek:ku en:ni
   nki:ngissa nki:ngin га:зі ка:ці ів:ові ів:ова ів:єві ів:єва ец:ца ец:цу ок:ка ок:ке`
-  .split(/\s+/)
-  .map((pair) => pair.split(":"));
+    .split(/\s+/)
+    .map((pair) => pair.split(":"));
 /** What must stand before such an ending. */
 const SHORTEST_BEGINNING = { latin: 3, cyrillic: 2 };
 

@@ -4,7 +4,7 @@ import { foldText, NOT_ASCII, normalised, unescaped } from "./fold.js";
 import { stemsOf } from "./stems.js";
 
 /** Raise this whenever `wordsOf` or `termsOfWord` answers differently, so that stored indexes are rebuilt. */
-export const TERMS_VERSION = 2;
+export const TERMS_VERSION = 3;
 
 export const MAX_REMEMBERED_WORDS = 100_000;
 /** V8 does not copy a longer word, which so keeps the whole text that it was cut from in memory. */
@@ -16,7 +16,7 @@ const MAX_NAME_LENGTH = 100;
 /** A version, time, date or address, whose parts mean something only in their order. */
 const JOINED_NUMBER = "\\d{1,20}(?:[.:/-]\\d{1,20}){1,7}";
 /** Also the letters before such a number, as in v20.19, and names such as C++ and C#. */
-const SPECIAL = `${JOINED_NUMBER}|[A-Za-z]{1,20}(?:(?=\\d{1,20}[.:]\\d)|\\+\\+(?!\\w))|[A-Za-z]#(?!\\w)`;
+const SPECIAL = `${JOINED_NUMBER}|[A-Za-z]{1,20}(?:(?=\\d{1,20}[.:]\\d)|\\+\\+(?![A-Za-z_]))|[A-Za-z]#(?![A-Za-z_]|\\d{3})`;
 const ASCII_WORDS = new RegExp(`${SPECIAL}|[A-Za-z0-9]+`, "g");
 const BETWEEN_PARTS = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])/;
 const HASH = /^(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,}$/i;
@@ -89,7 +89,10 @@ function partsOf(word: string): string[] {
   }
   if (word.endsWith("++")) return word.length > "c++".length ? [word.slice(0, -2)] : [];
   const parts = word.split(BETWEEN_PARTS);
-  return parts.length === 1 || parts.length > MAX_PARTS ? [] : parts.filter((part) => part.length > 1);
+  if (parts.length === 1 || parts.length > MAX_PARTS) return [];
+  // Digits and a lone capital may belong to the part beside them: OAuth2Client has OAuth and OAuth2.
+  const joined = word.match(/(?:[A-Z]+[a-z]*|[a-z]+)\d*/g)?.flatMap((part) => [part, part.replace(/\d+$/, "")]) ?? [];
+  return [...new Set([...parts, ...joined])].filter((part) => part.length > 1 && part !== word);
 }
 
 /** A name from a program also finds its other spellings, such as max_retry_count. "GitHub" does not find "hub". */

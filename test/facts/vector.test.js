@@ -17,7 +17,11 @@ import { folderOf } from "../support/folders.js";
 const TOPICS = [/cat|pet/, /car|vehicle/, /./];
 const model = {
   id: "topics",
-  embed: async (text) => embeddingOf(["word"], Float32Array.from(TOPICS, (topic) => topic === TOPICS.find((one) => one.test(text)))),
+  embed: async (text) =>
+    embeddingOf(
+      ["word"],
+      Float32Array.from(TOPICS, (topic) => topic === TOPICS.find((one) => one.test(text))),
+    ),
 };
 
 async function withVectors() {

@@ -26,6 +26,11 @@ const TEXTS = {
   de: "in den Häusern",
   ar: "ذهب إلى المدرسة",
   he: "גר בירושלים",
+  cs: "bydlí v Praze",
+  plLocative: "mieszka w Polsce",
+  uk: "живе у Києві",
+  digits: "new OAuth2Client(S3Bucket)",
+  standard: "needs C++17",
   en: "the plane left",
 };
 const FINDS = {
@@ -38,7 +43,7 @@ const FINDS = {
   "9fceb02": "hash",
   "9FCEB02D0AE5": "hash",
   "9fceb03": "",
-  "C++": "cpp",
+  "C++": "cpp standard",
   "c#": "csharp",
   C: "c",
   20.19: "node",
@@ -50,6 +55,12 @@ const FINDS = {
   Haus: "de",
   مدرسة: "ar",
   ירושלים: "he",
+  Praha: "cs",
+  Polska: "plLocative",
+  Київ: "uk",
+  oauth: "digits",
+  oauth2: "digits",
+  s3: "digits",
   plan: "",
 };
 

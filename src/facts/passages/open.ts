@@ -1,13 +1,11 @@
 import { ColonyMemoryError, hasCode, quote, systemCode } from "../../errors.js";
 import { bestEffort } from "../../local/private-file.js";
-import type { Info, Repository, SnapshotStore } from "../../repository/store.js";
+import type { LabelStore } from "../../repository/label.js";
+import type { Repository } from "../../repository/store.js";
 import { Database } from "../database.js";
 import type { Sealer } from "../sealer.js";
 import { PassageCorpus } from "./corpus.js";
 import { allPassagesPaths, dropPassages, passagesPath } from "./location.js";
-
-/** A purge changes a snapshot and keeps its id. */
-const versionOf = (info: Info): string => JSON.stringify([info.snapshot_id, info.plaintext_sha256]);
 
 /** The indexes that this machine has, as they stand. A damaged one waits for the next recall. */
 export function indexedPassages(cacheDir: string, sealer: Sealer): PassageCorpus[] {
@@ -19,36 +17,35 @@ export function indexedPassages(cacheDir: string, sealer: Sealer): PassageCorpus
 /** Gives `use` the passages of a label's newest snapshot, or none if it has no snapshot. */
 export async function withPassages<T>(
   repository: Repository,
-  snapshots: SnapshotStore,
+  snapshots: LabelStore,
   sealer: Sealer,
   use: (corpus: PassageCorpus | undefined) => Promise<T>,
 ): Promise<T> {
   const { cacheDir, vault, warn, progress } = repository;
   const { label } = snapshots;
   const open = (): PassageCorpus => new PassageCorpus(Database.open(passagesPath(cacheDir, label, vault.id)), sealer);
-  let newest: Info | null;
+  let version: string | null;
   try {
-    newest = await snapshots.latest();
+    version = await snapshots.version();
   } catch (error) {
     if (!(error instanceof ColonyMemoryError && error.retryable && bestEffort(() => open().isAt()))) throw error;
     warn(error.code, `The passages are from the snapshot that this machine saw last. ${error.message}`);
     return use(open());
   }
-  if (!newest) {
+  if (!version) {
     dropPassages(cacheDir, label);
     warn("NO_MATCH", `Label ${quote(label)} has no snapshot, so only facts were searched.`);
     return use(undefined);
   }
-  const version = versionOf(newest);
   const attempt = async (): Promise<T> => {
     const corpus = open();
     if (!corpus.isAt(version)) {
-      const [{ follow }, { info, documents }] = await Promise.all([
+      const [{ follow }, { documents }] = await Promise.all([
         import("./follow.js"),
         snapshots.read(undefined, { verify: true }),
       ]);
       progress("Indexing the files");
-      follow(corpus, versionOf(info), documents);
+      follow(corpus, version, documents);
     }
     return use(corpus);
   };

@@ -51,7 +51,9 @@ function ranked<Item>(corpora: Corpus<Item>[], question: Question) {
   const { scores, isFound, foundAny, shares } = wordScores(corpora, query);
   const meaning = question.meaning?.();
   const near = meaning && meaningScores(meaning.whole);
-  const first = near ? sum([{ ids: scores.ids, values: scores.values.map((value) => WORD_WEIGHT * value) }, near]) : scores;
+  const first = near
+    ? sum([{ ids: scores.ids, values: scores.values.map((value) => WORD_WEIGHT * value) }, near])
+    : scores;
   const pool = bestAdmitted(corpora, first, limit + SPARE_ENTRIES);
   const wanted = [...new Set(pool.flatMap(({ id }) => (hasSource(id) ? [id, id - 1] : id)))];
   const entries = new Map<number, Ranked<Item>>(corpora.flatMap((corpus) => [...corpus.read(wanted)]));

@@ -43,7 +43,8 @@ export function rerank(
     if (!last || last.term === term || place - last.place > PHRASE_GAP) return;
     together.set(term, Math.min(shareOf(term), shareOf(last.term)));
   });
-  const shareIn = (text: string): number => total([...new Set(query.occurrencesIn(text).map(({ term }) => term))].map(shareOf));
+  const shareIn = (text: string): number =>
+    total([...new Set(query.occurrencesIn(text).map(({ term }) => term))].map(shareOf));
   const signs: Record<keyof typeof WEIGHTS, number> = {
     subject: Number(entry.subject !== undefined && query.occurrencesIn(entry.subject).length > 0),
     day: Number(days.some((day) => entry.day?.startsWith(day))),

@@ -57,7 +57,8 @@ export function tokenMatches(query: Embedding, entry: Embedding): number[] {
     let fewest = query.vector.length / 2;
     for (let held = 0; held < entry.signs.length; held += size) {
       let differing = 0;
-      for (let at = 0; at < size; at++) differing += bitsSet((query.signs[asked + at] ?? 0) ^ (entry.signs[held + at] ?? 0));
+      for (let at = 0; at < size; at++)
+        differing += bitsSet((query.signs[asked + at] ?? 0) ^ (entry.signs[held + at] ?? 0));
       if (differing < fewest) fewest = differing;
     }
     matches.push(1 - (2 * fewest) / query.vector.length);
@@ -75,7 +76,9 @@ function bitsSet(word: number): number {
 /** The vector's width, the signs, and the vector. */
 export function toBytes({ vector, signs }: Embedding): Buffer {
   const parts = [Int32Array.of(vector.length), signs, vector];
-  return Buffer.concat(parts.map(({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength)));
+  return Buffer.concat(
+    parts.map(({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength)),
+  );
 }
 
 /** `bytes` must begin at a multiple of 4. */
