@@ -1,6 +1,7 @@
 // A restore from the vault itself, into memory, compared with the folder.
 import type { Source } from "../config/sources.js";
 import { ColonyMemoryError, quote } from "../errors.js";
+import { changesBetween } from "../format/documents.js";
 import { openStore } from "../repository/open.js";
 import type { Repository } from "../repository/store.js";
 import { readFolder } from "../sync/folder.js";
@@ -37,8 +38,9 @@ async function compare(repository: Repository, source: Source, ownPaths: string[
   const { memory, layout } = await readFolder(folderOf(source), { cacheDir: repository.cacheDir, ownPaths });
   const store = openStore(repository, source.label);
   const stored = (await store.latest()) && (await store.read(undefined, { verify: true, uncached: true })).documents;
+  const { added, modified } = changesBetween(stored ?? new Map(), memory.documents);
   return {
-    lacking: [...memory.documents].filter(([name, document]) => stored?.get(name) !== document).map(([name]) => name),
+    lacking: [...added, ...modified],
     unplaced: [...(stored?.keys() ?? [])].filter((name) => layout.pathOf(name) === undefined),
   };
 }

@@ -1,3 +1,4 @@
+import type { Text } from "../format/text.js";
 import { isTemplate } from "./templates.js";
 
 /**
@@ -11,7 +12,7 @@ export interface Layout {
   /** Undefined for a name that has no place here. It stays in the vault, and does not count as deleted. */
   pathOf(name: string): string | undefined;
   /** Whether the runtime wrote the file, and nobody has touched it since. It then counts as no file. */
-  isTemplate(name: string, document: string): boolean;
+  isTemplate(name: string, text: Text): boolean;
   /** The most characters that the runtime allows. Only files of Hermes's entries have a cap. */
   capOf(name: string): number | undefined;
   /** Writes a file while the runtime cannot. */

@@ -1,5 +1,6 @@
 // The files that a runtime writes at its first start. They are not memory until somebody edits them.
 import { sha256Hex } from "../crypto/hash.js";
+import type { Text } from "../format/text.js";
 
 /** By base name: the start of the SHA-256 of the trimmed text, with Unix line endings. */
 const TEMPLATES = new Map([
@@ -28,11 +29,13 @@ const SCRATCH = "phase2_workspace_diff.md";
 const OPENCLAW_SEEDS = ["AGENTS.md", "BOOTSTRAP.md", "HEARTBEAT.md", "IDENTITY.md", "SOUL.md", "TOOLS.md", "USER.md"];
 
 /** Certain: nothing is lost if the file is overwritten. */
-export function isTemplate(name: string, document: string): boolean {
+export function isTemplate(name: string, text: Text | string): boolean {
   const baseName = name.slice(name.lastIndexOf("/") + 1);
   if (baseName === SCRATCH) return true;
   const hashes = TEMPLATES.get(baseName);
-  if (!hashes || document.length > LARGEST_TEMPLATE) return false;
+  if (!hashes) return false;
+  const document = text.toString();
+  if (document.length > LARGEST_TEMPLATE) return false;
   return hashes.includes(sha256Hex(document.replaceAll("\r\n", "\n").trim()).slice(0, 32));
 }
 

@@ -85,3 +85,6 @@ export class Text {
 
 /** The text of a file, if it was read before under this stamp. */
 export type KnownText = (name: string, stamp: string) => Text | undefined;
+
+/** Undefined stands for a document that is absent. */
+export const sameText = (left: Text | undefined, right: Text | undefined): boolean => left?.equals(right) ?? !right;

@@ -1,5 +1,6 @@
 // A merge sees one file in three versions. It misses a line that a later snapshot moved elsewhere, or reworded.
 import type { Documents } from "../format/documents.js";
+import { Text } from "../format/text.js";
 import { linesOf } from "../text/lines.js";
 import { kindOf } from "../text/merge/file.js";
 import { saysSomething } from "../text/merge/regions.js";
@@ -20,8 +21,11 @@ export class Offspring {
   readonly #brought = new Set<string>();
   /** Lines by which later snapshots replaced them with much the same words. */
   readonly #rewordings = new Set<string>();
+  /** Only these files can hold any of them. */
+  readonly #changed = new Set<string | null>();
 
   add(step: Step, undone: boolean): void {
+    for (const { to } of step.changes) this.#changed.add(to);
     if (undone) this.#noteBrought(step.changes);
     else for (const change of step.changes) this.#noteRewordings(change);
     this.#credits.apply(undone ? UNDONE : LATER, traceOf(step));
@@ -31,13 +35,14 @@ export class Offspring {
    * Takes the moved lines out of `merged`, which the merge made of `newest`, where a file is notes or records.
    * Returns the files in which a line or its rewording stays.
    */
-  removeFrom(merged: Map<string, string>, newest: Documents, wanted: (name: string) => boolean): string[] {
+  removeFrom(merged: Map<string, Text>, newest: Documents, wanted: (name: string) => boolean): string[] {
     const stays: string[] = [];
-    for (const [name, document] of merged) {
-      if (!wanted(name)) continue;
+    for (const [name, text] of merged) {
+      if (!this.#changed.has(name) || !wanted(name)) continue;
+      const document = text.toString();
       const surplus = this.#surplus(name, plainText(newest.get(name)), plainText(document));
       const kept = ["prose", "records"].includes(kindOf(name, [document])) ? without(surplus, document) : document;
-      merged.set(name, kept);
+      merged.set(name, new Text(kept));
       if (surplus.size > 0 || this.#holdsRewording(plainText(kept))) stays.push(name);
     }
     return stays;

@@ -25,11 +25,24 @@ export async function* stepsOf(walk: AsyncIterable<Visit>, progress?: Progress):
   for await (const visit of walk) {
     progress?.(`Reading snapshot ${++count}`);
     const { snapshot_id, side } = visit.info;
-    const merged = aside && !side ? changesOf(joined(aside, visit)) : undefined;
-    yield { ...visit, parent, changes: changesOf(visit), merged };
+    yield stepOf(visit, parent, side ? undefined : aside);
     parent = snapshot_id;
     aside = side && joined(aside, visit);
   }
+}
+
+/** The changes are worked out when they are asked for, as those of the first snapshot are the whole memory. */
+function stepOf(visit: Visit, parent: string | undefined, aside: Difference | undefined): Step {
+  let changes: TextChange[] | undefined;
+  return {
+    ...visit,
+    parent,
+    merged: aside && changesOf(joined(aside, visit)),
+    get changes() {
+      changes ??= changesOf(visit);
+      return changes;
+    },
+  };
 }
 
 /** Shows `visit` each step of a label's history, up to the id `until` if given, and returns the last. */

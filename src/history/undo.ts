@@ -1,6 +1,7 @@
 // Takes some snapshots' changes out of the newest memory, and keeps all that came after them.
-import type { Documents } from "../format/documents.js";
+import { type Documents, documentsOf, textsOf } from "../format/documents.js";
 import { byCodePoint } from "../format/json.js";
+import { Text } from "../format/text.js";
 import type { Visit } from "../repository/store.js";
 import { type Difference, joined } from "../repository/walk.js";
 import { bytesInBinaryForm } from "../text/binary-form.js";
@@ -88,20 +89,21 @@ export class Undo {
 
   /** `newest` is the memory of the last step, and `given` is that or a folder's copy of it. */
   from(given: Documents, newest: Documents, wanted: (name: string) => boolean): Reversal {
-    const documents = new Map(given);
+    const texts = new Map(textsOf(given));
+    const documents = documentsOf(texts);
     const conflicts = new Map<string, string>();
     const deeds = this.#deeds.filter((deed) => namesOf(deed).some(wanted)).reverse();
     for (const deed of deeds) {
       const { document, clean } = this.#without(deed, documents.get(deed.name));
-      if (document === undefined) documents.delete(deed.name);
-      else documents.set(deed.name, document);
+      if (document === undefined) texts.delete(deed.name);
+      else texts.set(deed.name, new Text(document));
       if (!clean) conflicts.set(deed.name, deed.parent);
     }
     const parent = deeds.at(-1)?.parent ?? "";
     const touched = new Set(deeds.map(({ name }) => name));
-    const stays = this.#offspring.removeFrom(documents, newest, (name) => touched.has(name) || wanted(name));
+    const stays = this.#offspring.removeFrom(texts, newest, (name) => touched.has(name) || wanted(name));
     for (const name of stays) if (!conflicts.has(name)) conflicts.set(name, parent);
-    renameBack(deeds, documents, conflicts);
+    renameBack(deeds, texts, conflicts);
 
     const revived = new Map<string, string[]>();
     for (const { from, parent } of deeds) {
@@ -127,7 +129,7 @@ export class Undo {
 const namesOf = ({ name, from, to }: Deed): string[] => [name, from ?? name, to ?? name];
 
 /** Newest first. A file that was renamed again later keeps that later name. */
-function renameBack(deeds: Deed[], documents: Map<string, string>, conflicts: Map<string, string>): void {
+function renameBack(deeds: Deed[], documents: Map<string, Text>, conflicts: Map<string, string>): void {
   const places = new Map<string, string>();
   for (const { name, from, to, parent } of deeds) {
     const place = places.get(name) ?? name;

@@ -1,7 +1,7 @@
 // The vault's half of a sync: where the label stands, and one commit that stores a plan.
 import { hasCode, quote, type Warn } from "../errors.js";
 import type { Attributes, FileAttributes } from "../format/attributes.js";
-import { checkDocuments } from "../format/documents.js";
+import { checkDocuments, textsOf } from "../format/documents.js";
 import type { LabelStore } from "../repository/label.js";
 import type { EarlierVersion, Head, Position } from "../repository/store.js";
 import { quoteSome } from "../text/quote-some.js";
@@ -119,11 +119,12 @@ function pinReason(names: string[]): string {
 function attributesOf({ files }: NewSnapshot, { head, folder }: Commit): Attributes {
   const theirs = head.snapshot;
   const attributes = new Map([...(theirs?.attributes ?? [])].filter(([name]) => !theirs?.documents.has(name)));
-  for (const [name, document] of files.documents) {
+  const stored = textsOf(theirs?.documents ?? new Map());
+  for (const [name, text] of files.texts) {
     const [here, there] = [folder.attributes.get(name), theirs?.attributes?.get(name)];
     let file: FileAttributes | undefined = { ...(here ?? there), mtime: undefined };
-    if (document === theirs?.documents.get(name)) file = there;
-    else if (document === folder.onDisk.documents.get(name)) file = here;
+    if (text.equals(stored.get(name))) file = there;
+    else if (text.equals(folder.onDisk.texts.get(name))) file = here;
     attributes.set(name, { ...file, mode: modeFor(file?.mode, files.executable.has(name)) });
   }
   return attributes;

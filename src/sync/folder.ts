@@ -9,9 +9,10 @@ import { covers, type LeftOut } from "../files/left-out.js";
 import { nameProblem, segmentsOf } from "../files/names.js";
 import { realLocation } from "../files/paths.js";
 import { readFiles } from "../files/read-files.js";
-import { type FoundFile, type Scan, scanFolder } from "../files/scan.js";
+import { type Scan, scanFolder } from "../files/scan.js";
 import type { Attributes, FileAttributes } from "../format/attributes.js";
-import { checkDocuments } from "../format/documents.js";
+import { checkDocuments, documentsOf, textsOf } from "../format/documents.js";
+import type { Text } from "../format/text.js";
 import { type Files, filesOf, without } from "./files.js";
 import type { SyncSource } from "./source.js";
 
@@ -44,21 +45,22 @@ export interface FolderOptions {
 export async function readFolder(source: SyncSource, options: FolderOptions, known?: Folder): Promise<Folder> {
   const { layout = PLAIN_LAYOUT } = source;
   const scan = scanOf(source, layout, options);
-  const knownDocument = ({ name: path, stamp }: FoundFile): string | undefined =>
-    sameStamp(stamp, known?.stamps.get(path)) ? known?.onDisk.documents.get(layout.nameOf(path)) : undefined;
-  const read = await readFiles(
-    scan.files.filter((file) => knownDocument(file) === undefined),
-    options,
-  );
-  const [documents, attributes] = [new Map<string, string>(), new Map<string, FileAttributes>()];
+  const read = await readFiles(scan.files, {
+    ...options,
+    known: (path, stamp) =>
+      sameStamp(stamp, known?.stamps.get(path)) ? known?.onDisk.texts.get(layout.nameOf(path)) : undefined,
+  });
+  const found = textsOf(read.documents);
+  const [texts, attributes] = [new Map<string, Text>(), new Map<string, FileAttributes>()];
   const templates: string[] = [];
   for (const file of scan.files) {
-    const [name, document] = [layout.nameOf(file.name), read.documents.get(file.name) ?? knownDocument(file)];
-    if (document === undefined) continue;
-    documents.set(name, document);
+    const [name, text] = [layout.nameOf(file.name), found.get(file.name)];
+    if (!text) continue;
+    texts.set(name, text);
     attributes.set(name, file.attributes);
-    if (layout.isTemplate(name, document)) templates.push(name);
+    if (layout.isTemplate(name, text)) templates.push(name);
   }
+  const documents = documentsOf(texts);
   checkDocuments(documents);
   const onDisk = filesOf({ documents, attributes });
   const leftOut = [...scan.leftOut, ...read.leftOut];

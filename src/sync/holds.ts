@@ -1,4 +1,5 @@
 // A wipe must not spread: which absences count as deletions.
+import { sameText } from "../format/text.js";
 import { likelyRenames } from "../text/merge/renames.js";
 import { type Files, namesIn, overlaid } from "./files.js";
 import type { Folder } from "./folder.js";
@@ -25,7 +26,7 @@ export function heldInVault(state: State, theirs: Files, folder: Folder): string
   const { base, heldThere } = state;
   if (!base) return [];
   const deleted = namesIn(base).filter((name) => !theirs.documents.has(name) && folder.handles(name));
-  const isAsItWas = (name: string): boolean => folder.memory.documents.get(name) === base.documents.get(name);
+  const isAsItWas = (name: string): boolean => sameText(folder.memory.texts.get(name), base.texts.get(name));
   return toHold(deleted, { before: base, after: theirs, folder }, heldThere).filter(isAsItWas);
 }
 

@@ -1,8 +1,19 @@
 // What one sync stores and writes. A plan is a value: making it changes nothing.
 import { isFirstRun } from "../files/templates.js";
+import { textsOf } from "../format/documents.js";
 import { type Conflict, mergeDocuments } from "../text/merge/documents.js";
 import { changer, mapThree } from "../text/merge/regions.js";
-import { differing, type Files, losesText, NO_FILES, namesIn, overlaid, sameFile, without } from "./files.js";
+import {
+  differing,
+  type Files,
+  filesWith,
+  losesText,
+  NO_FILES,
+  namesIn,
+  overlaid,
+  sameFile,
+  without,
+} from "./files.js";
 import type { Folder } from "./folder.js";
 import { heldInVault } from "./holds.js";
 import { lastSeen, mapFiles, type State, type Version } from "./state.js";
@@ -73,8 +84,7 @@ export function planSync(given: State, folder: Folder, vault: Vaulted, acceptLos
     ours,
   );
   // Once the base is pruned, this folder may hold the last copy of what the other side deleted.
-  const isLastCopy = (name: string): boolean => losesText(present.documents.get(name), incoming.documents.get(name));
-  const lastCopies = vault.hasBase ? [] : writes.filter(isLastCopy);
+  const lastCopies = vault.hasBase ? [] : writes.filter((name) => losesText(present, incoming, name));
   const steps = [...earlier, final];
   return {
     state,
@@ -108,10 +118,10 @@ function mergeFiles(base: Files | undefined, ours: Files, theirs: Files, { layou
       files?.documents.has(name) ? files.executable.has(name) : undefined,
     );
     const changed = changer(bits);
-    return documents.has(name) && (changed === "both" ? true : bits[changed] === true);
+    return changed === "both" || bits[changed] === true;
   };
-  const executable = new Set([...ours.executable, ...theirs.executable].filter(isExecutable));
-  return { files: { documents, executable }, conflicts };
+  const executable = [...ours.executable, ...theirs.executable].filter(isExecutable);
+  return { files: filesWith(textsOf(documents), executable), conflicts };
 }
 
 function namesToWrite(state: State, { onDisk, memory }: Folder, merged: Files): string[] {

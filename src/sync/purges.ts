@@ -1,13 +1,14 @@
 // A purge reaches what this machine keeps for sync, and through it the folder.
 import { rmSync } from "node:fs";
 import { sha256Hex } from "../crypto/hash.js";
-import type { Documents } from "../format/documents.js";
+import { type Documents, textsOf } from "../format/documents.js";
 import { originOf } from "../format/origin.js";
 import { findPurged, type Purge } from "../format/purges.js";
 import { type LocalPurge, Redactor } from "../format/redact.js";
+import { Text } from "../format/text.js";
 import type { Head, Repository } from "../repository/store.js";
 import { bytesInBinaryForm } from "../text/binary-form.js";
-import { type Files, namesIn, withDocuments, without } from "./files.js";
+import { type Files, filesWith, namesIn, without } from "./files.js";
 import { statusPath } from "./source.js";
 import { mapFiles, type State } from "./state.js";
 import { eachStateFile } from "./state-file.js";
@@ -78,7 +79,9 @@ function withoutText(state: State, text: string | undefined): State {
   if (text === undefined) return state;
   const redactor = new Redactor({ text });
   const redact = (source: string): string => redactor.text(source);
-  const redacted = mapFiles(state, (files) => withDocuments(files, (redactor.content(files) ?? files).documents));
+  const redacted = mapFiles(state, (files) =>
+    filesWith(textsOf((redactor.content(files) ?? files).documents), files.executable),
+  );
   return {
     ...redacted,
     waiting: redacted.waiting.map(({ message, origin, ...version }) => ({
@@ -123,14 +126,14 @@ function withoutErased(state: State): State {
     return document.replace(LINE, (line) => (lines.has(hashOf(state, line)) ? "" : line));
   };
   const { waiting, incoming } = mapFiles(state, (files) => {
-    const documents = new Map(files.documents);
-    for (const [name, document] of files.documents) {
+    const texts = new Map(files.texts);
+    for (const [name, text] of files.texts) {
       const lines = erased.get(hashOf(state, name));
-      const remains = lines && remainsOf(document, lines);
-      if (remains) documents.set(name, remains);
-      else if (lines) documents.delete(name);
+      const remains = lines && remainsOf(text.toString(), lines);
+      if (remains) texts.set(name, new Text(remains));
+      else if (lines) texts.delete(name);
     }
-    return withDocuments(files, documents);
+    return filesWith(texts, files.executable);
   });
   return { ...state, waiting, incoming };
 }

@@ -77,7 +77,7 @@ export class SyncRun {
     const asked = this.#store.head({ cached, forWrite });
     const readHere = async (): Promise<[Folder, State | undefined]> => {
       const folder = await this.#read();
-      return [folder, await this.#file.load(folder.onDisk.documents)];
+      return [folder, await this.#file.load(folder.onDisk)];
     };
     // The vault's failure counts only once the folder is read, and can be kept.
     const [, early] = await whileWaiting(

@@ -7,10 +7,10 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import type { Cipher } from "../crypto/age.js";
 import { randomHex } from "../crypto/hash.js";
 import { fileError } from "../errors.js";
-import type { Documents } from "../format/documents.js";
 import { bestEffort, writePrivateFile } from "../local/private-file.js";
 import type { Repository } from "../repository/store.js";
-import { type Change, changed, changesFrom, type Files, inParts, lengthOf, NO_FILES, overlaid } from "./files.js";
+import { type Change, changed, changesInParts, changesWithin } from "./changes.js";
+import { type Files, NO_FILES, overlaid } from "./files.js";
 import { Journal } from "./journal.js";
 import { inTurn, type SyncSource, sourceKey, statesFolder } from "./source.js";
 import { lastSeen, newState, type State, type Version } from "./state.js";
@@ -68,7 +68,7 @@ export class StateFile {
   ) {}
 
   /** A new state if there is none. Undefined if it is damaged, or for another secret. It shares texts with `similar`. */
-  async load(similar?: Documents): Promise<State | undefined> {
+  async load(similar?: Files): Promise<State | undefined> {
     if (!existsSync(join(this.folder, STATE))) return newState();
     try {
       const { value, encrypted } = await this.#read<Stored>(STATE);
@@ -103,14 +103,14 @@ export class StateFile {
     const journal = `journal-${randomHex(6)}`;
     const newest = state.incoming ?? lastSeen(state);
     let copy = erase ? undefined : this.#copy;
-    if (!copy || lengthOf(changesFrom(copy.files, newest)) > MAX_DRIFT) {
-      copy = { parts: await this.#writeParts(changesFrom(NO_FILES, newest)), files: newest };
+    if (!copy || !changesWithin(MAX_DRIFT, copy.files, newest)) {
+      copy = { parts: await this.#writeParts(NO_FILES, newest), files: newest };
     }
     let newer = copy.files;
     const older = async (files: Files): Promise<Changes> => {
-      const changes = changesFrom(newer, files);
+      const changes = changesWithin(MAX_DRIFT, newer, files) ?? (await this.#writeParts(newer, files));
       newer = files;
-      return lengthOf(changes) > MAX_DRIFT ? this.#writeParts(changes) : changes;
+      return changes;
     };
     const incoming = state.incoming && (await older(state.incoming));
     const waiting: Stored["waiting"] = [];
@@ -130,9 +130,9 @@ export class StateFile {
     return new Journal(join(this.folder, journal));
   }
 
-  async #writeParts(changes: Change[]): Promise<string[]> {
+  async #writeParts(before: Files, after: Files): Promise<string[]> {
     const names: string[] = [];
-    for (const part of inParts(changes)) {
+    for (const part of changesInParts(before, after)) {
       const name = `part-${randomHex(6)}`;
       await this.#write(name, part);
       names.push(name);

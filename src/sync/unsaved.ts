@@ -11,7 +11,7 @@ import { stateFileOf } from "./state-file.js";
 /** The files that changed since the folder last agreed with the vault. It makes no request. */
 export async function unsavedNames(repository: Repository, source: SyncSource, ownPaths?: string[]): Promise<string[]> {
   const folder = await readFolder(source, { cacheDir: repository.cacheDir, ownPaths });
-  const loaded = await stateFileOf(repository, source).load(folder.onDisk.documents);
+  const loaded = await stateFileOf(repository, source).load(folder.onDisk);
   const state = afterWriting(loaded ?? newState(), folder);
   return differing(state.base ?? NO_FILES, ourSide(state, folder, false).ours).sort(byCodePoint);
 }

@@ -15,7 +15,7 @@ export function withVersion(state: State, files: Files, circumstances: Circumsta
   const [last, previous] = [state.waiting.at(-1), lastSeen(state)];
   const changed = differing(previous, files);
   if (changed.length === 0) return state;
-  const isLost = (name: string): boolean => losesText(previous.documents.get(name), files.documents.get(name));
+  const isLost = (name: string): boolean => losesText(previous, files, name);
   const earlier = last ? state.waiting.with(-1, { ...last, fleeting: changed.some(isLost) }) : [];
   return { ...state, waiting: [...earlier, { ...circumstances, files, token: randomHex(6) }] };
 }
@@ -47,7 +47,7 @@ function weightOf(base: Files, versions: Version[]): number {
   let total = 0;
   for (const [index, { files }] of versions.entries()) {
     for (const name of differing(versions[index - 1]?.files ?? base, files)) {
-      total += files.documents.get(name)?.length ?? 0;
+      total += files.texts.get(name)?.size ?? 0;
     }
   }
   return total;

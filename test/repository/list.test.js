@@ -32,7 +32,7 @@ test("a listing and a walk tell each snapshot's names and changes, across new ba
   }
   const visited = [];
   for await (const { documents, before, after, afterGap } of on(vault).walk()) {
-    assert.deepEqual(documents, stored[visited.length].documents);
+    assert.deepEqual(new Map(documents), stored[visited.length].documents);
     assert.equal(after.has("same"), visited.length === 0, "what did not change is not shown again");
     assert.equal(afterGap, [1, 3, 7].includes(visited.length));
     visited.push(changesBetween(before, after));

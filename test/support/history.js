@@ -1,3 +1,4 @@
+import { documentsOf } from "../../src/format/documents.ts";
 import { stepsOf } from "../../src/history/steps.ts";
 import { advanceTo } from "../../src/repository/walk.ts";
 import { MemoryVault, machine, run } from "./memory-vault.js";
@@ -5,11 +6,12 @@ import { MemoryVault, machine, run } from "./memory-vault.js";
 /** The steps of a history that no vault holds. Each version is files by name, and its id is its number. */
 export function stepsThrough(versions, infoOf = () => ({})) {
   async function* walk() {
-    const documents = new Map();
+    const texts = new Map();
+    const documents = documentsOf(texts);
     let number = 0;
     for (const version of versions) {
       const info = { snapshot_id: number, ...infoOf(number++) };
-      yield { info, documents, afterGap: false, ...advanceTo(documents, new Map(Object.entries(version))) };
+      yield { info, documents, afterGap: false, ...advanceTo(texts, new Map(Object.entries(version))) };
     }
   }
   return stepsOf(walk());

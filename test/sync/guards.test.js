@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs, { rmSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { test } from "node:test";
-import { NO_FILES } from "../../src/sync/files.ts";
+import { filesOf } from "../../src/sync/files.ts";
 import { newState } from "../../src/sync/state.ts";
 import { thinned, withVersion } from "../../src/sync/waiting.ts";
 import { interrupted } from "../support/memory-vault.js";
@@ -85,7 +85,7 @@ test("a merged file of Hermes's warns when it is over the cap", async () => {
 
 test("the waiting versions are thinned and bounded, and one whose text was wiped is spared", () => {
   const add = (state, text, index) => {
-    const files = { ...NO_FILES, documents: new Map([["a.md", text]]) };
+    const files = filesOf({ documents: new Map([["a.md", text]]) });
     const next = withVersion(state, files, { at: new Date(index * 60_000).toISOString() });
     return { ...next, waiting: thinned(next) };
   };

@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { ownPathsOf } from "../../config/settings.js";
 import type { Source } from "../../config/sources.js";
 import { hasCode, invalidArguments, quote } from "../../errors.js";
-import { changesBetween } from "../../format/documents.js";
+import { changesBetween, documentsOf, textsOf } from "../../format/documents.js";
 import { planRevert, type RevertPlan } from "../../history/revert.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
 import type { LabelStore } from "../../repository/label.js";
@@ -130,7 +130,7 @@ async function revertInVault(store: LabelStore, args: Arguments, folder: Folder 
 /** The folder's own files are undone, so its unsaved edits stay, and running it again finishes the job. */
 async function revertInFolder(folder: Folder, plan: RevertPlan, { dry_run }: Arguments, { warn }: Context) {
   const reversal = plan.appliedTo(folder.memory.documents);
-  const documents = new Map([...reversal.documents].filter(([name]) => folder.handles(name)));
+  const documents = documentsOf(new Map([...textsOf(reversal.documents)].filter(([name]) => folder.handles(name))));
   const changes = changesBetween(folder.memory.documents, documents);
   const conflicts = reversal.conflicts.filter(({ name }) => folder.handles(name));
   if (dry_run) return { changes, conflicts };

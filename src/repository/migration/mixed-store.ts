@@ -1,5 +1,6 @@
 import { hasCode, invalidArguments, quote } from "../../errors.js";
 import type { Redaction } from "../../format/redact.js";
+import type { Text } from "../../format/text.js";
 import { expired, type Retention } from "../retention.js";
 import {
   type BackupRequest,
@@ -59,10 +60,10 @@ export class MixedStore extends V2Store {
   override async *walk(): AsyncGenerator<Visit> {
     await this.session.history();
     const { view, newer, passed } = await this.#unmigrated();
-    const documents = new Map<string, string>();
-    yield* walkV1(view, passed, documents);
-    yield* super.walk(documents);
-    yield* walkV1(view, newer, documents);
+    const texts = new Map<string, Text>();
+    yield* walkV1(view, passed, texts);
+    yield* super.walk(texts);
+    yield* walkV1(view, newer, texts);
   }
 
   override async summary(): Promise<LabelSummary> {

@@ -1,5 +1,6 @@
 import { hasCode } from "../../errors.js";
-import { type Changes, changesBetween, type Documents } from "../../format/documents.js";
+import { type Changes, changesBetween, type Documents, documentsOf } from "../../format/documents.js";
+import type { Text } from "../../format/text.js";
 import type { Manifest } from "../../format/v1/manifest.js";
 import { type Listed, type ListOptions, passOver, type Snapshot, type Visit } from "../store.js";
 import { advanceTo } from "../walk.js";
@@ -17,13 +18,13 @@ export async function listV1(
   );
   const readable = fetched.flatMap(({ id, manifest }) => (manifest ? [{ id, manifest }] : []));
   const listed: Listed[] = [];
-  const documentsOf = rememberingLast(async (id) => (await restorable(view, id))?.documents);
+  const documentsAt = rememberingLast(async (id) => (await restorable(view, id))?.documents);
   for (const [index, { id, manifest }] of readable.slice(0, limit).entries()) {
     const previous = readable[index + 1];
     const entry: Listed = { ...view.info(id, manifest), changes: statedChanges(manifest, previous?.manifest) };
     const isCounted = lines?.ids.has(id);
     if (isCounted || (exact && !entry.changes)) {
-      const [after, before] = [await documentsOf(id), previous ? await documentsOf(previous.id) : new Map()];
+      const [after, before] = [await documentsAt(id), previous ? await documentsAt(previous.id) : new Map()];
       if (before && after) entry.changes ??= changesBetween(before, after);
       if (before && after && isCounted) entry.lines = lines?.count(before, after);
     }
@@ -32,8 +33,8 @@ export async function listV1(
   return listed;
 }
 
-/** `ids` is newest first; the walk is oldest first, and moves `documents` on. */
-export async function* walkV1(view: V1View, ids: string[], documents: Map<string, string>): AsyncGenerator<Visit> {
+/** `ids` is newest first; the walk is oldest first, and moves `texts` on. */
+export async function* walkV1(view: V1View, ids: string[], texts: Map<string, Text>): AsyncGenerator<Visit> {
   const AT_ONCE = 4;
   let previous: string | undefined;
   const oldestFirst = ids.toReversed();
@@ -44,7 +45,7 @@ export async function* walkV1(view: V1View, ids: string[], documents: Map<string
       // The Python library names no parent, and then nothing tells.
       const parent = (await view.manifest(id))?.parent;
       const afterGap = typeof parent === "string" && parent !== previous;
-      yield { info: snapshot.info, documents, afterGap, ...advanceTo(documents, snapshot.documents) };
+      yield { info: snapshot.info, documents: documentsOf(texts), afterGap, ...advanceTo(texts, snapshot.documents) };
       previous = id;
     }
   }

@@ -2,7 +2,7 @@ import { changesBetween, documentsOf } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
 import type { Text } from "../../format/text.js";
 import { type Listed, type ListOptions, passOver, type Visit } from "../store.js";
-import { advance } from "../walk.js";
+import { advance, type Difference } from "../walk.js";
 import type { ChainStep, History } from "./history.js";
 
 /** Past this many names in all, an entry's `doc_names` is made only when it is read. */
@@ -15,15 +15,10 @@ export async function listV2(history: History, { limit = Infinity, lines }: List
   const flips: string[][] = [];
   let nameCount = 0;
   for await (const step of readableSteps(history, history.root.live.at(-limit - 1) ?? 0)) {
-    const { before, after } = advance(texts, namesToCompare(texts, step, listed.length > 0), (name, old) => {
-      const now = step.replay.text(name);
-      // A document that was written again, as by a new base, may still be the same.
-      return now && old?.equals(now) ? old : now;
-    });
-    const [older, newer] = [documentsOf(before), documentsOf(after)];
-    const changes = changesBetween(older, newer);
+    const { before, after } = advanceBy(step, texts, listed.length > 0);
+    const changes = changesBetween(before, after);
     const entry: Listed = { ...history.info(step, []), changes };
-    if (lines?.ids.has(entry.snapshot_id)) entry.lines = lines.count(older, newer);
+    if (lines?.ids.has(entry.snapshot_id)) entry.lines = lines.count(before, after);
     listed.push(entry);
     flips.push([...changes.added, ...changes.removed]);
     nameCount += texts.size;
@@ -36,14 +31,13 @@ export async function listV2(history: History, { limit = Infinity, lines }: List
   return listed.reverse().slice(0, limit);
 }
 
-/** Where `held` is as of the step before in the same chain, only its records' names can differ. */
-function namesToCompare(
-  held: ReadonlyMap<string, unknown>,
-  { replay, applied }: ChainStep,
-  isCurrent: boolean,
-): string[] {
-  if (!isCurrent || applied[0]?.base) return [...held.keys(), ...replay.names()];
-  return applied.flatMap(({ operations }) => operations.map(([name]) => name));
+/** Where `texts` are as of the step before in the same chain, only its records' names can differ. */
+function advanceBy({ replay, applied }: ChainStep, texts: Map<string, Text>, isCurrent: boolean): Difference {
+  const names =
+    isCurrent && !applied[0]?.base
+      ? applied.flatMap(({ operations }) => operations.map(([name]) => name))
+      : [...texts.keys(), ...replay.names()];
+  return advance(texts, names, (name) => replay.text(name));
 }
 
 /** The sorted names of any entry, from those that come or go at each. Quickest when asked in order, either way. */
@@ -67,10 +61,11 @@ export function namesFrom(flips: string[][]): (index: number) => string[] {
 }
 
 /**
- * Oldest first, and moves `documents` on. The root's hashes cover every pack, so the documents are not hashed once more
+ * Oldest first, and moves `texts` on. The root's hashes cover every pack, so the documents are not hashed once more
  * for each snapshot.
  */
-export async function* walkV2(history: History, documents: Map<string, string>): AsyncGenerator<Visit> {
+export async function* walkV2(history: History, texts: Map<string, Text>): AsyncGenerator<Visit> {
+  const documents = documentsOf(texts);
   const { keys, warn } = history.repository;
   const vouchedFor = new Set<string | undefined>();
   let isCurrent = false;
@@ -87,8 +82,7 @@ export async function* walkV2(history: History, documents: Map<string, string>):
       continue;
     }
     if (history.reading.trusted === true || !keys.signer) vouchedFor.add(signer);
-    const names = namesToCompare(documents, step, isCurrent);
-    const difference = advance(documents, names, (name, old) => step.replay.text(name)?.toString(old));
+    const difference = advanceBy(step, texts, isCurrent);
     yield { info: history.info(step, []), documents, afterGap: seq !== previous + 1, ...difference };
     isCurrent = true;
     previous = seq;

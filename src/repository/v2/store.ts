@@ -1,6 +1,7 @@
 import { hasCode } from "../../errors.js";
 import { repinned } from "../../format/pins.js";
 import type { Redaction } from "../../format/redact.js";
+import type { Text } from "../../format/text.js";
 import { rootName } from "../../format/v2/names.js";
 import { freeBytesOf, sizeOf } from "../../vault/port.js";
 import type { Retention } from "../retention.js";
@@ -53,13 +54,13 @@ export class V2Store implements SnapshotStore {
     return (await this.session.history()).head();
   }
 
-  async *walk(documents = new Map<string, string>()): AsyncGenerator<Visit> {
+  async *walk(texts = new Map<string, Text>()): AsyncGenerator<Visit> {
     const history = await this.session.retrying(async () => {
       const current = await this.session.history();
       await current.fetch(current.root.sections);
       return current;
     });
-    yield* (await import("./list.js")).walkV2(history, documents);
+    yield* (await import("./list.js")).walkV2(history, texts);
   }
 
   async summary(): Promise<LabelSummary> {

@@ -1,6 +1,7 @@
 // The three-way merge of whole memories. `theirs` is the vault's side.
-import type { Documents } from "../../format/documents.js";
+import { type Documents, documentsOf, type Texts, textsOf } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
+import { sameText, Text } from "../../format/text.js";
 import { mergeFile } from "./file.js";
 import { changer, mapThree, type Side, type Three } from "./regions.js";
 import { likelyRenames } from "./renames.js";
@@ -28,40 +29,38 @@ export function mergeDocuments(
   theirs: Documents,
   { hasEntries }: MergeOptions = {},
 ): Merge {
-  const versions = withRenamesFollowed({ base: base ?? new Map(), ours, theirs });
-  const documents = new Map<string, string>();
+  const versions = withRenamesFollowed(mapThree({ base: base ?? new Map(), ours, theirs }, textsOf));
+  const merged = new Map<string, Text>();
   const conflicts: Conflict[] = [];
   for (const name of new Set([...versions.theirs.keys(), ...versions.ours.keys()])) {
     const texts = mapThree(versions, (version) => version.get(name));
-    const changed = changer(texts);
-    if (changed === "both" && texts.ours !== undefined && texts.theirs !== undefined) {
-      const options = { hasEntries: hasEntries?.(name), unrelated: !base };
-      const { document, lost } = mergeFile(
-        name,
-        { base: texts.base ?? "", ours: texts.ours, theirs: texts.theirs },
-        options,
-      );
-      documents.set(name, document);
+    const changed = changer(texts, sameText);
+    if (changed === "both" && texts.ours && texts.theirs) {
+      const documents = mapThree(texts, (text) => text?.toString() ?? "");
+      const { document, lost } = mergeFile(name, documents, { hasEntries: hasEntries?.(name), unrelated: !base });
+      merged.set(name, new Text(document));
       if (lost) conflicts.push({ name, lost });
     } else {
       // An edit outlives a deletion.
-      const document = changed === "both" ? (texts.ours ?? texts.theirs) : texts[changed];
-      if (document !== undefined) documents.set(name, document);
+      const text = changed === "both" ? (texts.ours ?? texts.theirs) : texts[changed];
+      if (text) merged.set(name, text);
     }
   }
-  for (const conflict of filesInTheWay(documents, versions)) {
-    documents.delete(conflict.name);
+  for (const conflict of filesInTheWay(merged, versions)) {
+    merged.delete(conflict.name);
     conflicts.push(conflict);
   }
-  return { documents, conflicts: conflicts.sort((left, right) => byCodePoint(left.name, right.name)) };
+  conflicts.sort((left, right) => byCodePoint(left.name, right.name));
+  return { documents: documentsOf(merged), conflicts };
 }
 
 /** The three versions, as if a file that one side renamed and the other changed had always had its new name. */
-function withRenamesFollowed(given: Three<Documents>): Three<Documents> {
+function withRenamesFollowed(given: Three<Texts>): Three<Texts> {
   const { base } = given;
   const renamesBy = (side: Side, other: Side): Map<string, string> => {
-    const contested = (name: string): boolean => !given[side].has(name) && given[other].get(name) !== base.get(name);
-    return likelyRenames(base, given[side], [...base.keys()].filter(contested));
+    const contested = (name: string): boolean =>
+      !given[side].has(name) && !sameText(given[other].get(name), base.get(name));
+    return likelyRenames(documentsOf(base), documentsOf(given[side]), [...base.keys()].filter(contested));
   };
   const renames = { ours: renamesBy("ours", "theirs"), theirs: renamesBy("theirs", "ours") };
   if (renames.ours.size + renames.theirs.size === 0) return given;
@@ -73,16 +72,16 @@ function withRenamesFollowed(given: Three<Documents>): Three<Documents> {
     const isFree = (side: keyof typeof places): boolean => places[side] === name || !versions[side].has(name);
     if (!sides.every((side) => versions[side].has(places[side]) && isFree(side))) continue;
     for (const side of sides) {
-      const document = versions[side].get(places[side]) ?? "";
+      const text = versions[side].get(places[side]);
       versions[side].delete(places[side]);
-      versions[side].set(name, document);
+      if (text) versions[side].set(name, text);
     }
   }
   return versions;
 }
 
 /** One side's file that has the name of the other's folder. The folder stays, as it may hold many. */
-function filesInTheWay(documents: Documents, { ours, theirs }: Three<Documents>): Conflict[] {
+function filesInTheWay(documents: Texts, { ours, theirs }: Three<Texts>): Conflict[] {
   const conflicts = new Map<string, Conflict>();
   for (const inner of documents.keys()) {
     for (let slash = inner.indexOf("/"); slash !== -1; slash = inner.indexOf("/", slash + 1)) {

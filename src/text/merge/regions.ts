@@ -29,9 +29,12 @@ const MAX_LAYOUT_RUN = 8;
 export const saysSomething = (line: string): boolean => !LAYOUT.test(line) && !FENCE.test(line);
 
 /** The side that changed a value; `both` if they changed it differently. */
-export function changer<T>({ base, ours, theirs }: Three<T>): Side | "both" {
-  if (ours === theirs || theirs === base) return "ours";
-  return ours === base ? "theirs" : "both";
+export function changer<T>(
+  { base, ours, theirs }: Three<T>,
+  same: (left: T, right: T) => boolean = Object.is,
+): Side | "both" {
+  if (same(ours, theirs) || same(theirs, base)) return "ours";
+  return same(ours, base) ? "theirs" : "both";
 }
 
 export function mapThree<T, U>({ base, ours, theirs }: Three<T>, convert: (value: T) => U): Three<U> {

@@ -6,12 +6,11 @@ const MAX_COMPARED_LENGTH = 200_000;
 /** And so are the rest, once those that are gone have had so many lines. */
 const MAX_COMPARED_LINES = 300_000;
 
-/** The new names of those of `gone`, documents of the base, that `version` holds unchanged under another name. */
-function exactRenames(base: Documents, version: Documents, gone: string[]): Map<string, string> {
+/** The new names of those of `gone`, documents of the base, that one of `fresh` holds unchanged. */
+function exactRenames(base: Documents, fresh: [string, string][], gone: string[]): Map<string, string> {
   const byContent = new Map<string | undefined, string[]>();
-  for (const [name, document] of gone.length > 0 ? version : []) {
-    if (base.has(name) || document === "") continue;
-    if (byContent.get(document)?.push(name) === undefined) byContent.set(document, [name]);
+  for (const [name, document] of fresh) {
+    if (document !== "" && byContent.get(document)?.push(name) === undefined) byContent.set(document, [name]);
   }
   const renames = new Map<string, string>();
   for (const name of gone) {
@@ -26,16 +25,19 @@ function exactRenames(base: Documents, version: Documents, gone: string[]): Map<
  * Such a file has half of the lines that only the old one had.
  */
 export function likelyRenames(base: Documents, version: Documents, gone: string[]): Map<string, string> {
-  const renames = exactRenames(base, version, gone);
+  const added = gone.length > 0 ? [...version.keys()].filter((name) => !base.has(name)) : [];
+  if (added.length === 0) return new Map();
+  const fresh = added.map((name): [string, string] => [name, version.get(name) ?? ""]);
+  const renames = exactRenames(base, fresh, gone);
   const taken = new Set(renames.values());
-  const fresh = gone.length > renames.size ? [...version].filter(([name]) => !base.has(name) && !taken.has(name)) : [];
-  if (fresh.length === 0) return renames;
+  if (taken.size === fresh.length) return renames;
   const owners = ownersOfLines(
     base,
     gone.filter((name) => !renames.has(name)),
   );
   const sizes = countsOf(owners.values());
   for (const [name, document] of fresh) {
+    if (taken.has(name)) continue;
     const shared = countsOf([...linesOf(document)].flatMap((line) => owners.get(line) ?? []));
     const [old] = [...shared].find(([old, count]) => !renames.has(old) && count * 2 >= (sizes.get(old) ?? 0)) ?? [];
     if (old !== undefined) renames.set(old, name);
