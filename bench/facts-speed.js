@@ -11,6 +11,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { gunzipSync } from "node:zlib";
 import { generateX25519Identity } from "age-encryption";
+import { resolveSettings } from "../src/config/settings.ts";
+import { factCorpus } from "../src/facts/fact-corpus.ts";
+import { openFacts } from "../src/facts/open.ts";
+import { fillVectors } from "../src/facts/vector/fill.ts";
+import { withModel } from "../src/facts/vector/model.ts";
 import { Agent, EXECUTABLE } from "../test/support/agent.js";
 import { bareNode, measure, mediansInTurns } from "./measure.js";
 import { against, machineLine, megabytes, milliseconds, printTable, readVersions, timed } from "./support.js";
@@ -18,7 +23,7 @@ import { copiesOf } from "./workspace.js";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
-  options: { model: { type: "string" }, rounds: { type: "string", default: "21" } },
+  options: { model: { type: "string" }, rounds: { type: "string", default: "11" } },
 });
 const [dataPath, historyPath, ...chosen] = positionals;
 if (!historyPath) throw new Error("Give the conversations and the history of the notebook.");
@@ -27,6 +32,7 @@ const memories = conversations.flatMap((conversation) => conversation.memories);
 const questions = conversations.flatMap((conversation) => conversation.questions);
 const noteQuestions = readFileSync(new URL("notebook-questions.tsv", import.meta.url), "utf8").match(/(?<=\t).*/g);
 const queryAt = (round) => questions[(round * 37) % questions.length].query;
+const DISTINCT_IN_FULL = 1000;
 const rows = [];
 
 const newAgent = (env) =>
@@ -38,9 +44,9 @@ async function ask(agent, request) {
   return result;
 }
 
-function writeOf(count) {
+function writeOf(count, distinct = memories.length) {
   const items = Array.from({ length: count }, (_, index) => {
-    const { value, source } = memories[index % memories.length];
+    const { value, source } = memories[index % distinct];
     const kind = ["preference", "lesson"][index % 500] ?? "fact";
     return { key: `k${index}`, value, kind, source: `${source}/${Math.floor(index / 500)}` };
   });
@@ -106,11 +112,22 @@ async function files() {
   }
 }
 
+/** As memory_enable does, but the model reads each text only once. */
+async function giveVectors({ home }) {
+  const settings = resolveSettings({ home, model: flags.model, mode: "full" });
+  const corpus = factCorpus(await openFacts({ settings, warn: assert.fail, now: () => new Date() }));
+  await withModel(settings, ({ model }) => {
+    const read = new Map();
+    const embed = (text) => read.get(text) ?? read.set(text, model.embed(text)).get(text);
+    return fillVectors(corpus, { ...model, embed }, Number.POSITIVE_INFINITY);
+  });
+}
+
 async function full() {
   const agent = newAgent({ COLONY_MEMORY_MODEL: flags.model, COLONY_MEMORY_MODE: "full" });
-  await ask(agent.with({ COLONY_MEMORY_MODE: "light" }), writeOf(10_000));
-  const { ms, cpu } = await ask(agent, { action: "memory_enable", operation: "download" });
-  rows.push(["Give 10,000 facts their vectors", milliseconds(ms), "", milliseconds(cpu)]);
+  await ask(agent.with({ COLONY_MEMORY_MODE: "light" }), writeOf(10_000, DISTINCT_IN_FULL));
+  const ms = await timed(() => giveVectors(agent));
+  rows.push(["Give a fact its vector", milliseconds(ms / DISTINCT_IN_FULL), "", ""]);
   const server = agent.start(["mcp"]);
   const replies = createInterface(server.stdout);
   const call = async ({ action: name, ...args }) => {

@@ -6,7 +6,7 @@ import { resolveSettings } from "../../src/config/settings.ts";
 import { factCorpus } from "../../src/facts/fact-corpus.ts";
 import { openFacts } from "../../src/facts/open.ts";
 import { recall } from "../../src/facts/ranking/recall.ts";
-import { embeddingOf } from "../../src/facts/vector/embedding.ts";
+import { embeddingOf, fromBytes, toBytes, tokenMatches } from "../../src/facts/vector/embedding.ts";
 import { fillVectors } from "../../src/facts/vector/fill.ts";
 import { Nearness } from "../../src/facts/vector/nearness.ts";
 import { temporaryFolder, warningCodes } from "../support/agent.js";
@@ -30,9 +30,9 @@ async function withVectors() {
   const settings = resolveSettings({ home: facts.home });
   const corpus = factCorpus(await openFacts({ settings, now: () => new Date(), warn: assert.fail }));
   const known = new Nearness(model.id);
-  const find = async (query) => {
+  const find = async (query, warn = assert.fail) => {
     const vector = await model.embed(query);
-    const meaning = () => known.of([corpus], vector, assert.fail);
+    const meaning = () => known.of([corpus], vector, warn);
     return recall([corpus], { text: query, today: "2030-01-01", limit: 10, meaning }).map(({ item }) => item.key);
   };
   assert.equal(await fillVectors(corpus, model, -1), 3);
@@ -51,6 +51,23 @@ test("meaning finds what words do not, and follows a rewrite", async () => {
   assert.equal(await fillVectors(corpus, { ...model, id: "another" }, -1), 3);
   await fillVectors(corpus, { ...model, id: "another" }, 60_000);
   assert.deepEqual(await find("vehicle"), [], "another model's vectors are never compared");
+});
+
+test("a damaged vector is made anew", async () => {
+  const { facts, corpus, find } = await withVectors();
+  sql(facts.home, "UPDATE vectors SET sealed = randomblob(50) WHERE id = 1");
+  const codes = [];
+  assert.deepEqual([await find("pet", (code) => codes.push(code)), codes], [[], ["DAMAGED_FACT"]]);
+  await fillVectors(corpus, model, 60_000);
+  assert.deepEqual(await find("pet"), ["0"]);
+});
+
+test("each telling token of a query is matched with the nearest of an entry, also once stored", () => {
+  const state = (positive) => Array.from({ length: 64 }, (_, at) => (at < positive ? 1 : -1));
+  const read = (tokens) => embeddingOf(Object.keys(tokens), Float32Array.from(Object.values(tokens).flatMap(state)));
+  const entry = read({ "[CLS]": 0, the: 0, dog: 64, "##gy": 40, ".": 0 });
+  assert.deepEqual(fromBytes(Buffer.from(new Uint8Array(toBytes(entry)).buffer)), entry);
+  assert.deepEqual(tokenMatches(read({ "▁What": 64, "▁pet": 60, cub: 40, rain: 0 }), entry), [0.875, 1, 0]);
 });
 
 test("forgetting erases the vector, also one that is being made", async () => {

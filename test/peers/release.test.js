@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { chmodSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { generateSecret } from "../../src/crypto/age.ts";
-import { colonyAgent, localAgent, noise, ROOT, temporaryFolder } from "../support/agent.js";
+import { colonyAgent, finished, localAgent, noise, ROOT, temporaryFolder } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
 import { AgentOf, run } from "./support/tools.js";
 
@@ -82,6 +83,29 @@ test("one machine goes up a version and back, with its cache and its facts", asy
   }
   await turns[0].ok({ action: "memory_write", key: "units", value: "Prefers metric units." });
   assert.equal((await ours.ok({ action: "memory_recall", query: "metric" }))[0].key, "units");
+});
+
+test("facts that 0.2.0 indexed are found by today's rules, though the upgrade is killed", async () => {
+  const ours = localAgent();
+  const items = Array.from({ length: 5000 }, (_, index) => ({ value: `setting${index}Count` }));
+  await released(ours).ok({ action: "memory_write", items: [...items, { key: "it", value: "maxRetryCount" }] });
+  const find = async (agent, query) => (await agent.ok({ action: "memory_recall", query })).map(({ key }) => key);
+  assert.deepEqual(await find(released(ours), "retry"), []);
+  const journal = join(ours.home, "facts/default/facts.db-journal");
+  // The first transaction adds the new tables, and the second makes the index.
+  for (let attempt = 0; attempt < 3; attempt++) {
+    const child = ours.start(["memory-recall", "retry"]);
+    const ended = finished(child);
+    const before = statSync(journal, { throwIfNoEntry: false })?.mtimeMs;
+    const isWriting = () => ![before, undefined].includes(statSync(journal, { throwIfNoEntry: false })?.mtimeMs);
+    while (!isWriting() && child.exitCode === null) await nextTurn();
+    await sleep(attempt * 20);
+    child.kill("SIGKILL");
+    assert.equal((await ended).stdout, "");
+  }
+  assert.deepEqual(await find(ours, "retry"), ["it"]);
+  assert.equal((await ours.ok({ action: "memory_enable" })).facts, 5001);
+  assert.deepEqual(await find(released(ours), "maxRetryCount"), ["it"]);
 });
 
 test("facts sync between the two versions, and so does forgetting", async () => {

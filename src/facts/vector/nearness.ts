@@ -1,9 +1,10 @@
 import type { Warn } from "../../errors.js";
+import { bestEffort } from "../../local/private-file.js";
 import type { Database } from "../database.js";
 import type { Corpus } from "../ranking/corpus.js";
 import type { Meaning } from "../ranking/meaning-scores.js";
 import { cosine, type Embedding, fromBytes, tokenMatches } from "./embedding.js";
-import { isFromModel, openVector } from "./stored.js";
+import { isFromModel, openVector, takeVector } from "./stored.js";
 
 interface Opened {
   /** Its nonce, which differs for every vector that was ever stored. */
@@ -49,8 +50,15 @@ export class Nearness {
         continue;
       }
       const bytes = openVector(corpus, id, sealed);
-      if (bytes) vectors.set(id, { version, embedding: fromBytes(bytes) });
-      else warn("DAMAGED_FACT", "A vector does not decrypt, so only words can find what it stands for.");
+      if (bytes) {
+        vectors.set(id, { version, embedding: fromBytes(bytes) });
+        continue;
+      }
+      bestEffort(() => takeVector(corpus, id));
+      warn(
+        "DAMAGED_FACT",
+        "A vector does not decrypt. Until the next recall makes it anew, only words find its entry.",
+      );
     }
     this.#known.set(database.path, { database, state, vectors });
     return vectors;
