@@ -35,7 +35,7 @@ export function sourceIn(runtime: Runtime, { home, profile }: Home, { agent, par
 export function findSources(): Source[] {
   const sources = [...RUNTIMES.values()].flatMap((runtime) =>
     homesOf(runtime).flatMap((home) =>
-      [{}, ...runtime.furtherParts(home.home)].map((part) => sourceIn(runtime, home, part)),
+      [{}, ...(runtime.furtherParts?.(home.home) ?? [])].map((part) => sourceIn(runtime, home, part)),
     ),
   );
   return sources.filter(({ dir }, index) => sources.findIndex((other) => other.dir === dir) === index);
@@ -45,6 +45,6 @@ function homesOf(runtime: Runtime): Home[] {
   const active = runtime.activeHome();
   const isInUse =
     [active.home, runtime.folderOf(active.home, {})].some(existsSync) || onPath(runtime.command).length > 0;
-  const others = runtime.otherHomes().filter(({ home }) => home !== active.home && existsSync(home));
+  const others = (runtime.otherHomes?.() ?? []).filter(({ home }) => home !== active.home && existsSync(home));
   return [...(isInUse ? [active] : []), ...others].sort((left, right) => left.home.localeCompare(right.home));
 }

@@ -1,5 +1,5 @@
-import { isPath, type Options, optionsFromVariables, withoutQuotes } from "./options.js";
-import { configPath, hasConfigPath, settingPath } from "./paths.js";
+import { type Options, optionsFromVariables, withoutQuotes } from "./options.js";
+import { configPath, hasConfigPath, withFullPaths } from "./paths.js";
 import { savedOptions } from "./saved.js";
 import { invalidSetting, OPTION_NAMES, type OptionName } from "./variables.js";
 import { bucketOf, COLONY_BASE, S3_OPTIONS, type S3Names, s3Family } from "./vault-target.js";
@@ -33,8 +33,10 @@ const NEVER_SAVED: OptionName[] = [
   "appData",
 ];
 
-/** The variables over the saved settings. */
-export const optionsFromEnvironment = (): Options => optionsUnder({});
+/** The variables over the saved settings. With a `prefix`, only the variables whose names start with it. */
+export function optionsFromEnvironment(prefix = ""): Options {
+  return prefix ? optionsFromVariables(prefix) : optionsUnder({});
+}
 
 /** Flags over variables over the saved settings. */
 export function optionsUnder(flags: Options): Options {
@@ -59,15 +61,9 @@ export function settingsToSave(options: Options): Options {
     option,
     usesS3 ? options[s3[part as keyof typeof s3]] : undefined,
   ]);
-  const saved = OPTION_NAMES.filter((option) => !NEVER_SAVED.includes(option)).map((option) => {
-    const value = options[option];
-    return [option, typeof value === "string" && isPath(option, value) ? settingPath(option, value) : value];
-  });
-  const usesColony = (options.vault || "colony") === "colony";
-  return without(Object.fromEntries([...saved, ...pinned]), [
-    ...AWS,
-    ...(usesColony ? [] : (["apiKey", "apiBase"] as const)),
-  ]);
+  const unused: OptionName[] = (options.vault || "colony") === "colony" ? AWS : [...AWS, "apiKey", "apiBase"];
+  const lasting = OPTION_NAMES.filter((option) => !NEVER_SAVED.includes(option));
+  return without({ ...withFullPaths(options, lasting), ...Object.fromEntries(pinned) }, unused);
 }
 
 function overSaved(given: Options): Options {

@@ -3,7 +3,7 @@ import { homedir, userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { ColonyMemoryError, quote } from "../errors.js";
 import { bestEffort } from "../local/private-file.js";
-import { type Options, unquoted, variable } from "./options.js";
+import { isPath, type Options, unquoted, variable } from "./options.js";
 import { invalidSetting, type OptionName } from "./variables.js";
 
 /** `${NAME}`, `$NAME` or `%NAME%`, perhaps in quotes of its own, or `~user` at the start. */
@@ -117,4 +117,13 @@ export function configPath(options: Options): string {
 /** Without a home there is no usual place for saved settings, and none are needed. */
 export function hasConfigPath(options: Options): boolean {
   return Boolean(options.configFile || options.home || options[PLACES_HERE.config[0]] || findHome());
+}
+
+/** These options, with each path in full. A relative one starts at `base`. */
+export function withFullPaths(options: Options, names: OptionName[], base?: string): Options {
+  const entries = names.map((option) => {
+    const value = options[option] ?? undefined;
+    return [option, typeof value === "string" && isPath(option, value) ? settingPath(option, value, base) : value];
+  });
+  return Object.fromEntries(entries);
 }

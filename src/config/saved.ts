@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { ColonyMemoryError, fileError, onFile, quote, systemCode } from "../errors.js";
+import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
 import { isObject, type JsonObject, parseObject } from "../format/json.js";
-import { writePrivateFile } from "../local/private-file.js";
-import { isPath, LIST_OPTIONS, NUMBER_OPTIONS, type Options } from "./options.js";
-import { configPath, settingPath } from "./paths.js";
+import { writeIfChanged } from "../local/private-file.js";
+import { LIST_OPTIONS, NUMBER_OPTIONS, type Options } from "./options.js";
+import { configPath, settingPath, withFullPaths } from "./paths.js";
 import type { Source } from "./sources.js";
 import { OPTION_NAMES, type OptionName } from "./variables.js";
 
@@ -35,11 +35,8 @@ export function saveSettings(options: Options, changes: Options | SavedSettings)
   const path = configPath(options);
   const old = readSavedSettings(options);
   const saved = JSON.stringify({ ...old, ...changes }, null, 2);
-  if (saved === JSON.stringify(old, null, 2)) return path;
-  onFile("write", path, () => {
-    // A dotfile manager keeps a link here.
-    writePrivateFile(old ? realpathSync(path) : path, `${saved}\n`, { durable: true });
-  });
+  // A dotfile manager keeps a link here.
+  if (saved !== JSON.stringify(old, null, 2)) writeIfChanged(old ? realpathSync(path) : path, `${saved}\n`);
   return path;
 }
 
@@ -47,22 +44,14 @@ export function saveSettings(options: Options, changes: Options | SavedSettings)
 export function savedOptions(options: Options): Options | undefined {
   const saved = readSavedSettings(options);
   if (!saved) return undefined;
-  const placed = (option: OptionName, path: string): string => settingPath(option, path, dirname(configPath(options)));
-  const entries = OPTION_NAMES.map((option) => {
-    const value = saved[option] ?? undefined;
-    return [option, typeof value === "string" && isPath(option, value) ? placed(option, value) : value];
-  });
+  const base = dirname(configPath(options));
+  const placed = (path: string): string => settingPath("memoryDir", path, base);
   const sources = saved.sources?.map((source) => {
-    const { dir, home } = source;
+    const { label, dir, home } = source;
     const given = Object.fromEntries(Object.entries(source).filter(([, member]) => member !== null));
-    return {
-      ...given,
-      label: source.label,
-      dir: placed("memoryDir", dir),
-      ...(home && { home: placed("memoryDir", home) }),
-    };
+    return { ...given, label, dir: placed(dir), ...(home && { home: placed(home) }) };
   });
-  return { ...Object.fromEntries(entries), ...(sources && { sources }) };
+  return { ...withFullPaths(saved, OPTION_NAMES, base), ...(sources && { sources }) };
 }
 
 function problemOf(saved: JsonObject): string | undefined {

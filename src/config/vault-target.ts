@@ -69,15 +69,11 @@ export function vaultTarget(options: Options, dataDir: string): VaultTarget {
 }
 
 function apiBase(given: string | undefined): URL {
-  const url = URL.parse(given || COLONY_BASE);
-  if (!url || url.username || url.password || url.search) {
-    throw invalidSetting("apiBase", `must be a URL without credentials or a query, such as ${COLONY_BASE}`);
-  }
-  const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
-  if (url.protocol !== "https:" && !(url.protocol === "http:" && loopback)) {
-    throw invalidSetting("apiBase", "must use https; plain http would expose the key, so it works on loopback only");
-  }
-  return url;
+  const url = serverUrl(given || COLONY_BASE);
+  if (!url)
+    throw invalidSetting("apiBase", `must be an https URL without credentials or a query, such as ${COLONY_BASE}`);
+  if (url.protocol === "https:" || isLoopback(url)) return url;
+  throw invalidSetting("apiBase", "must use https; plain http would expose the key, so it works on loopback only");
 }
 
 /** Our own names outrank AWS's as a whole, since an agent may use those for another account. */
@@ -117,8 +113,8 @@ function s3Target(vault: string, options: Options): S3Target {
 
 function s3Endpoint(option: OptionName, given: string | undefined): URL | undefined {
   if (!given) return undefined;
-  const url = URL.parse(given);
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
+  const url = serverUrl(given);
+  if (url) return url;
   const alias = VARIABLES[option].names[1];
   throw invalidSetting(option, `(or ${alias}) must be an http or https URL without credentials or a query`);
 }
@@ -128,3 +124,11 @@ export function vaultName(vault: VaultTarget): string {
   if (vault.kind === "s3") return `s3://${vault.bucket}/${vault.prefix}`.slice(0, -1);
   return vault.kind === "folder" ? vault.path : vault.kind;
 }
+
+/** Undefined unless it is an http or https URL without credentials or a query. */
+export function serverUrl(given: string): URL | undefined {
+  const url = URL.parse(given);
+  return url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search ? url : undefined;
+}
+
+export const isLoopback = ({ hostname }: URL): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);

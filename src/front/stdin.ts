@@ -1,9 +1,9 @@
 import { optionsFromEnvironment } from "../config/layers.js";
 import type { Options } from "../config/options.js";
-import { type Answer, asColonyMemoryError, failure } from "../errors.js";
+import { type Answer, failure } from "../errors.js";
 import { answer } from "../operations/run.js";
 import { decodeRequest } from "./decode-request.js";
-import { printJsonLine, readStdin, report } from "./stdio.js";
+import { printJsonLine, readStdin } from "./stdio.js";
 
 /** One JSON action in, one line of JSON out. Returns the exit code. */
 export async function serveStdin(options?: Options): Promise<number> {
@@ -13,11 +13,6 @@ export async function serveStdin(options?: Options): Promise<number> {
   } catch (error) {
     reply = failure(error);
   }
-  try {
-    printJsonLine(reply, 2);
-    return reply.status === "ok" ? 0 : 1;
-  } catch (error) {
-    report("error", asColonyMemoryError(error));
-    return 1;
-  }
+  printJsonLine(reply, 2);
+  return Number(reply.status === "error");
 }

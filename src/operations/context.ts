@@ -79,10 +79,8 @@ export class Context {
   }
 
   async close(): Promise<void> {
-    await this.#opened?.then(
-      (vault) => vault.close?.(),
-      () => undefined,
-    );
+    const vault = await this.#opened?.catch(() => undefined);
+    await vault?.close?.();
   }
 }
 

@@ -55,7 +55,7 @@ export const GROUPS = {
 
 export const OPERATIONS = { ...GROUPS.Snapshots, ...GROUPS.History, ...GROUPS.Facts, ...GROUPS.Administration };
 
-export type OperationName = keyof typeof OPERATIONS;
+type OperationName = keyof typeof OPERATIONS;
 export type OperationNamed<Name extends OperationName> = Awaited<ReturnType<(typeof OPERATIONS)[Name]>>["default"];
 export type NameOn<On extends Face> = {
   [Name in OperationName]: [Extract<OperationNamed<Name>["faces"][number], On>] extends [never] ? never : Name;

@@ -19,40 +19,29 @@ export interface FlagHints {
 }
 
 /** An optional argument, with the sentence that help, manifests and tools show for it. */
-export function option<T extends z.ZodMiniType>(
-  schema: T,
-  description: string,
-  flag?: FlagHints,
-): z.ZodMiniOptional<T> {
-  return described(z.optional(schema), description, flag);
-}
+export const option = <T extends z.ZodMiniType>(schema: T, description: string, flag?: FlagHints) =>
+  described(z.optional(schema), description, flag);
 
 export function described<T extends z.ZodMiniType>(schema: T, description: string, flag?: FlagHints): T {
   z.globalRegistry.add(schema, { ...z.globalRegistry.get(schema), description, ...(flag && { flag }) });
   return schema;
 }
 
-export function atLeast(minimum: number): z.ZodMiniNumberFormat {
-  return z.int().check(z.minimum(minimum));
-}
-
 /** `{name: text}`. Not z.record, which drops a document named `__proto__`. */
-export function documentMap(): z.ZodMiniCustom<Record<string, string>, Record<string, string>> {
-  const schema = z.custom<Record<string, string>>(isObject, "must be an object of {name: text}");
-  z.globalRegistry.add(schema, { type: "object", additionalProperties: { type: "string" } });
+function byName<Text>(type: string | string[]): z.ZodMiniCustom<Record<string, Text>, Record<string, Text>> {
+  const schema = z.custom<Record<string, Text>>(isObject, "must be an object of {name: text}");
+  z.globalRegistry.add(schema, { type: "object", additionalProperties: { type } });
   return schema;
 }
 
-/** The same, where null removes a document. */
-export function documentEdits(): z.ZodMiniCustom<Record<string, string | null>, Record<string, string | null>> {
-  const schema = z.custom<Record<string, string | null>>(isObject, "must be an object of {name: text}");
-  z.globalRegistry.add(schema, { type: "object", additionalProperties: { type: ["string", "null"] } });
-  return schema;
-}
+export const documentMap = () => byName<string>("string");
+/** Null removes a document. */
+export const documentEdits = () => byName<string | null>(["string", "null"]);
 
 /** A path, a name or a pattern. */
 export const word = () => z.string().check(z.minLength(1), z.maxLength(MAX_PATTERN_LENGTH));
 export const words = () => z.array(word()).check(z.minLength(1));
+export const atLeast = (minimum: number) => z.int().check(z.minimum(minimum));
 export const strings = () => z.array(z.string());
 
 export const label = (description = "Which memory. Default: COLONY_MEMORY_LABEL, else default.") =>

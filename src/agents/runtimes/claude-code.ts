@@ -34,7 +34,6 @@ export const claudeCode: Runtime = {
   title: "Claude Code",
   command: "claude",
   activeHome: () => ({ home: homeOf() }),
-  otherHomes: () => [],
   homeOf,
   furtherParts: (home) => (movedMemory(home) ? [{ part: "memory" }] : []),
   folderOf: (home, { part }) => (part ? (movedMemory(home) ?? spareMemory(home)) : home),

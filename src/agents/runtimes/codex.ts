@@ -28,7 +28,6 @@ export const codex: Runtime = {
   title: "Codex",
   command: "codex",
   activeHome: () => ({ home: homeOf() }),
-  otherHomes: () => [],
   homeOf,
   furtherParts: () => (holdsSkills(sharedSkills()) ? [{ part: "skills" }] : []),
   folderOf: (home, { part }) => (part ? sharedSkills() : home),

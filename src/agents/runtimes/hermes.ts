@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Layout } from "../../files/layout.js";
 import { isTemplate } from "../../files/templates.js";
 import { withFileLock } from "../../local/file-lock.js";
-import { bestEffort } from "../../local/private-file.js";
+import { textIn } from "../../local/private-file.js";
 import { executableIn, type Placement, packageRoot, pluginFiles } from "../placement.js";
 import { listed, objectAt, settingsIn } from "../settings/edit.js";
 import { entriesOf, folderSetBy, inHome, only } from "./folders.js";
@@ -24,7 +23,6 @@ const CAPS = new Map([
 ]);
 
 const configFile = (home: string) => ({ path: join(home, "config.yaml"), syntax: "yaml" }) as const;
-const textOf = (path: string): string => bestEffort(() => readFileSync(path, "utf8").trim()) ?? "";
 
 export const hermes: Runtime = {
   name: "hermes",
@@ -38,7 +36,6 @@ export const hermes: Runtime = {
     return [{ home: rootFolder() }, ...profiles];
   },
   homeOf,
-  furtherParts: () => [],
   folderOf: (home) => home,
   layout: ({ dir }) => layoutIn(dir),
   memoryFolder: (home) => join(home, "memories"),
@@ -55,7 +52,7 @@ export const hermes: Runtime = {
       ...configFile(home),
       entries: [listed(["plugins", "enabled"], PLUGIN)],
       // Whoever set the plugin up by hand still relies on it.
-      outlastsHooks: /^\s*(export\s+)?COLONY_/m.test(textOf(join(home, ".env"))),
+      outlastsHooks: /^\s*(export\s+)?COLONY_/m.test(textIn(join(home, ".env")) ?? ""),
     },
   ],
   hookAdvice: "If Hermes's gateway is running, run `hermes gateway restart`.",
@@ -89,7 +86,7 @@ function homeOf(profile: string | undefined): string {
 
 function activeHome(): Home {
   const home = givenHome();
-  const name = basename(isProfile(home) ? home : textOf(join(home, "active_profile")));
+  const name = basename(isProfile(home) ? home : (textIn(join(home, "active_profile")) ?? "").trim());
   const profile = name && name !== "default" ? name : undefined;
   return { home: homeOf(profile), profile };
 }

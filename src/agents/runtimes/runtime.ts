@@ -22,11 +22,11 @@ export interface Runtime {
   /** The home that it would use if it were started now. */
   activeHome(): Home;
   /** Those that may exist beside the active one. */
-  otherHomes(): Home[];
+  otherHomes?(): Home[];
   /** Where that profile is, or would be. */
   homeOf(profile: string | undefined): string;
   /** The folders that a home may have beside its main one. */
-  furtherParts(home: string): Part[];
+  furtherParts?(home: string): Part[];
   folderOf(home: string, part: Part): string;
   layout(source: Source): Layout;
   /** The folder that the agent may read and write through `from` and `to`. */

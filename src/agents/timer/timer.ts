@@ -68,9 +68,7 @@ export function removeTimer(dataDir: string): void {
 }
 
 function removeFiles(scheduler: Scheduler, dataDir: string): void {
-  for (const path of filesOf(scheduler, dataDir).keys()) {
-    onFile("remove", path, () => rmSync(path, { force: true }));
-  }
+  for (const path of filesOf(scheduler, dataDir).keys()) onFile("remove", path, () => rmSync(path, { force: true }));
 }
 
 function runnerOf({ program }: Scheduler): Run | undefined {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
+import { isLoopback } from "../../config/vault-target.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { bestEffort } from "../../local/private-file.js";
 import { KEY_PATTERN } from "../fact.js";
@@ -79,7 +80,7 @@ export class NodeBehind extends ColonyMemoryError {
 /** By its genesis, since a node on this machine may well serve MainNet. */
 export function isLocalNetwork({ genesisId }: Pick<Network, "genesisId">, algod: URL): boolean {
   if (/^(mainnet|testnet|betanet|fnet|voi)/i.test(genesisId)) return false;
-  return /^(dockernet|sandnet|devnet)-/.test(genesisId) || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(algod.hostname);
+  return /^(dockernet|sandnet|devnet)-/.test(genesisId) || isLoopback(algod);
 }
 
 /** The node: it knows the present, and takes transactions. */

@@ -1,4 +1,4 @@
-import { ColonyMemoryError, quote } from "../../errors.js";
+import { ColonyMemoryError, invalidArguments, quote } from "../../errors.js";
 import { isObject, parseObject } from "../../format/json.js";
 import { sealedLength } from "./envelope.js";
 
@@ -36,7 +36,7 @@ export function mutableNote({ key, user, time }: Heading, value: string, seal: S
   const longest = MAX_ASSET_NAME_BYTES - ASSET_PREFIX.length;
   if (key.length > longest) {
     const problem = `The key ${quote(key)} has ${key.length} characters, and a mutable fact's may have ${longest}.`;
-    throw new ColonyMemoryError("INVALID_ARGS", `${problem} Shorten it, or use another tier.`);
+    throw invalidArguments(`${problem} Shorten it, or use another tier.`);
   }
   const note = (envelope: string): string =>
     JSON.stringify({

@@ -2,6 +2,7 @@ import type * as z from "zod/mini";
 import type { ChainOptions } from "../../config/options.js";
 import type { NetworkSettings } from "../../config/settings.js";
 import { invalidSetting, variableOf } from "../../config/variables.js";
+import { serverUrl } from "../../config/vault-target.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
 import { HttpClient, type HttpRequest, type HttpResponse, retryAfterSeconds } from "../../net/http.js";
@@ -21,8 +22,8 @@ export interface Endpoint {
 }
 
 export function endpointOf(name: Endpoint["name"], options: ChainOptions): Endpoint {
-  const url = URL.parse(options[`${name}Url`] || SERVICES[name].url);
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
+  const url = serverUrl(options[`${name}Url`] || SERVICES[name].url);
+  if (!url) {
     const problem = `must be an http or https URL without credentials or a query, such as ${SERVICES[name].url}`;
     throw invalidSetting(`${name}Url`, problem);
   }

@@ -41,7 +41,7 @@ export default operation({
     snapshot_id: z.nullable(z.string()),
     stat: z.optional(z.array(count)),
   }),
-  examples: [{ names: ["MEMORY.md"] }, { from: ["~/.hermes/memories"] }, { at: "last week", stat: true }],
+  examples: [{ names: ["MEMORY.md"] }, { from: ["~/notes"] }, { at: "last week", stat: true }],
 
   async run(args, context) {
     refuseWithout("from", args, ["exclude", "extensions"]);

@@ -49,7 +49,7 @@ export default operation({
   words: ["from"],
   examples: [
     { documents: { "MEMORY.md": "- Prefers metric units.\n" } },
-    { from: ["~/.hermes/memories"], prune_keep: 14 },
+    { from: ["~/notes"], prune_keep: 14 },
     { from: ["notes"], exclude: ["*.log"], message: "Before the upgrade" },
   ],
 

@@ -42,8 +42,8 @@ export default operation({
   result: z.union([documentMap(), writeReport]),
   examples: [
     {},
-    { to: "~/.hermes/memories" },
-    { to: "~/.hermes/memories", missing: true },
+    { to: "~/notes" },
+    { to: "~/notes", missing: true },
     { at: "2 days ago", names: ["MEMORY.md"], to: ".", overwrite: true },
   ],
 

@@ -47,7 +47,7 @@ export default operation({
   }),
   commandOnly: ["accept_loss"],
   words: ["dir"],
-  examples: [{ dir: "~/.hermes/memories" }, { dir: "notes", exclude: ["*.log"], dry_run: true }, {}],
+  examples: [{ dir: "~/notes" }, { dir: "notes", exclude: ["*.log"], dry_run: true }, {}],
 
   async run(args, context) {
     const { sources, memoryDir } = context.settings;
