@@ -39,6 +39,7 @@ export interface FolderOptions {
   cacheDir: string;
   ownPaths?: string[] | undefined;
   warn?: Warn;
+  progress?(step: string): void;
 }
 
 /** Files whose stamps are as in `known` are not read again. */

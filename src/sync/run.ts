@@ -90,6 +90,7 @@ export class SyncRun {
     const { ours, heldHere } = ourSide(remembered, folder, this.options.acceptLoss === true);
     const state = withVersion({ ...remembered, heldHere }, ours, this.#circumstances);
 
+    this.repository.progress(`Syncing ${this.source.dir}`);
     const agreement = await this.#agree(state, folder, asked, cached);
     const { plan, head, committed } = agreement;
     const refused = this.options.dryRun ? [] : await this.#write(agreement, folder);
@@ -104,8 +105,8 @@ export class SyncRun {
   }
 
   #read(known?: Folder): Promise<Folder> {
-    const { cacheDir, warn } = this.repository;
-    return readFolder(this.source, { cacheDir, warn, ownPaths: this.options.ownPaths }, known);
+    const { cacheDir, warn, progress } = this.repository;
+    return readFolder(this.source, { cacheDir, warn, progress, ownPaths: this.options.ownPaths }, known);
   }
 
   /** A state that does not open is given up only once the vault has shown that the secret is the right one. */
@@ -178,6 +179,7 @@ export class SyncRun {
       files: merged,
       attributes: head.snapshot?.attributes,
       journal,
+      progress: this.repository.progress,
     });
     const unwritten = refused.map(({ name }) => name);
     // A purge has reached the folder only once every file is written.

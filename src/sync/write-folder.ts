@@ -21,6 +21,7 @@ export interface Target {
   /** The modes, times and links of files that are new here. */
   attributes?: Attributes | undefined;
   journal?: Journal | undefined;
+  progress?(step: string): void;
 }
 
 /** Makes these names as `target` has them, and returns those that it could not. */
@@ -60,12 +61,12 @@ async function writeEach(folder: Folder, names: string[], target: Target): Promi
   const { root, layout } = folder;
   const writes = names.map((name) => writeOf(name, folder, target));
   const plan = planWrites(root, writes);
-  const { journal } = target;
+  const { journal, progress } = target;
   const around = (path: string, write: () => void, staged: string | undefined): Promise<void> => {
     const replacement = { name: layout.nameOf(path), path: join(root, path), staged };
     return locked(folder, path, journal ? () => journal.record(replacement, write) : write);
   };
-  const { refused } = await applyWrites(plan, { around });
+  const { refused } = await applyWrites(plan, { around, progress });
   const all = [...plan.conflicts.map(changedMeanwhile), ...refused];
   return all.map((refusal) => ({ ...refusal, name: layout.nameOf(refusal.name) }));
 }

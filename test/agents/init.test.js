@@ -240,6 +240,12 @@ test("after a rekey, the init that it names loses no source's state, and renews 
   assert.ok(user.read(".config/colony-memory/recovery-sheet.txt").includes(secret));
 });
 
+test("a folder that cannot be scanned is refused before anything is saved", async () => {
+  const user = new Home({ "notes/.colony-memory-ignore/a": "" });
+  assert.match((await user.command(["init", "--yes", "--vault", "local", "--add", "notes"])).stderr, /FILE_ERROR/);
+  assert.ok(!user.has(".config/colony-memory"));
+});
+
 const asRoot = { skip: process.getuid?.() !== 0 && !process.env.CI && "only root can play sudo" };
 
 test("under sudo, all that init and a hook make in a user's home is that user's", asRoot, async () => {

@@ -175,6 +175,7 @@ test("each kind of long work names its steps", async () => {
   for (const [name, args, expected] of [
     ["backup", { from: [folder] }, /Reading a.md.*Storing/],
     ["restore", { to: temporaryFolder() }, /Writing file 1 of 1/],
+    ["sync", { dir: temporaryFolder() }, /Syncing.*Writing file 1 of 1/],
     ["verify", {}, /Checking snapshot 1 of 1/],
     ["view", { open: false }, /Reading snapshot 1/],
     ["copy", { to_vault: temporaryFolder() }, /Copying default/],

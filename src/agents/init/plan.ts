@@ -13,7 +13,7 @@ import type { Repository } from "../../repository/store.js";
 import { type Catalogue, pathWithin, plainLabels, readCatalogue } from "./catalogue.js";
 import { addedSource, chooseSources } from "./choose-sources.js";
 import { secretPath, sheetPath, usualSecretPath } from "./recovery-sheet.js";
-import { describeSurvey, sharesDisk, survey } from "./survey.js";
+import { describeSurvey, type Survey, sharesDisk, survey } from "./survey.js";
 
 type Dialogue = typeof import("./dialogue.js");
 
@@ -40,6 +40,8 @@ export interface Plan {
   options: Options;
   settings: Settings;
   sources: Source[];
+  /** Made before any change, since a folder that cannot be scanned must not become a source. */
+  surveys: Survey[];
   catalogue: Catalogue;
   /** What the user should know before going on. */
   cautions: string[];
@@ -93,6 +95,7 @@ export async function planInit(wishes: Wishes, context: Surroundings, dialogue?:
     options,
     settings,
     sources,
+    surveys: survey(sources, ownPathsOf(given)),
     catalogue,
     cautions,
     secretFile: givenFile || keptSecret,

@@ -78,13 +78,12 @@ export default operation({
     const keepSheet = `Print ${plan.sheet}, or put it in a password manager. Keep it away from this machine: it is the only way back.`;
     const next = [keepSheet, ...plan.cautions];
     const told = { ...unchanged(plan.settings), secret_file: plan.secretFile, recovery_sheet: plan.sheet, next };
-    const surveyed = () => survey(plan.sources, ownPathsOf(plan.options));
-    if (dryRun) return { ...told, ...plannedWiring(plan, { hooks, timer }), next, taken: surveyed(), dry_run: true };
+    if (dryRun) return { ...told, ...plannedWiring(plan, { hooks, timer }), next, taken: plan.surveys, dry_run: true };
     await dialogue?.confirm(plan.sources.length > 0 ? "Protect these?" : "Go on with no source?");
 
     await settleIn(plan, surroundings(context));
     const { saved, problems, advice } = await syncAll(plan, context);
-    const taken = surveyed();
+    const taken = survey(plan.sources, ownPathsOf(plan.options));
     const isProtected = saved > 0 && problems.length === 0 && taken.every((one) => one.not_protected.length === 0);
     // With nothing saved, the runtimes' settings stay as they were.
     const wiring = saved > 0 || plan.sources.length === 0 ? wire(plan, { hooks, timer }, context.warn) : undefined;

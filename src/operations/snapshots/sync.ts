@@ -81,7 +81,6 @@ async function syncOne(source: Source, args: Arguments, context: Context): Promi
   const { layout } = await withLayout(source);
   const label = storedLabel(source.label, "write", context.warn);
   const exclude = [...(source.exclude ?? []), ...(args.exclude ?? [])];
-  context.progress(`Syncing ${source.dir}`);
   return syncFolder(
     await repositoryOf(context),
     { label, dir: source.dir, exclude, layout },
