@@ -1,7 +1,7 @@
 // A merge sees one file in three versions. It misses a line that a later snapshot moved elsewhere, or reworded.
 import type { Documents } from "../format/documents.js";
 import { Text } from "../format/text.js";
-import { linesOf } from "../text/lines.js";
+import { linesOf, mapLines } from "../text/lines.js";
 import { kindOf } from "../text/merge/file.js";
 import { saysSomething } from "../text/merge/regions.js";
 import { detached, insertedBy, partsOf, removedBy, type TextChange } from "./change.js";
@@ -105,14 +105,11 @@ export class Offspring {
 /** Removes each line so many times, and counts them off. */
 function without(surplus: Map<string, number>, document: string): string {
   if (surplus.size === 0) return document;
-  let [kept, from, at] = ["", 0, 0];
-  for (const line of linesOf(document)) {
-    const text = line.replace(/\r$/, "");
+  return mapLines(document, (line) => {
+    const text = line.replace(/\r?\n?$/, "");
     const count = surplus.get(text) ?? 0;
-    if (count > 0) [kept, from] = [kept + document.slice(from, at), at + line.length + 1];
     if (count > 1) surplus.set(text, count - 1);
     else surplus.delete(text);
-    at += line.length + 1;
-  }
-  return kept + document.slice(from);
+    return count > 0 ? "" : line;
+  });
 }

@@ -8,6 +8,7 @@ import { type LocalPurge, Redactor } from "../format/redact.js";
 import { Text } from "../format/text.js";
 import type { Head, Repository } from "../repository/store.js";
 import { bytesInBinaryForm } from "../text/binary-form.js";
+import { linesOf, mapLines } from "../text/lines.js";
 import { type Files, filesWith, namesIn, without } from "./files.js";
 import { statusPath } from "./source.js";
 import { mapFiles, type State } from "./state.js";
@@ -16,7 +17,6 @@ import { readStatus, writeStatus } from "./status.js";
 
 /** With more different lines than this, a purged document is known only whole. */
 const MAX_ERASED_LINES = 100_000;
-const LINE = /[^\n]+\n?|\n/g;
 
 /** Erases from the state of every folder that syncs with the label. One that cannot be read is deleted. */
 export async function purgeStates(repository: Repository, label: string, purge: LocalPurge): Promise<void> {
@@ -101,7 +101,7 @@ function withoutNames(state: State, names: string[], purged?: Documents): State 
     const lines = new Set<string>();
     for (const document of new Set(copies.flatMap((documents) => documents.get(name) ?? []))) {
       lines.add(document);
-      for (const [line] of document.matchAll(LINE)) if (lines.size < MAX_ERASED_LINES) lines.add(line);
+      for (const line of linesOf(document)) if (lines.size < MAX_ERASED_LINES) lines.add(line);
     }
     return [hashOf(state, name), [...lines].map((line) => hashOf(state, line))];
   });
@@ -123,7 +123,7 @@ function withoutErased(state: State): State {
   const remainsOf = (document: string, lines: Set<string>): string => {
     if (lines.has(hashOf(state, document))) return "";
     if (bytesInBinaryForm(document)) return document;
-    return document.replace(LINE, (line) => (lines.has(hashOf(state, line)) ? "" : line));
+    return mapLines(document, (line) => (lines.has(hashOf(state, line)) ? "" : line));
   };
   const { waiting, incoming } = mapFiles(state, (files) => {
     const texts = new Map(files.texts);

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { replaced } from "./lines.js";
+import { withLineEnds } from "./lines.js";
 
 export const BINARY_PREFIX = "data:application/octet-stream;base64,";
 
@@ -45,7 +45,7 @@ export function readableText(document: string): string {
   // UTF-16 without a mark, if it holds only ASCII, is valid UTF-8 too.
   const bytes = encoded ?? (document.slice(0, 2).includes("\0") ? Buffer.from(document) : undefined);
   const text = bytes ? decodeOtherEncoding(bytes) : document;
-  return replaced(replaced(text, "\r\n", "\n"), "\r", "\n");
+  return withLineEnds(withLineEnds(text, "\r\n", "\n"), "\r", "\n");
 }
 
 function decodeOtherEncoding(bytes: Buffer): string {

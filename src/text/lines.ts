@@ -28,17 +28,25 @@ export function skipLines(text: string, from: number, count: number): number {
   return at;
 }
 
-/** For line ends. In slices, as one `replaceAll` holds every match at once. */
-export function replaced(text: string, from: string, to: string): string {
-  if (from === to || !text.includes(from)) return text;
+/** One `replace` holds every match at once, so this works in slices, each of which ends with an `ending`. */
+function inSlices(text: string, ending: string, convert: (slice: string) => string): string {
   const slices: string[] = [];
   for (let start = 0; start < text.length; ) {
-    const next = text.indexOf(from, start + (1 << 16));
-    const end = next === -1 ? text.length : next;
-    slices.push(text.slice(start, end).split(from).join(to));
+    const next = text.indexOf(ending, start + (1 << 16));
+    const end = next === -1 ? text.length : next + ending.length;
+    slices.push(convert(text.slice(start, end)));
     start = end;
   }
   return slices.join("");
+}
+
+export function withLineEnds(text: string, from: string, to: string): string {
+  return from === to || !text.includes(from) ? text : inSlices(text, from, (slice) => slice.split(from).join(to));
+}
+
+/** `change` gets each line with its line feed. */
+export function mapLines(text: string, change: (line: string) => string): string {
+  return inSlices(text, "\n", (slice) => slice.replace(/[^\n]+\n?|\n/g, change));
 }
 
 /** Whole lines, outside of which two texts are the same. */

@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
 import { invalidArguments } from "../../errors.js";
-import { changesBetween, type Documents } from "../../format/documents.js";
+import { changesBetween, type Documents, documentsOf, textsOf } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
 import type { Terminal } from "../../local/terminal.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
 import type { SnapshotStore } from "../../repository/store.js";
+import { mapLines } from "../../text/lines.js";
 import { countChangedLines, patchOf } from "../../text/patch.js";
 import { quoteSome } from "../../text/quote-some.js";
 import { refuseWithout } from "../arguments.js";
@@ -80,9 +81,9 @@ export default operation({
     const coloured = (line: string): string => {
       if (line.startsWith("diff ") || line.startsWith("@@")) inHeader = line.startsWith("diff ");
       const colour = inHeader ? "bold" : ({ "@": "cyan", "+": "green", "-": "red" } as const)[line.charAt(0)];
-      return colour ? terminal.paint(colour, line) : line;
+      return colour ? `${terminal.paint(colour, line.slice(0, -1))}\n` : line;
     };
-    return terminal.text(patch).replace(/\n$/, "").split("\n").map(coloured).join("\n");
+    return mapLines(terminal.text(patch), coloured).slice(0, -1);
   },
 });
 
@@ -100,7 +101,8 @@ async function sides({ from, ...args }: Arguments, context: Context) {
   if (from) {
     const { documents, unread } = await documentsOnDisk({ ...args, from }, context, { source, mayBeEmpty: true });
     const { info, documents: before } = await read({ snapshot_id: args.snapshot_id ?? args.base, at });
-    const after = new Map([...[...before].filter(([name]) => unread(name)), ...documents]);
+    const carried = [...textsOf(before)].filter(([name]) => unread(name));
+    const after = documentsOf(new Map([...carried, ...textsOf(documents)]));
     return { before, after, base: info.snapshot_id, snapshot_id: null };
   }
   const { info, documents: after } = await read({ snapshot_id: args.snapshot_id });

@@ -1,5 +1,5 @@
 // Texts as lines. How a file ends its lines, and whether it has a byte order mark, is merged apart from what it says.
-import { changedRegion, countLineFeeds, replaced } from "../lines.js";
+import { changedRegion, countLineFeeds, withLineEnds } from "../lines.js";
 import { changer, type Items, mapThree, type Three } from "./regions.js";
 
 /** Of one version, from the first change of either side to the last. With more, a merge is a conflict. */
@@ -19,7 +19,7 @@ export function inPlainForm(
   const merged = merge(
     mapThree(texts, (text) => {
       const unmarked = text.startsWith(BYTE_ORDER_MARK) ? text.slice(1) : text;
-      const plain = asTheyAre ? unmarked : replaced(unmarked, endingOf(text) === "\r" ? "\r" : "\r\n", "\n");
+      const plain = asTheyAre ? unmarked : withLineEnds(unmarked, endingOf(text) === "\r" ? "\r" : "\r\n", "\n");
       return plain === "" || plain.endsWith("\n") ? plain : `${plain}\n`;
     }),
   );
@@ -27,7 +27,7 @@ export function inPlainForm(
   const mark = trait(texts, (text) => text.startsWith(BYTE_ORDER_MARK)) ? BYTE_ORDER_MARK : "";
   const endsLastLine = trait(texts, (text) => (text === "" ? undefined : /[\r\n]/.test(text.slice(-1))));
   const body = endsLastLine === false && !merged.endsWith("\n\n") ? merged.slice(0, -1) : merged;
-  return mark + replaced(body, "\n", trait(texts, endingOf) ?? "\n");
+  return mark + withLineEnds(body, "\n", trait(texts, endingOf) ?? "\n");
 }
 
 /** A property of the merged file: as the side that changed it has it. Undefined is a version that does not show it. */

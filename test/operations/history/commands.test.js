@@ -5,8 +5,8 @@ import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
-import { EXECUTABLE, localAgent, temporaryFolder } from "../support/agent.js";
-import { onTerminal } from "../support/terminal.js";
+import { EXECUTABLE, localAgent, temporaryFolder } from "../../support/agent.js";
+import { NO_INPUT, onTerminal, scriptArguments } from "../../support/terminal.js";
 
 const dataOf = (path) =>
   gunzipSync(Buffer.from(/id="data">([^<]*)/.exec(readFileSync(path, "utf8"))[1], "base64")).toString();
@@ -87,4 +87,7 @@ test("memory follows bytes, not the count of lines", async () => {
   assert.equal((await result(small, "blame", "big.md", "--match", "last"))[0].line, 1_500_002);
   assert.match((await result(small, "lost"))[0].text, /This sentence will go/);
   assert.ok((await result(small, "view")).bytes > 0);
+  await agent.backup({ "big.md": "gone\n" });
+  const options = { env: { ...small.env, NO_COLOR: "1" }, stdio: NO_INPUT, maxBuffer: Infinity };
+  assert.match(String(spawnSync("script", scriptArguments(["diff"]), options).stdout.subarray(-40)), /\+gone/);
 });

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { documentOf } from "../../src/text/binary-form.ts";
-import { mergeDocuments } from "../../src/text/merge/documents.ts";
-import { mergeFile } from "../../src/text/merge/file.ts";
+import { documentOf } from "../../../src/text/binary-form.ts";
+import { mergeDocuments } from "../../../src/text/merge/documents.ts";
+import { mergeFile } from "../../../src/text/merge/file.ts";
 
 /** Lines are written with `/` between them. */
 const lines = (text) => (text === "" ? "" : `${text.replaceAll("/", "\n")}\n`);

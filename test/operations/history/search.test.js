@@ -3,10 +3,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
-import { LineQuery } from "../../src/text/line-query.ts";
-import { Query } from "../../src/text/query.ts";
-import { filesUnder, ROOT } from "../support/agent.js";
-import { folderOf, inBothFormats, memory } from "../support/folders.js";
+import { LineQuery } from "../../../src/text/line-query.ts";
+import { Query } from "../../../src/text/query.ts";
+import { filesUnder, ROOT } from "../../support/agent.js";
+import { folderOf, inBothFormats, memory } from "../../support/folders.js";
 
 const places = (hits) => hits.map(({ name, line }) => `${name}:${line}`);
 

@@ -3,10 +3,10 @@ import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { applyPatch } from "diff";
 import fc from "fast-check";
-import { countChangedLines, patchOf } from "../../src/text/patch.ts";
-import { contentOf, folderOf, inBothFormats, memory } from "../support/folders.js";
-import { MemoryVault, machine } from "../support/memory-vault.js";
-import { mapOf, storeUser } from "../support/stores.js";
+import { countChangedLines, patchOf } from "../../../src/text/patch.ts";
+import { contentOf, folderOf, inBothFormats, memory } from "../../support/folders.js";
+import { MemoryVault, machine } from "../../support/memory-vault.js";
+import { mapOf, storeUser } from "../../support/stores.js";
 
 inBothFormats("merge, expect_latest, skip_unchanged and dry_run", async (format) => {
   const { ok, fails, store } = memory({ format });

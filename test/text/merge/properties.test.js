@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
-import { mergeFile } from "../../src/text/merge/file.ts";
-import { ROOT } from "../support/agent.js";
+import { mergeFile } from "../../../src/text/merge/file.ts";
+import { ROOT } from "../../support/agent.js";
 
 const REPEATED = ["", "", "---", "```", "- done", "|---|", "## Notes"];
 const SEED = Number(process.env.SEED ?? 1);
