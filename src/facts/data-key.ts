@@ -3,7 +3,7 @@ import { lstatSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../config/settings.js";
 import type { Cipher } from "../crypto/age.js";
-import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
+import { ColonyMemoryError, fileError, onFile, systemCode } from "../errors.js";
 import { parseObject } from "../format/json.js";
 import { bestEffort, writePrivateFile } from "../local/private-file.js";
 import { Sealer } from "./sealer.js";
@@ -35,11 +35,7 @@ export async function newDataKey(secrets: Secrets): Promise<StoredKey> {
 export function storeDataKey(folder: string, { wrapped, bytes }: StoredKey): void {
   const path = join(folder, KEY_FILE);
   const content = { version: 1, [wrapped ? "age" : "key"]: bytes.toString("base64") };
-  try {
-    writePrivateFile(path, `${JSON.stringify(content)}\n`, { durable: true });
-  } catch (error) {
-    throw fileError("write", path, error);
-  }
+  onFile("write", path, () => writePrivateFile(path, `${JSON.stringify(content)}\n`, { durable: true }));
 }
 
 /** The store's key, once `fits` has accepted it. A bare key is wrapped as soon as there is a secret. */

@@ -1,6 +1,6 @@
 import { statSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
-import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
+import { ColonyMemoryError, fileError, onFile, systemCode } from "../errors.js";
 import { bestEffort, createPrivateFile, makePrivateFolder } from "../local/private-file.js";
 import { Connection, type Parameter } from "./driver.js";
 
@@ -23,7 +23,7 @@ export class Database {
   #lastSignOfWork = 0;
 
   static open(path: string): Database {
-    try {
+    return onFile("open", path, () => {
       const inode = ensureFile(path);
       const kept = connections.get(path);
       if (kept?.inode === inode) return kept;
@@ -32,9 +32,7 @@ export class Database {
       if (connections.size >= MAX_KEPT_CONNECTIONS) connections.clear();
       connections.set(path, database);
       return database;
-    } catch (error) {
-      throw fileError("open", path, error);
-    }
+    });
   }
 
   private constructor(

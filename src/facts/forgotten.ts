@@ -2,7 +2,7 @@
 // copy, and it also knows of private and ephemeral facts, whose forgetting no tombstone may tell to other machines.
 import { appendFileSync, existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fileError } from "../errors.js";
+import { onFile } from "../errors.js";
 import { writePrivateFile } from "../local/private-file.js";
 import type { Address } from "./fact.js";
 import { readMeta, writeMeta } from "./schema.js";
@@ -37,14 +37,12 @@ export function recordForgettings(store: FactStore, forgettings: Forgetting[]): 
   if (forgettings.length === 0) return;
   const path = pathOf(store);
   const upToDate = isApplied(store);
-  try {
+  onFile("write", path, () => {
     if (!existsSync(path)) writePrivateFile(path, "", { durable: true });
     // The line feed comes first, so that a line cut short by a crash spoils no other.
     const line = `\n${store.sealer.seal(JSON.stringify(forgettings), BINDING).toString("base64")}`;
     appendFileSync(path, line, { flush: true });
-  } catch (error) {
-    throw fileError("write", path, error);
-  }
+  });
   if (upToDate) noteApplied(store);
 }
 
@@ -77,12 +75,10 @@ export function forgottenTest(store: FactStore): ForgottenTest {
 
 function readFrom(store: FactStore, offset: number): Forgetting[] {
   if (fileBytes(store) === 0) return [];
-  try {
+  return onFile("read", pathOf(store), () => {
     const lines = readFileSync(pathOf(store), "latin1").slice(offset).split("\n");
     return lines.flatMap((line) => JSON.parse(String(store.sealer.open(Buffer.from(line, "base64"), BINDING) ?? "[]")));
-  } catch (error) {
-    throw fileError("read", pathOf(store), error);
-  }
+  });
 }
 
 const pathOf = ({ database }: FactStore): string => join(dirname(database.path), "forgotten.log");

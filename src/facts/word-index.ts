@@ -102,12 +102,11 @@ export class WordIndex {
   }
 
   #runByTerm(sql: string, { idsByTerm }: Pending): number {
-    const sorted = [...idsByTerm].sort(([left], [right]) => left - right);
+    const sorted = Float64Array.from(idsByTerm.keys()).sort();
     let changes = 0;
     for (let start = 0; start < sorted.length; start += TERMS_AT_ONCE) {
-      const members = sorted
-        .slice(start, start + TERMS_AT_ONCE)
-        .map(([number, ids]) => `"${number}":${JSON.stringify(ids)}`);
+      const some = sorted.subarray(start, start + TERMS_AT_ONCE);
+      const members = Array.from(some, (number) => `"${BigInt(number)}":[${idsByTerm.get(number)}]`);
       changes += this.database.run(sql, `{${members}}`);
     }
     return changes;
@@ -136,24 +135,26 @@ const wordsIn = ({ about, value }: Entry): string[] => wordsOf(`${about}\n${valu
 
 /** Pairs of a term and an id that wait to be added, or removed. */
 class Pending {
-  readonly idsByTerm = new Map<number, number[]>();
+  /** Each id as its digits, since writing a large number out takes longer than all else here. */
+  readonly idsByTerm = new Map<number, string[]>();
   readonly ids = new Set<number>();
   count = 0;
   /** The lists of its terms, so that a word is stemmed and hashed once. */
-  readonly #listsByWord = new Map<string, number[][]>();
+  readonly #listsByWord = new Map<string, string[][]>();
 
   constructor(private readonly numbersOf: (word: string) => number[]) {}
 
   note(id: number, words: string[], tags: number[]): void {
     this.ids.add(id);
-    for (const tag of tags) this.#append(this.#listOf(tag), id);
+    const digits = String(id);
+    for (const tag of tags) this.#append(this.#listOf(tag), digits);
     for (const word of words) {
       let lists = this.#listsByWord.get(word);
       if (!lists) {
         lists = this.numbersOf(word).map((number) => this.#listOf(number));
         this.#listsByWord.set(word, lists);
       }
-      for (const list of lists) this.#append(list, id);
+      for (const list of lists) this.#append(list, digits);
     }
   }
 
@@ -166,13 +167,13 @@ class Pending {
     this.count = 0;
   }
 
-  #listOf(number: number): number[] {
+  #listOf(number: number): string[] {
     const list = this.idsByTerm.get(number) ?? [];
     this.idsByTerm.set(number, list);
     return list;
   }
 
-  #append(list: number[], id: number): void {
+  #append(list: string[], id: string): void {
     if (list.length > 0 && list[list.length - 1] === id) return;
     list.push(id);
     this.count++;

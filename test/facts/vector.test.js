@@ -15,12 +15,13 @@ import { folderOf } from "../support/folders.js";
 
 // The real model runs in test/peers. This one knows three topics.
 const TOPICS = [/cat|pet/, /car|vehicle/, /./];
+const isAbout = (text, topic) => /anything/.test(text) || topic === TOPICS.find((one) => one.test(text));
 const model = {
   id: "topics",
   embed: async (text) =>
     embeddingOf(
       ["word"],
-      Float32Array.from(TOPICS, (topic) => topic === TOPICS.find((one) => one.test(text))),
+      Float32Array.from(TOPICS, (topic) => isAbout(text, topic)),
     ),
 };
 
@@ -51,6 +52,13 @@ test("meaning finds what words do not, and follows a rewrite", async () => {
   assert.equal(await fillVectors(corpus, { ...model, id: "another" }, -1), 3);
   await fillVectors(corpus, { ...model, id: "another" }, 60_000);
   assert.deepEqual(await find("vehicle"), [], "another model's vectors are never compared");
+});
+
+test("an entry that still lacks its vector is not passed by those that only have one", async () => {
+  const { facts, find } = await withVectors();
+  await facts.write({ key: "new", value: "The walrus is asleep." });
+  const [first, ...others] = await find("anything on the walrus");
+  assert.deepEqual([first, others.length], ["new", 3]);
 });
 
 test("a damaged vector is made anew", async () => {

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { sha256Hex } from "../../crypto/hash.js";
-import { fileError } from "../../errors.js";
+import { onFile } from "../../errors.js";
 
 const FOLDER = "passages";
 const shortHash = (text: string): string => sha256Hex(text).slice(0, 32);
@@ -20,9 +20,7 @@ export function allPassagesPaths(cacheDir: string): string[] {
 
 /** For every vault, since one may have been reached by several names. The next recall over files makes it anew. */
 export function dropPassages(cacheDir: string, label: string): void {
-  try {
-    rmSync(folderOf(cacheDir, label), { recursive: true, force: true });
-  } catch (error) {
-    throw fileError("remove", folderOf(cacheDir, label), error);
-  }
+  onFile("remove", folderOf(cacheDir, label), () =>
+    rmSync(folderOf(cacheDir, label), { recursive: true, force: true }),
+  );
 }

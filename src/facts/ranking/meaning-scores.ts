@@ -1,5 +1,5 @@
 import { hasSource, sourceOf } from "../ids.js";
-import type { Scores } from "./scores.js";
+import { type Scores, total } from "./scores.js";
 
 /** What a model says of the entries, for one query. */
 export interface Meaning {
@@ -45,13 +45,15 @@ export function meaningScores({ ids, values }: Scores): Scores {
 }
 
 /** How well the query's tokens are matched one by one, in an entry or around it. Too slow for all but the best entries. */
-export function tokenScore({ byToken }: Meaning, id: number): number {
+export function tokenScore({ byToken }: Meaning, id: number, wordScore: number): number {
   const best = byToken(id);
+  // Words stand in until it has a vector, or any entry that has one would pass it.
+  if (best.length === 0) return TOKEN_WEIGHT * Math.min(wordScore, 1);
   for (const [place, credit] of hasSource(id) ? TOKEN_CREDITS.entries() : []) {
     if (place === REACH) continue;
     byToken(id + place - REACH).forEach((match, token) => {
       best[token] = Math.max(best[token] ?? 0, credit * match);
     });
   }
-  return (TOKEN_WEIGHT * best.reduce((total, match) => total + match, 0)) / (best.length || 1);
+  return (TOKEN_WEIGHT * total(best)) / best.length;
 }

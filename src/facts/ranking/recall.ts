@@ -28,7 +28,7 @@ const LONG_BYTES = 1024;
 const LENGTH_PENALTY = 0.25;
 /** The second step may lower a score by no more than this share. */
 const MAX_LOSS = 0.5;
-const PROBES = 8;
+const PROBES = 4;
 
 /** The best entries of all the corpora, which come in the order of their ids. */
 export function recall<Item>(corpora: Corpus<Item>[], question: Question): Recalled<Item>[] {
@@ -64,7 +64,7 @@ function ranked<Item>(corpora: Corpus<Item>[], question: Question) {
     const isSure = isFound(hitId) || (near && scoreOf(near, hitId) > 0);
     if (!isSure && query.termsIn(`${entry.about}\n${entry.value}`).length === 0) return [];
     const gain = rerank({ query, shares, days }, entry, hasSource(id) ? entries.get(id - 1) : undefined);
-    const matched = meaning ? tokenScore(meaning, hitId) : 0;
+    const matched = meaning ? tokenScore(meaning, hitId, scoreOf(scores, hitId)) : 0;
     return { item: entry.item, score: score + matched + Math.max(gain, -MAX_LOSS * score) };
   });
   return { best: best.sort((a, b) => b.score - a.score).slice(0, limit), foundByWords: foundAny };
@@ -91,7 +91,7 @@ function bestAdmitted(corpora: Corpus[], scores: Scores, count: number): { id: n
 /** Before answering that nothing was found: whether the index knows the first and the last few entries. */
 function seemsWhole(corpus: Corpus): boolean {
   const ids = ["ASC", "DESC"].flatMap((order) =>
-    corpus.database.rows<[number]>(`SELECT id FROM ${corpus.table} ORDER BY id ${order} LIMIT ${PROBES / 2}`).flat(),
+    corpus.database.rows<[number]>(`SELECT id FROM ${corpus.table} ORDER BY id ${order} LIMIT ${PROBES}`).flat(),
   );
   return [...corpus.read(ids)].every(([id, entry]) => corpus.index.holds(id, entry));
 }

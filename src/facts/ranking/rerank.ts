@@ -2,6 +2,7 @@
 import { ASKS_WHEN, TELLS_WHEN } from "../../text/english.js";
 import type { Query } from "../../text/query.js";
 import type { Ranked } from "./corpus.js";
+import { total } from "./scores.js";
 
 /** Beside the first step's score, in which a whole query is worth about 1. */
 const WEIGHTS = {
@@ -55,5 +56,3 @@ export function rerank(
   };
   return total(Object.entries(signs).map(([name, sign]) => sign * WEIGHTS[name as keyof typeof WEIGHTS]));
 }
-
-const total = (numbers: number[]): number => numbers.reduce((sum, number) => sum + number, 0);

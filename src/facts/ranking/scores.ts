@@ -8,19 +8,21 @@ export type Hit = [id: number, score: number];
 
 const FIRST_BATCH = 128;
 
+export const total = (numbers: number[]): number => numbers.reduce((sum, number) => sum + number, 0);
+
 /** Adds by halves, so that a query of very many terms stays quick. */
 export function sum(all: Scores[]): Scores {
   if (all.length <= 1) return all[0] ?? { ids: [], values: [] };
   const [left, right] = [sum(all.slice(0, all.length >> 1)), sum(all.slice(all.length >> 1))];
-  const total: Scores = { ids: [], values: [] };
+  const merged: Scores = { ids: [], values: [] };
   for (let l = 0, r = 0; l < left.ids.length || r < right.ids.length; ) {
     const leftId = left.ids[l] ?? Number.POSITIVE_INFINITY;
     const rightId = right.ids[r] ?? Number.POSITIVE_INFINITY;
     const id = Math.min(leftId, rightId);
-    total.ids.push(id);
-    total.values.push((leftId === id ? (left.values[l++] ?? 0) : 0) + (rightId === id ? (right.values[r++] ?? 0) : 0));
+    merged.ids.push(id);
+    merged.values.push((leftId === id ? (left.values[l++] ?? 0) : 0) + (rightId === id ? (right.values[r++] ?? 0) : 0));
   }
-  return total;
+  return merged;
 }
 
 /** Ever larger batches, best first, and the later fact first among equals. Most recalls need only the first. */

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { FactSettings, Settings } from "../../config/settings.js";
-import { fileError, systemCode } from "../../errors.js";
+import { fileError, onFile, systemCode } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
 import { writePrivateFile } from "../../local/private-file.js";
 import { factsFolder } from "../data-key.js";
@@ -33,11 +33,9 @@ export function readChoice(dataDir: string): Choice {
 }
 
 export function writeChoice(dataDir: string, choice: Choice): void {
-  try {
-    writePrivateFile(pathOf(dataDir), `${JSON.stringify(choice)}\n`, { durable: true });
-  } catch (error) {
-    throw fileError("write", pathOf(dataDir), error);
-  }
+  onFile("write", pathOf(dataDir), () =>
+    writePrivateFile(pathOf(dataDir), `${JSON.stringify(choice)}\n`, { durable: true }),
+  );
 }
 
 /** Where no mode is set, consent is enough for `full`. */
