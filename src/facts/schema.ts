@@ -6,6 +6,8 @@ export const META = "TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WIT
 export const POSTINGS =
   "TABLE postings (term INTEGER NOT NULL, id INTEGER NOT NULL, PRIMARY KEY (term, id)) WITHOUT ROWID";
 export const VECTORS = "TABLE vectors (id INTEGER PRIMARY KEY, sealed BLOB NOT NULL)";
+/** So that counting them reads a few pages, and not all. */
+export const VECTORS_BY_ID = "INDEX vectors_by_id ON vectors (id)";
 
 /**
  * Step n takes a database from version n to n + 1. Add steps; never change one.
@@ -38,6 +40,7 @@ const STEPS = [
 const ADDITIONS = {
   postings: POSTINGS,
   vectors: VECTORS,
+  vectors_by_id: VECTORS_BY_ID,
   candidates: `TABLE candidates (
     slot TEXT PRIMARY KEY, claim TEXT NOT NULL, updated_at INTEGER NOT NULL, expires_at INTEGER NOT NULL,
     sealed BLOB NOT NULL)`,

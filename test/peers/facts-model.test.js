@@ -95,7 +95,8 @@ test("full, with the real model", async (t) => {
       await who.ok({ action: "memory_write", items });
       scores.push((await who.ok({ action: "memory_recall", query: "Who has a dog?" }))[0].score);
     }
-    assert.ok(Math.abs(scores[0] - scores[1]) < 0.05, String(scores));
+    // A score is about four times a cosine.
+    assert.ok(Math.abs(scores[0] - scores[1]) < 0.1, String(scores));
   });
 
   await t.test("a damaged model gives words and a warning, until it is downloaded again", async () => {

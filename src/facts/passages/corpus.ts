@@ -5,7 +5,7 @@ import type { Passage } from "../../text/passages.js";
 import { TERMS_VERSION } from "../../text/terms.js";
 import type { Database } from "../database.js";
 import type { Corpus, Ranked, Size } from "../ranking/corpus.js";
-import { META, POSTINGS, readMeta, VECTORS, writeMeta } from "../schema.js";
+import { META, POSTINGS, readMeta, VECTORS, VECTORS_BY_ID, writeMeta } from "../schema.js";
 import type { Sealer } from "../sealer.js";
 import { WordIndex } from "../word-index.js";
 
@@ -18,9 +18,9 @@ const TABLES = [
   META,
   POSTINGS,
   VECTORS,
+  VECTORS_BY_ID,
   "TABLE documents (number INTEGER PRIMARY KEY, name TEXT NOT NULL, content TEXT NOT NULL, passages INTEGER NOT NULL)",
   "TABLE passages (id INTEGER PRIMARY KEY, sealed BLOB NOT NULL)",
-  // So that counting them reads a few pages, and not all.
   "INDEX passages_by_id ON passages (id)",
 ];
 

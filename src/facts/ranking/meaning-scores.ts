@@ -24,23 +24,23 @@ const MIN_SIMILARITY = 0.15;
 
 /** From how near each entry is to the query by a model. As with words, what stands around an entry speaks for it. */
 export function meaningScores({ ids, values }: Scores): Scores {
-  const bestOfSource = new Map<number, number>();
-  ids.forEach((id, index) => {
-    const similarity = values[index] ?? 0;
-    if (similarity > (bestOfSource.get(sourceOf(id)) ?? MIN_SIMILARITY)) bestOfSource.set(sourceOf(id), similarity);
-  });
   const scores: Scores = { ids: [], values: [] };
-  ids.forEach((id, index) => {
-    const own = values[index] ?? 0;
-    let blend = SOURCE_SHARE * (bestOfSource.get(sourceOf(id)) ?? own);
-    for (let offset = -REACH; offset <= REACH; offset++) {
-      const isNeighbour = hasSource(id) && Math.abs((ids[index + offset] ?? 0) - id) <= REACH;
-      blend += (NEIGHBOUR_SHARES[offset + REACH] ?? 0) * (isNeighbour ? (values[index + offset] ?? 0) : own);
+  for (let start = 0, end = 0; start < ids.length; start = end) {
+    const source = sourceOf(ids[start] ?? 0);
+    let best = -1;
+    for (; end < ids.length && sourceOf(ids[end] ?? 0) === source; end++) best = Math.max(best, values[end] ?? 0);
+    for (let index = start; best > MIN_SIMILARITY && index < end; index++) {
+      const id = ids[index] ?? 0;
+      let blend = SOURCE_SHARE * best;
+      for (let other = index - REACH; other <= index + REACH; other++) {
+        const isNeighbour = other >= start && other < end && Math.abs((ids[other] ?? 0) - id) <= REACH;
+        blend += (NEIGHBOUR_SHARES[other - index + REACH] ?? 0) * (values[isNeighbour ? other : index] ?? 0);
+      }
+      if (blend <= MIN_SIMILARITY) continue;
+      scores.ids.push(id);
+      scores.values.push(MEANING_WEIGHT * (blend - MIN_SIMILARITY));
     }
-    if (blend <= MIN_SIMILARITY) return;
-    scores.ids.push(id);
-    scores.values.push(MEANING_WEIGHT * (blend - MIN_SIMILARITY));
-  });
+  }
   return scores;
 }
 

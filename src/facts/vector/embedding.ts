@@ -37,17 +37,18 @@ function signsOf(state: Float32Array): number[] {
 
 const wordsPerToken = (vector: ArrayLike<number>): number => Math.ceil(vector.length / WORD_BITS);
 
-export function cosine(one: Int8Array, other: Int8Array): number {
-  let [product, oneSquared, otherSquared] = [0, 0, 0];
-  for (let at = 0; at < one.length; at++) {
-    const left = one[at] ?? 0;
-    const right = other[at] ?? 0;
-    product += left * right;
-    oneSquared += left * left;
-    otherSquared += right * right;
+/** Four dimensions to a step, in whole numbers: this is most of a recall among many entries. */
+export function product(one: Int8Array, other: Int8Array): number {
+  let sum = 0;
+  for (let at = 0, end = one.length; at < end; at += 4) {
+    const first = Math.imul(one[at] ?? 0, other[at] ?? 0) + Math.imul(one[at + 1] ?? 0, other[at + 1] ?? 0);
+    const second = Math.imul(one[at + 2] ?? 0, other[at + 2] ?? 0) + Math.imul(one[at + 3] ?? 0, other[at + 3] ?? 0);
+    sum = (sum + first + second) | 0;
   }
-  return product / (Math.sqrt(oneSquared * otherSquared) || 1);
+  return sum;
 }
+
+export const lengthOf = (vector: Int8Array): number => Math.sqrt(product(vector, vector)) || 1;
 
 /** For each of the query's tokens, how alike the entry's nearest token is: 0 by chance, and 1 for the same. */
 export function tokenMatches(query: Embedding, entry: Embedding): number[] {

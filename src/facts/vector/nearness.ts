@@ -3,13 +3,14 @@ import { bestEffort } from "../../local/private-file.js";
 import type { Database } from "../database.js";
 import type { Corpus } from "../ranking/corpus.js";
 import type { Meaning } from "../ranking/meaning-scores.js";
-import { cosine, type Embedding, fromBytes, tokenMatches } from "./embedding.js";
+import { type Embedding, fromBytes, lengthOf, product, tokenMatches } from "./embedding.js";
 import { isFromModel, openVector, takeVector } from "./stored.js";
 
 interface Opened {
   /** Its nonce, which differs for every vector that was ever stored. */
   version: number;
   embedding: Embedding;
+  length: number;
 }
 
 /** Decrypting is most of a scan, so a long-lived process keeps what it has opened. */
@@ -22,10 +23,11 @@ export class Nearness {
     // Another process may have put another model's vectors there since they were filled in.
     const all = corpora.flatMap((corpus) => (isFromModel(corpus, this.modelId) ? this.#vectorsOf(corpus, warn) : []));
     const [ids, values]: [number[], number[]] = [[], []];
+    const queryLength = lengthOf(query.vector);
     for (const vectors of all) {
-      vectors.forEach(({ embedding }, id) => {
+      vectors.forEach(({ embedding, length }, id) => {
         ids.push(id);
-        values.push(cosine(query.vector, embedding.vector));
+        values.push(product(query.vector, embedding.vector) / (queryLength * length));
       });
     }
     const byToken = (id: number): number[] => {
@@ -51,7 +53,8 @@ export class Nearness {
       }
       const bytes = openVector(corpus, id, sealed);
       if (bytes) {
-        vectors.set(id, { version, embedding: fromBytes(bytes) });
+        const embedding = fromBytes(bytes);
+        vectors.set(id, { version, embedding, length: lengthOf(embedding.vector) });
         continue;
       }
       bestEffort(() => takeVector(corpus, id));

@@ -5,7 +5,7 @@ import { readMeta, writeMeta } from "../schema.js";
 type Place = Pick<Corpus, "database" | "sealer">;
 
 const MODEL = "model";
-/** Raise it whenever `toBytes` or `embeddingOf` changes, so that all are made anew. */
+/** Raise it whenever the same text would get other bytes, so that all are made anew. */
 const FORMAT = 2;
 const binding = (id: number): string => `vector ${id}`;
 

@@ -3,16 +3,16 @@ import { createHash } from "node:crypto";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
-import { Tokenizer } from "@huggingface/tokenizers";
 import { bestEffort, writePrivateFile } from "../../../local/private-file.js";
 import { embeddingOf } from "../embedding.js";
 import type { Model } from "../loaded.js";
 import { compiledKernel, Encoder } from "./encoder.js";
 import { type BertConfig, checkRunnable, type Layout, layOut } from "./layers.js";
 import { onnxTensorsIn, safetensorsIn } from "./tensors.js";
+import { type PreparedTokenizer, prepareTokenizer, tokenizerOf } from "./tokenizer.js";
 
-/** Raise it whenever `Layout` changes, or the same text would get another vector. */
-const VERSION = 1;
+/** Raise it whenever `Prepared` changes. */
+const VERSION = 2;
 
 export interface ModelFiles {
   folder: string;
@@ -27,6 +27,7 @@ export interface ModelFiles {
 interface Prepared {
   id: string;
   layout: Layout;
+  vocabulary: PreparedTokenizer;
   weights: Buffer;
 }
 
@@ -35,8 +36,9 @@ const jsonIn = (folder: string, name: string) => JSON.parse(new TextDecoder().de
 /** Throws if the kernel cannot run the model. */
 export async function loadBert(files: ModelFiles, cachePath: string): Promise<Model> {
   const { folder, stamp } = files;
-  const { id, layout, weights } = bestEffort(() => cached(cachePath, stamp)) ?? (await prepare(files, cachePath));
-  const tokenizer = new Tokenizer(jsonIn(folder, "tokenizer.json"), jsonIn(folder, "tokenizer_config.json"));
+  const { id, layout, vocabulary, weights } =
+    bestEffort(() => cached(cachePath, stamp)) ?? (await prepare(files, cachePath));
+  const tokenizer = tokenizerOf(vocabulary);
   const kernel = await compiledKernel();
   const descriptor = openSync(join(folder, files.weights), "r");
   const encoder = new Encoder(kernel, layout, weights, descriptor);
@@ -72,12 +74,13 @@ async function prepare({ folder, weights: name, stamp, check }: ModelFiles, cach
   const hash = createHash("sha256")
     .update(file)
     .update(readFileSync(join(folder, "tokenizer.json")));
-  const id = `bert${VERSION}-${hash.digest("hex").slice(0, 32)}`;
+  const id = `bert-${hash.digest("hex").slice(0, 32)}`;
+  const vocabulary = prepareTokenizer(jsonIn(folder, "tokenizer.json"), jsonIn(folder, "tokenizer_config.json"));
   const content = Buffer.concat([
-    Buffer.from(`0000${JSON.stringify({ version: VERSION, stamp, id, layout })}\n`),
+    Buffer.from(`0000${JSON.stringify({ version: VERSION, stamp, id, layout, vocabulary })}\n`),
     weights,
   ]);
   content.writeUInt32BE(crc32(content.subarray(4)));
   bestEffort(() => writePrivateFile(cachePath, content));
-  return { id, layout, weights };
+  return { id, layout, vocabulary, weights };
 }
