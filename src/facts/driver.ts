@@ -1,5 +1,5 @@
 // libsql's native part, without the package's JavaScript. To pick the binary, that loads child_process and asks for a
-// whole process report, which together take a fifth of a recall. These functions are private, so the version is pinned.
+// whole process report, which together take a tenth of a recall. These functions are private, so the version is pinned.
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { ColonyMemoryError, systemCode } from "../errors.js";
