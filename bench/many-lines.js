@@ -25,8 +25,9 @@ export const SHAPES = {
   "One line": (version) => ({ "big.md": `${words(version, " ")}\n` }),
   "20,000 files": (version) =>
     notes(MAX_DOCUMENTS, (at) => repeated(9, (line) => sentence(at * 20 + line + (line === 8 ? version : 0))).join("")),
+  // The dash makes each string take two bytes a character.
   "63 MB": (version) =>
-    notes(1000, (at) => repeated(1400, (line) => sentence(at * 1400 + line + (at + line ? 0 : version * MB))).join("")),
+    notes(1000, (at) => `— ${at || version}\n${repeated(1400, (line) => sentence(at * 1400 + line)).join("")}`),
 };
 
 function write(folder, files) {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { digestOf } from "../src/format/canonical.ts";
 import { sortedNames } from "../src/format/documents.ts";
 import { newSnapshotId, timestamp } from "../src/format/names.ts";
+import { Text } from "../src/format/text.ts";
 import { decodeRecords, encodeRecord } from "../src/format/v2/record.ts";
 import { loose } from "../src/format/v2/section.ts";
 import { MAX_BRIEF_BYTES, MAX_DOCUMENTS } from "../src/limits.ts";
@@ -39,7 +40,7 @@ function* inventedRecords() {
       ? sortedNames(documents).map((one) => [one, documents.get(one)])
       : [[name, documents.get(name)]];
     const operations = written.map(([one, text]) => [one, "put", text.length]);
-    const texts = written.map(([, text]) => text);
+    const texts = written.map(([, text]) => new Text(text));
     yield* decodeRecords(encodeRecord(seq, base, { meta }, operations, texts), "An invented record");
   }
 }

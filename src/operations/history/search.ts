@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { invalidArguments } from "../../errors.js";
-import type { SnapshotStore, Visit } from "../../repository/store.js";
+import type { SnapshotStore } from "../../repository/store.js";
 import { type Hit, LineSearch } from "../../text/line-search.js";
 import type { Context } from "../context.js";
 import { operation } from "../operation.js";
@@ -41,8 +41,9 @@ export default operation({
     if (args.query.trim() === "") throw invalidArguments("query is blank. Give the words to look for.");
     const store = await storeFor(context, args.label, "read");
     const lines = new LineSearch(args.query, args.limit ?? DEFAULT_LIMIT);
-    const last = args.history ? await searchReplacedText(store, lines, context) : undefined;
-    const newest = last ?? (await store.read(undefined, { verify: true }));
+    const newest = await (args.history
+      ? searchReplacedText(store, lines, context)
+      : store.read(undefined, { verify: true }));
     lines.addNewest(newest.info.snapshot_id, newest.documents);
     const hits = lines.best();
     return args.max_bytes === undefined ? hits : within(args.max_bytes, hits, context);
@@ -57,17 +58,12 @@ export default operation({
   },
 });
 
-/** Returns the last snapshot of the walk. */
+/** Returns the newest snapshot. */
 async function searchReplacedText(store: SnapshotStore, lines: LineSearch, context: Context) {
-  let previous: Visit | undefined;
-  let count = 0;
-  for await (const visit of store.walk()) {
-    context.progress(`Searching snapshot ${++count}`);
-    const id = previous?.info.snapshot_id ?? "";
-    for (const [name, text] of visit.before) lines.addReplaced(id, name, text, visit.after.get(name));
-    previous = visit;
-  }
-  return previous;
+  const { readHistory } = await import("../../history/steps.js");
+  return readHistory(store, context, ({ parent = "", before, after }) => {
+    for (const [name, text] of before) lines.addReplaced(parent, name, text, after.get(name));
+  });
 }
 
 function within(maxBytes: number, hits: Hit[], context: Context): Hit[] {
