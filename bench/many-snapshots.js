@@ -4,7 +4,7 @@ import { digestOf } from "../src/format/canonical.ts";
 import { sortedNames } from "../src/format/documents.ts";
 import { newSnapshotId, timestamp } from "../src/format/names.ts";
 import { Text } from "../src/format/text.ts";
-import { decodeRecords, encodeRecord } from "../src/format/v2/record.ts";
+import { newRecord } from "../src/format/v2/record.ts";
 import { loose } from "../src/format/v2/section.ts";
 import { MAX_BRIEF_BYTES, MAX_DOCUMENTS } from "../src/limits.ts";
 import { commit } from "../src/repository/v2/commit.ts";
@@ -41,7 +41,7 @@ function* inventedRecords() {
       : [[name, documents.get(name)]];
     const operations = written.map(([one, text]) => [one, "put", text.length]);
     const texts = written.map(([, text]) => new Text(text));
-    yield* decodeRecords(encodeRecord(seq, base, { meta }, operations, texts), "An invented record");
+    yield newRecord(seq, base, { meta }, operations, texts);
   }
 }
 

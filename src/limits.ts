@@ -14,3 +14,9 @@ export const MAX_FILE_BYTES = 1_000_000;
 export const MAX_LABEL_LENGTH = 206;
 /** A whole answer, with `brief`. */
 export const MAX_BRIEF_BYTES = 8000;
+
+export function sizeOf(things: Iterable<{ size: number }>): number {
+  let total = 0;
+  for (const { size } of things) total += size;
+  return total;
+}

@@ -7,13 +7,12 @@ import { invalidSetting } from "../config/variables.js";
 import { sha256Hex } from "../crypto/hash.js";
 import { ColonyMemoryError, fileError, hasCode } from "../errors.js";
 import type { Documents } from "../format/documents.js";
-import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES } from "../limits.js";
+import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, sizeOf } from "../limits.js";
 import type { Layout } from "./layout.js";
 import { isUnread } from "./left-out.js";
 import { readFiles } from "./read-files.js";
 import type { Sources } from "./read-sources.js";
 import { type FoundFile, type Scan, scanFolder } from "./scan.js";
-import { totalSize } from "./sizes.js";
 import { isFirstRun, isTemplate } from "./templates.js";
 import { TEXT_EXTENSIONS } from "./text-extensions.js";
 
@@ -98,7 +97,7 @@ export class MemoryFolder {
     if (this.typesAreGiven) return [];
     const isOther = ({ name, wanted }: FoundFile): boolean => !wanted && !isNote(name);
     const others = files.filter(isOther).sort((left, right) => left.size - right.size);
-    let bytesLeft = Math.min(room, MAX_DOCUMENTS_BYTES - (totalSize(files) - totalSize(others)));
+    let bytesLeft = Math.min(room, MAX_DOCUMENTS_BYTES - (sizeOf(files) - sizeOf(others)));
     const placesLeft = MAX_DOCUMENTS - (files.length - others.length);
     return others.filter(({ size }, index) => {
       // As base64, which a binary file becomes.

@@ -1,15 +1,11 @@
 import { ColonyMemoryError, quote } from "../errors.js";
-import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, MB } from "../limits.js";
+import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, MB, sizeOf } from "../limits.js";
 import { adviceOnSize, largestParts, type Sized } from "../text/largest-parts.js";
-
-export function totalSize(files: readonly Sized[]): number {
-  return files.reduce((total, { size }) => total + size, 0);
-}
 
 /** Refuses files that are past a limit, before any is read. */
 export function checkLimits(files: readonly Sized[]): void {
   if (files.length > MAX_DOCUMENTS) throw tooManyFiles(files);
-  if (totalSize(files) > MAX_DOCUMENTS_BYTES) throw tooManyBytes(files);
+  if (sizeOf(files) > MAX_DOCUMENTS_BYTES) throw tooManyBytes(files);
 }
 
 export function tooManyFiles(files: readonly Sized[]): ColonyMemoryError {

@@ -1,5 +1,5 @@
 import { ColonyMemoryError, invalidArguments, quote } from "../errors.js";
-import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, MAX_NAME_BYTES, MB } from "../limits.js";
+import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, MAX_NAME_BYTES, MB, sizeOf } from "../limits.js";
 import { byCodePoint } from "./json.js";
 import { Text } from "./text.js";
 
@@ -62,9 +62,7 @@ export function sortedNames(documents: ReadonlyMap<string, unknown>): string[] {
 }
 
 export function totalBytes(documents: Documents): number {
-  let total = 0;
-  for (const text of textsOf(documents).values()) total += text.size;
-  return total;
+  return sizeOf(textsOf(documents).values());
 }
 
 /** Refuses what could not be stored exactly, or is past a limit. */

@@ -1,5 +1,6 @@
 /** Past this, slicing costs more than one copy. */
 const MAX_PIECES = 48;
+const encoder = new TextEncoder();
 
 /**
  * One document's text, in the form in which it came: a string, or UTF-8 in pieces of other buffers. Most documents of
@@ -24,28 +25,24 @@ export class Text {
 
   /** False if it holds half of a character, which UTF-8 cannot. */
   isWellFormed(): boolean {
-    return this.pieces !== undefined || this.toString().isWellFormed();
+    return this.string?.isWellFormed() ?? true;
   }
 
   /** Its bytes in order. A string passes through `scratch`, so each chunk lasts until the next. */
   *chunks(scratch: Buffer): Generator<Buffer> {
     if (this.pieces) return yield* this.pieces;
     for (let rest = this.toString(); rest; ) {
-      const { read, written } = new TextEncoder().encodeInto(rest, scratch);
+      const { read, written } = encoder.encodeInto(rest, scratch);
       yield scratch.subarray(0, written);
       rest = rest.slice(read);
     }
   }
 
-  copyTo(target: Buffer, at: number): void {
-    if (this.pieces) for (const piece of this.pieces) at += piece.copy(target, at);
-    else target.write(this.toString(), at);
-  }
-
   /** Adds bytes `start` to `end` to `pieces`. */
   sliceInto(pieces: Buffer[], start: number, end: number): void {
     let offset = 0;
-    for (const piece of this.pieces ?? [this.bytes()]) {
+    this.pieces ??= [this.bytes()];
+    for (const piece of this.pieces) {
       if (offset >= end) return;
       const whole = start <= offset && offset + piece.length <= end;
       if (whole) pieces.push(piece);
@@ -81,6 +78,12 @@ export class Text {
   #decoded(): string {
     return this.string ?? this.bytes().toString();
   }
+}
+
+/** The bytes of one text after another. Each chunk lasts until the next. */
+export function* chunksOf(texts: Iterable<Text>): Generator<Buffer> {
+  const scratch = Buffer.allocUnsafe(64 * 1024);
+  for (const text of texts) yield* text.chunks(scratch);
 }
 
 /** The text of a file, if it was read before under this stamp. */

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { sha256Hex } from "../crypto/hash.js";
+import { sizeOf } from "../limits.js";
 
 export interface StoredFile {
   content: string;
@@ -62,10 +63,6 @@ export function unchangedSince(file: StoredFile | null): Condition | undefined {
 /** Infinity without a quota. Colony reports a quota of zero until the first write, which does not mean full. */
 export function freeBytesOf(usage: Usage | null): number {
   return usage?.quota_bytes ? (usage.available_bytes ?? Infinity) : Infinity;
-}
-
-export function sizeOf(files: readonly { size: number }[]): number {
-  return files.reduce((total, file) => total + file.size, 0);
 }
 
 export function unmeteredUsage(files: ListedFile[]): Usage {

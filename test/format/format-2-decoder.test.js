@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { Text } from "../../src/format/text.ts";
 import { applyEdit, findEdit } from "../../src/format/v2/delta.ts";
-import { encodeRecord } from "../../src/format/v2/record.ts";
+import { newRecord } from "../../src/format/v2/record.ts";
 import { noise } from "../support/agent.js";
 import { inflated, packNames, ROOT_FILE, rootIndex, sealed, wrapped } from "../support/inspect.js";
 import { MemoryVault, machine } from "../support/memory-vault.js";
@@ -62,7 +62,7 @@ test("9: no stated size is allocated before it is checked", async () => {
     [wrapped(gigabyte), /inflates past/],
     [root({ next: 2 ** 40, live: [[0, 2 ** 39]] }), /past the limit/],
     [root({ runs: [{ ...index.runs[0], size: 2 ** 30 }] }), /past the limits/],
-    [root({}, encodeRecord(1, false, { meta }, copies, [])), /would inflate past 64 MB/],
+    [root({}, newRecord(1, false, { meta }, copies, []).parts[0].bytes()), /would inflate past 64 MB/],
     [root({ runs: [{ ...index.runs[0], packs: [{ name: "../diary.md", sha256: "", size: 1 }] }] }), /not its packs/],
   ]) {
     const vault = start.clone();

@@ -8,7 +8,7 @@ import type { VaultTarget } from "../../config/vault-target.js";
 import type { LeftOut, Reason } from "../../files/left-out.js";
 import { realLocation } from "../../files/paths.js";
 import { scanFolder } from "../../files/scan.js";
-import { totalSize } from "../../files/sizes.js";
+import { sizeOf } from "../../limits.js";
 import { bestEffort } from "../../local/private-file.js";
 import { counted, size } from "../../text/amounts.js";
 import { folderOf } from "../sources.js";
@@ -53,7 +53,7 @@ export function survey(sources: Source[], ownPaths: string[]): Survey[] {
       label,
       dir,
       files: files.length,
-      bytes: totalSize(files),
+      bytes: sizeOf(files),
       left_out,
       not_protected: gaps.map(({ name, reason }) => ({ name, reason })),
     };

@@ -1,8 +1,10 @@
+import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { sha256Hex } from "../../crypto/hash.js";
 import type { Signer } from "../../crypto/signing.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { MAX_FILE_BYTES, MB } from "../../limits.js";
+import { chunksOf } from "../text.js";
 import { type Encryption, seal, unseal } from "./envelope.js";
 import { newPackName } from "./names.js";
 import { compressRun, decodePack } from "./pack.js";
@@ -86,19 +88,19 @@ async function encodeRun(
   { records, ...span }: Loose,
   encryption: Encryption | undefined,
 ): Promise<{ run: Run; files: File[] }> {
-  const [only, second] = records;
-  const bytes = only && !second ? only.bytes : Buffer.concat(records.map((record) => record.bytes));
+  const parts = records.flatMap((record) => record.parts);
   const files: File[] = [];
-  let checked = 0;
-  for await (const stream of compressRun(label, bytes)) {
+  const [given, stored] = [createHash("sha256"), createHash("sha256")];
+  for (const chunk of chunksOf(parts)) given.update(chunk);
+  for await (const stream of compressRun(label, parts)) {
     const content = await seal(stream, encryption);
     const [, slice] = decodePack((await unseal(content, "A new pack", encryption?.cipher)).bytes, label, "A new pack");
-    if (bytes.compare(slice, 0, slice.length, checked, checked + slice.length) === 0) checked += slice.length;
+    stored.update(slice);
     release(slice);
     release(stream);
     files.push({ name: newPackName(label, epoch, generation), content });
   }
-  if (checked !== bytes.length) throw new Error("A new pack does not decode to its input.");
+  if (!given.digest().equals(stored.digest())) throw new Error("A new pack does not decode to its input.");
   const ids = records.map((record) => record.description.meta.snapshot_id).sort();
   const packs = files.map(({ name, content }) => ({ name, sha256: sha256Hex(content), size: content.length }));
   return {

@@ -3,7 +3,8 @@ import { gzip, gzipSync } from "node:zlib";
 import * as z from "zod/mini";
 import type { Cipher } from "../../crypto/age.js";
 import { randomHex } from "../../crypto/hash.js";
-import { MB } from "../../limits.js";
+import { MB, sizeOf } from "../../limits.js";
+import { chunksOf, type Text } from "../text.js";
 import { unseal } from "./envelope.js";
 import { damaged, jsonLine, takeLine } from "./framing.js";
 import { release } from "./release.js";
@@ -26,32 +27,49 @@ const headerSchema = z.looseObject({ label: z.string(), run: z.string(), offset:
 export type PackHeader = z.infer<typeof headerSchema>;
 
 /** The gzip stream of each pack of one run. Each describes itself, so that a lost root can be rebuilt. */
-export async function* compressRun(label: string, records: Buffer): AsyncGenerator<Buffer> {
-  const run = randomHex(8);
-  const compress = records.length > THREADED_FROM_BYTES ? promisify(gzip) : gzipSync;
+export async function* compressRun(label: string, parts: Text[]): AsyncGenerator<Buffer> {
+  const [run, size] = [randomHex(8), sizeOf(parts)];
+  const compress = size > THREADED_FROM_BYTES ? promisify(gzip) : gzipSync;
   // With room for the whole stream, a thread finishes without waiting for ours.
-  const options = { level: records.length > HASTY_FROM_BYTES ? 4 : 6, chunkSize: MAX_COMPRESSED_BYTES };
-  const streamsOf = async (offset: number, length: number): Promise<Buffer[]> => {
-    const slice = records.subarray(offset, offset + length);
-    const whole = Buffer.concat([jsonLine({ label, run, offset, size: records.length }), slice]);
+  const options = { level: size > HASTY_FROM_BYTES ? 4 : 6, chunkSize: MAX_COMPRESSED_BYTES };
+  const streamsOf = async (offset: number, slice: Buffer): Promise<Buffer[]> => {
+    const whole = Buffer.concat([jsonLine({ label, run, offset, size }), slice]);
     const stream = await compress(whole, options);
     release(whole);
     if (stream.length <= MAX_COMPRESSED_BYTES) return [stream];
-    const part = sliceLength(stream.length / slice.length);
-    return streamsFrom(offset, part, Math.ceil(slice.length / part), offset + slice.length);
+    return streamsIn(offset, slice, sliceLength(stream.length / slice.length));
   };
-  const streamsFrom = async (start: number, length: number, count: number, end: number): Promise<Buffer[]> => {
-    const offsets = Array.from({ length: count }, (_, index) => start + index * length).filter((at) => at < end);
-    return (await Promise.all(offsets.map((at) => streamsOf(at, Math.min(length, end - at))))).flat();
+  const streamsIn = async (offset: number, bytes: Buffer, length: number): Promise<Buffer[]> => {
+    const starts = Array.from({ length: Math.ceil(bytes.length / length) }, (_, index) => index * length);
+    return (await Promise.all(starts.map((at) => streamsOf(offset + at, bytes.subarray(at, at + length))))).flat();
   };
+  const take = readerOf(parts);
   // The first slice goes alone, as it shows how well the rest will compress.
-  for (let offset = 0, ratio = USUAL_RATIO, count = 1; offset < records.length; count = SLICES_AT_ONCE) {
+  for (let offset = 0, ratio = USUAL_RATIO, count = 1; offset < size; count = SLICES_AT_ONCE) {
     const length = sliceLength(ratio);
-    const streams = await streamsFrom(offset, length, count, records.length);
-    ratio = streams.reduce((total, stream) => total + stream.length, 0) / (length * count);
-    offset += length * count;
+    const bytes = take(Math.min(length * count, size - offset));
+    const streams = await streamsIn(offset, bytes, length);
+    ratio = streams.reduce((total, stream) => total + stream.length, 0) / bytes.length;
+    offset += bytes.length;
+    release(bytes);
     yield* streams;
   }
+}
+
+/** Gives a copy of the next so many bytes. */
+function readerOf(parts: Text[]): (length: number) => Buffer {
+  const chunks = chunksOf(parts);
+  let rest: Buffer = Buffer.alloc(0);
+  return (length) => {
+    const bytes = Buffer.allocUnsafe(length);
+    for (let filled = 0; filled < length; ) {
+      if (rest.length === 0) rest = chunks.next().value;
+      const copied = rest.copy(bytes, filled);
+      rest = rest.subarray(copied);
+      filled += copied;
+    }
+    return bytes;
+  };
 }
 
 function sliceLength(ratio: number): number {

@@ -1,9 +1,10 @@
 import * as z from "zod/mini";
 import type { Signature, Signer } from "../../crypto/signing.js";
+import { sizeOf } from "../../limits.js";
 import { type Content, encodeKinds, kindsDigest } from "../attributes.js";
 import { sortedNames } from "../documents.js";
 import { canonicalJson, isObject, type JsonObject } from "../json.js";
-import type { Text } from "../text.js";
+import { Text } from "../text.js";
 import type { Manifest } from "../v1/manifest.js";
 import { damaged, FORMAT_2, jsonLine, takeLine } from "./framing.js";
 
@@ -40,10 +41,11 @@ export interface StoredRecord {
   base: boolean;
   description: Description;
   operations: Operation[];
-  /** What the operations insert, back to back. */
-  payload: Buffer;
-  /** The header line and the payload. */
-  bytes: Buffer;
+  /** One for each operation that has a length. */
+  inserts(): Text[];
+  /** Back to back, these are its bytes: the header line and the inserts. */
+  parts: Text[];
+  size: number;
 }
 
 type Header = Description & { seq: number; base?: boolean; docs: Operation[] };
@@ -78,39 +80,47 @@ const headerSchema = z.custom<Header>((header) => {
   );
 });
 
-export function encodeRecord(
+/** Its header is as a reader will find it. It shares the texts of `inserts`, or a base would be held twice. */
+export function newRecord(
   seq: number,
   base: boolean,
   description: Description,
   docs: Operation[],
-  payload: Text[],
-): Buffer {
-  const header = jsonLine({ seq, base: base || undefined, ...description, docs });
-  // Texts go straight into place, or a base would be held twice.
-  const bytes = Buffer.alloc(header.length + payloadLength(docs));
-  let at = header.copy(bytes);
-  for (const text of payload) {
-    text.copyTo(bytes, at);
-    at += text.size;
-  }
-  return bytes;
-}
-
-function payloadLength(docs: Operation[]): number {
-  return docs.reduce((total, operation) => total + (typeof operation[2] === "number" ? operation[2] : 0), 0);
+  inserts: Text[],
+): StoredRecord {
+  const line = jsonLine({ seq, base: base || undefined, ...description, docs });
+  const [header] = takeLine(line, headerSchema, "A new record");
+  const sizes = inserts.map(({ size }) => size);
+  if (insertLengths(header.docs).join() !== sizes.join()) throw new Error("A new record misstates its lengths.");
+  return recordOf(header, [new Text([line]), ...inserts], () => inserts);
 }
 
 /** Records that stand back to back. Those before any damage are yielded before it is thrown. */
 export function* decodeRecords(bytes: Buffer, what: string): Generator<StoredRecord> {
   for (let rest = bytes; rest.length > 0; ) {
-    const [{ seq, base, docs, ...description }, after] = takeLine(rest, headerSchema, what);
-    const length = payloadLength(docs);
-    if (length > after.length) throw damaged(what, "a record is cut short");
-    const size = rest.length - after.length + length;
-    const payload = after.subarray(0, length);
-    yield { seq, base: base === true, description, operations: docs, payload, bytes: rest.subarray(0, size) };
+    const [header, payload] = takeLine(rest, headerSchema, what);
+    const length = insertLengths(header.docs).reduce((total, one) => total + one, 0);
+    if (length > payload.length) throw damaged(what, "a record is cut short");
+    const size = rest.length - payload.length + length;
+    yield recordOf(header, [new Text([rest.subarray(0, size)])], () => cut(payload, insertLengths(header.docs)));
     rest = rest.subarray(size);
   }
+}
+
+function recordOf({ seq, base, docs, ...description }: Header, parts: Text[], inserts: () => Text[]): StoredRecord {
+  return { seq, base: base === true, description, operations: docs, inserts, parts, size: sizeOf(parts) };
+}
+
+function insertLengths(docs: Operation[]): number[] {
+  return docs.map((operation) => operation[2]).filter((length) => typeof length === "number");
+}
+
+function cut(payload: Buffer, lengths: number[]): Text[] {
+  let end = 0;
+  return lengths.map((length) => {
+    end += length;
+    return new Text([payload.subarray(end - length, end)]);
+  });
 }
 
 export function signedText({ meta, manifest }: Description, label: string, docNames: () => string[]): string {

@@ -5,14 +5,7 @@ import { changesBetween, type Documents, documentsOf, sortedNames, textsOf } fro
 import { Text } from "../text.js";
 import { applyEdit, findEdit } from "./delta.js";
 import { damaged } from "./framing.js";
-import {
-  type Description,
-  decodeRecords,
-  encodeRecord,
-  type Meta,
-  type Operation,
-  type StoredRecord,
-} from "./record.js";
+import { type Description, type Meta, newRecord, type Operation, type StoredRecord } from "./record.js";
 import { extendLog, readAttributes, type TimeLog, writeAttributes } from "./record-attributes.js";
 
 /** Shorter texts are not worth looking for under another name. */
@@ -64,7 +57,7 @@ export class Replay {
     return { documents: this.documents(), attributes: readAttributes(description, this.names(), this.#times) };
   }
 
-  apply({ base, operations, payload, description }: StoredRecord): void {
+  apply({ base, operations, inserts, description }: StoredRecord): void {
     const { meta } = description;
     if (base) {
       this.#times = undefined;
@@ -72,15 +65,11 @@ export class Replay {
       this.#size = 0;
     }
     this.#documents = undefined;
-    let offset = 0;
     let made = 0;
-    const take = (length: number): Buffer => {
-      offset += length;
-      return payload.subarray(offset - length, offset);
-    };
+    const inserted = inserts().values();
     // Every operation reads the documents as they were before this record.
     const results = operations.map((operation): [string, Text | undefined] => {
-      const text = this.#outcome(operation, take);
+      const text = this.#outcome(operation, inserted);
       if (text === null) throw damaged(subjectOf(meta), "its changes do not fit the snapshot before it");
       made += text?.size ?? 0;
       if (made > MAX_DOCUMENTS_BYTES) throw tooLarge(meta);
@@ -95,7 +84,7 @@ export class Replay {
     this.#times = extendLog(this.#times, description, this.#texts);
   }
 
-  /** Encodes the next record, and applies it as decoded, to prove that it yields `documents`. */
+  /** Encodes the next record, and applies it as a reader would, to prove that it yields `documents`. */
   extend(seq: number, given: Description, { documents, attributes }: Content, base: boolean): StoredRecord {
     const stored = attributes && writeAttributes(sortedNames(documents), attributes, base ? undefined : this.#times);
     const description = { ...given, attributes: stored };
@@ -104,7 +93,7 @@ export class Replay {
     const texts = textsOf(documents);
     const sources = this.#sourcesAmong([...removed, ...modified]);
     const operations: Operation[] = removed.map((name) => [name, "remove"]);
-    const payload: Text[] = [];
+    const inserts: Text[] = [];
     const written = [...modified, ...added];
     for (const name of written) {
       const text = texts.get(name) ?? new Text("");
@@ -115,13 +104,15 @@ export class Replay {
       }
       const old = base ? undefined : this.#texts.get(name);
       const edit = old && findEdit(old.bytes(), text.bytes());
-      payload.push(edit ? new Text([edit.payload]) : text);
+      // A copy, or the record would keep the whole text alive.
+      inserts.push(edit ? new Text([Buffer.from(edit.payload)]) : text);
       operations.push(edit ? [name, edit.kind, edit.payload.length, edit.head, edit.tail] : [name, "put", text.size]);
     }
-    const [record] = decodeRecords(encodeRecord(seq, base, description, operations, payload), "A new record");
-    if (record) this.apply(record);
-    const isRight = (name: string): boolean | undefined => texts.get(name)?.equals(this.#texts.get(name));
-    if (!record || this.#texts.size !== documents.size || !written.every(isRight)) {
+    const record = newRecord(seq, base, description, operations, inserts);
+    this.apply(record);
+    const isRight = (name: string): boolean | undefined =>
+      texts.get(name)?.isWellFormed() && texts.get(name)?.equals(this.#texts.get(name));
+    if (this.#texts.size !== documents.size || !written.every(isRight)) {
       throw new Error("A new record does not decode to its input.");
     }
     this.#documents = documents;
@@ -140,18 +131,19 @@ export class Replay {
   }
 
   /** Undefined for a removal; null if it does not fit. */
-  #outcome(operation: Operation, take: (length: number) => Buffer): Text | undefined | null {
+  #outcome(operation: Operation, inserted: Iterator<Text, undefined>): Text | undefined | null {
     const old = this.#texts.get(operation[0]);
     switch (operation[1]) {
       case "put":
-        return new Text([take(operation[2])]);
+        return inserted.next().value ?? null;
       case "copy":
         return this.#texts.get(operation[2]) ?? null;
       case "remove":
         return old ? undefined : null;
       default: {
-        const [, kind, length, head, tail] = operation;
-        return old ? applyEdit(old, { kind, head, tail, payload: take(length) }) : null;
+        const [, kind, , head, tail] = operation;
+        const payload = inserted.next().value?.bytes();
+        return old && payload ? applyEdit(old, { kind, head, tail, payload }) : null;
       }
     }
   }

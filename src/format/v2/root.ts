@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { sha256Hex } from "../../crypto/hash.js";
 import type { Signature, Signer } from "../../crypto/signing.js";
 import { quote } from "../../errors.js";
+import { sizeOf } from "../../limits.js";
 import { decodePins, encodePins, type Pin } from "../pins.js";
 import {
   damaged,
@@ -127,9 +128,9 @@ export function emptyRoot(label: string, epoch: string): Root {
 
 /** Only the last section may be loose. */
 export function encodeRoot({ sections, live, pins, ...others }: Root, signer: Signer | undefined): Buffer {
-  const tail = sections.flatMap((section) => (isRun(section) ? [] : section.records.map((record) => record.bytes)));
+  const tail = sections.flatMap((section) => (isRun(section) ? [] : section.records.flatMap(({ parts }) => parts)));
   const index = { ...others, live: toRanges(live), ...encodePins(pins), runs: sections.filter(isRun) };
-  const body = Buffer.concat([jsonLine(index), ...tail]);
+  const body = Buffer.concat([jsonLine(index), ...tail.map((part) => part.bytes())]);
   return Buffer.concat([jsonLine({ signature: signer?.sign(textToSign(body)) }), body]);
 }
 
@@ -164,7 +165,7 @@ function checkSections(sections: Section[], next: number, what: string): void {
   );
   if (!ordered) throw damaged(what, "its records are out of order");
   for (const chain of chainsOf(sections)) {
-    const size = chain.reduce((total, section) => total + section.size, 0);
+    const size = sizeOf(chain);
     if (size > MAX_CHAIN_BYTES || recordCount(chain) > MAX_CHAIN_RECORDS)
       throw damaged(what, "a chain is past the limits");
   }

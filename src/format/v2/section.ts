@@ -1,3 +1,4 @@
+import { sizeOf } from "../../limits.js";
 import { damaged } from "./framing.js";
 import type { StoredRecord } from "./record.js";
 
@@ -39,7 +40,7 @@ export const isRun = (section: Section): section is Run => "packs" in section;
 export function loose(records: StoredRecord[]): Loose[] {
   const [first, last] = [records[0], records.at(-1)];
   if (!first || !last) return [];
-  const size = records.reduce((total, record) => total + record.bytes.length, 0);
+  const size = sizeOf(records);
   return [{ first: first.seq, last: last.seq, count: records.length, base: first.base, size, records }];
 }
 

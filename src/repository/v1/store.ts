@@ -1,7 +1,8 @@
 import { hasCode } from "../../errors.js";
 import { repinned } from "../../format/pins.js";
 import { parseV1Name } from "../../format/v1/names.js";
-import { type ListedFile, removeInOrder, sizeOf, type Usage } from "../../vault/port.js";
+import { sizeOf } from "../../limits.js";
+import { type ListedFile, removeInOrder, type Usage } from "../../vault/port.js";
 import { FEW_SNAPSHOTS, type Retention } from "../retention.js";
 import {
   type BackupRequest,

@@ -8,7 +8,7 @@ import type { Description, StoredRecord } from "../../format/v2/record.js";
 import { Replay } from "../../format/v2/replay.js";
 import type { Root } from "../../format/v2/root.js";
 import { isRun, loose, recordCount, type Section } from "../../format/v2/section.js";
-import { MB } from "../../limits.js";
+import { MB, sizeOf } from "../../limits.js";
 import { contentOf, type History, type Step } from "./history.js";
 
 /** A chain ends once reading it costs this many times what a fresh base would. */
@@ -45,7 +45,7 @@ export class Appender {
     }
     if (!head || head.record.seq !== last?.last) return;
     this.#replay = head.replay.clone();
-    const size = chain.reduce((total, section) => total + section.size, 0);
+    const size = sizeOf(chain);
     this.#chain = { records: recordCount(chain), size, stored: history.storedBytes(chain) };
   }
 
@@ -88,9 +88,9 @@ export class Appender {
     this.#moved.push(record.seq);
   }
 
-  #chainWith({ bytes }: StoredRecord): { records: number; size: number; stored: number } {
+  #chainWith(record: StoredRecord): { records: number; size: number; stored: number } {
     const { records, size, stored } = this.#chain;
-    return { records: records + 1, size: size + bytes.length, stored: stored + bytes.length * this.#ratio };
+    return { records: records + 1, size: size + record.size, stored: stored + record.size * this.#ratio };
   }
 
   #endsChain(record: StoredRecord, replay: Replay, policy: BasePolicy): boolean {

@@ -9,7 +9,8 @@ import { type Description, decodeRecords, type StoredRecord, signedText } from "
 import { Replay, subjectOf } from "../../format/v2/replay.js";
 import { type Root, rootSubject } from "../../format/v2/root.js";
 import { chainsOf, checkOrder, isRun, type PackReference, type Run, type Section } from "../../format/v2/section.js";
-import { type ListedFile, type StoredFile, sizeOf } from "../../vault/port.js";
+import { sizeOf } from "../../limits.js";
+import type { ListedFile, StoredFile } from "../../vault/port.js";
 import type { Claim } from "../keys.js";
 import type { PackCache } from "../local/pack-cache.js";
 import { continues } from "../local/vault-notes.js";

@@ -3,7 +3,8 @@ import { repinned } from "../../format/pins.js";
 import type { Redaction } from "../../format/redact.js";
 import type { Text } from "../../format/text.js";
 import { rootName } from "../../format/v2/names.js";
-import { freeBytesOf, sizeOf } from "../../vault/port.js";
+import { sizeOf } from "../../limits.js";
+import { freeBytesOf } from "../../vault/port.js";
 import type { Retention } from "../retention.js";
 import {
   type BackupRequest,

@@ -1,9 +1,11 @@
 // Dead bytes in a chain can be freed only by writing a new base beside the old one. A vault too full for that is
 // jammed for good, so each backup makes sure that it leaves the space, or uses it while it is there.
+
 import { quote } from "../../../errors.js";
 import { TAIL_BYTES } from "../../../format/v2/files.js";
 import { chainsOf, packsOf } from "../../../format/v2/section.js";
-import { freeBytesOf, sizeOf, type Usage } from "../../../vault/port.js";
+import { sizeOf } from "../../../limits.js";
+import { freeBytesOf, type Usage } from "../../../vault/port.js";
 import type { BasePolicy } from "../appender.js";
 import type { History, Step } from "../history.js";
 import { type Cleanup, fitsTwice, type Prepared, vaultFull } from "../plan.js";

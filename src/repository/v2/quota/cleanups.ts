@@ -1,8 +1,9 @@
 // Ways to free bytes for a backup, mildest first. Each is a plan, and undefined where it would not help.
+
 import { liveIn, without } from "../../../format/v2/live.js";
 import type { Root } from "../../../format/v2/root.js";
 import { chainsOf, packsOf } from "../../../format/v2/section.js";
-import { sizeOf } from "../../../vault/port.js";
+import { sizeOf } from "../../../limits.js";
 import { beyond } from "../../retention.js";
 import { guardPinsToRelease } from "../../wipe-guard.js";
 import { planCollection, unusedFiles } from "../garbage/collect.js";
