@@ -65,17 +65,18 @@ export class Text {
     if (this.string !== undefined && other.string !== undefined) return this.string === other.string;
     if (this.size !== other.size) return false;
     if (this.pieces && other.pieces) return this.bytes().equals(other.bytes());
-    return this.#decoded() === other.#decoded();
+    return this.decoded() === other.decoded();
   }
 
   /** If it equals `likely`, that very string is kept, so that the same text is not held twice. */
   toString(likely?: string): string {
-    const text = this.#decoded();
+    const text = this.decoded();
     this.string = text === likely ? likely : text;
     return this.string;
   }
 
-  #decoded(): string {
+  /** The same, but the string is not kept: for work that reads each of many texts once. */
+  decoded(): string {
     return this.string ?? this.bytes().toString();
   }
 }

@@ -1,7 +1,8 @@
 import { deflateRawSync } from "node:zlib";
 import { quote, type Warn } from "../errors.js";
-import { type Changes, type Documents, totalBytes } from "../format/documents.js";
+import { type Changes, type Documents, textsOf, totalBytes } from "../format/documents.js";
 import type { Pin } from "../format/pins.js";
+import type { Text } from "../format/text.js";
 import { BINARY_PREFIX, bytesOf } from "../text/binary-form.js";
 import { survivingShares } from "../text/survival.js";
 
@@ -58,9 +59,10 @@ interface Fate {
 
 function fatesOf(names: string[], before: Documents, after: Documents, written: string[]): Fate[] {
   const newTexts = new Set(written.map((name) => after.get(name) ?? ""));
+  const oldTexts = textsOf(before);
   const doubtful: Fate[] = [];
   const fates = names.map((name) => {
-    const [was, is] = [before.get(name) ?? "", after.get(name) ?? ""];
+    const [was, is] = [oldTexts.get(name)?.decoded() ?? "", after.get(name) ?? ""];
     const fate = { name, old: Buffer.byteLength(was), now: Buffer.byteLength(is), kept: 1, moved: newTexts.has(was) };
     const half = was.length >> 1;
     const keepsHalf = is.startsWith(was.slice(0, half + 1)) || is.endsWith(was.slice(half));
@@ -68,14 +70,14 @@ function fatesOf(names: string[], before: Documents, after: Documents, written: 
     return fate;
   });
   if (doubtful.length === 0) return fates;
-  const shares = survivingShares(contents(doubtful.map(({ name }) => before.get(name) ?? "")), contents(newTexts));
+  const shares = survivingShares(contents(doubtful.map(({ name }) => oldTexts.get(name) ?? "")), contents(newTexts));
   // A few bytes are often a counter or a date, whose change is no loss.
   for (const [index, fate] of doubtful.entries()) fate.kept = shares[index] ?? Math.min(fate.now, 1);
   return fates;
 }
 
-function* contents(documents: Iterable<string>): Generator<Buffer> {
-  for (const document of documents) yield bytesOf(document);
+function* contents(documents: Iterable<Text | string>): Generator<Buffer> {
+  for (const document of documents) yield bytesOf(typeof document === "string" ? document : document.decoded());
 }
 
 /** Compressed, encrypted or encoded data changes all over at any edit. It is lost only if far less is left of it. */

@@ -10,12 +10,9 @@ export type Change = [name: string] | [name: string, head: number, text: string,
 
 const lengthOf = ([name, , text = ""]: Change): number => name.length + text.length;
 
-/** Unlike `toString`, this leaves no string with the text. */
-const decoded = (text: Text | undefined): string => text?.bytes().toString() ?? "";
-
 function* changesFrom(before: Files, after: Files): Generator<Change> {
   for (const name of differing(before, after)) {
-    const [old, text] = [decoded(before.texts.get(name)), decoded(after.texts.get(name))];
+    const [old, text] = [before.texts.get(name)?.decoded() ?? "", after.texts.get(name)?.decoded() ?? ""];
     const { start, afterEnd } = changedRegion(old, text);
     const isExecutable = after.executable.has(name);
     yield after.texts.has(name)
@@ -59,7 +56,7 @@ export function changed(before: Files, changes: Change[], similar?: Files): File
       texts.delete(name);
       continue;
     }
-    const old = decoded(texts.get(name));
+    const old = texts.get(name)?.decoded() ?? "";
     const text = new Text([Buffer.from(old.slice(0, head) + middle + old.slice(old.length - tail))]);
     const twin = similar?.texts.get(name);
     texts.set(name, twin?.equals(text) ? twin : text);
