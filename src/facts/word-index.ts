@@ -1,12 +1,12 @@
 import { SHARED_LETTERS } from "../text/stems.js";
-import { MAX_REMEMBERED_WORDS, termsOfWord, wordsOf } from "../text/terms.js";
+import { MAX_REMEMBERED_LENGTH, MAX_REMEMBERED_WORDS, termsOfWord, wordsOf } from "../text/terms.js";
 import type { Database } from "./database.js";
 import type { Sealer } from "./sealer.js";
 
 /** A term's low bits come from all of it and the rest from its first letters, so its kin lie in one range. */
 const KIN = 2 ** 20;
 const STEM_START = new RegExp(`^\\D{${SHARED_LETTERS}}(?=\\D*$)`);
-const MAX_PENDING_PAIRS = 2_000_000;
+const MAX_PENDING_PAIRS = 1_000_000;
 const TERMS_AT_ONCE = 5000;
 const PAIRS = "SELECT CAST(term.key AS INTEGER), id.value FROM json_each(?) term, json_each(term.value) id";
 
@@ -152,14 +152,14 @@ class Pending {
       let lists = this.#listsByWord.get(word);
       if (!lists) {
         lists = this.numbersOf(word).map((number) => this.#listOf(number));
-        this.#listsByWord.set(word, lists);
+        if (word.length <= MAX_REMEMBERED_LENGTH) this.#listsByWord.set(word, lists);
       }
       for (const list of lists) this.#append(list, digits);
     }
   }
 
   get isFull(): boolean {
-    return this.count >= MAX_PENDING_PAIRS || this.#listsByWord.size >= MAX_REMEMBERED_WORDS;
+    return this.count >= MAX_PENDING_PAIRS || this.idsByTerm.size >= MAX_REMEMBERED_WORDS;
   }
 
   clear(): void {

@@ -8,7 +8,7 @@ export const TERMS_VERSION = 3;
 
 export const MAX_REMEMBERED_WORDS = 100_000;
 /** V8 does not copy a longer word, which so keeps the whole text that it was cut from in memory. */
-const MAX_REMEMBERED_LENGTH = 12;
+export const MAX_REMEMBERED_LENGTH = 12;
 /** More parts than a name has: base64, say. */
 const MAX_PARTS = 8;
 const MAX_NAME_LENGTH = 100;

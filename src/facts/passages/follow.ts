@@ -1,5 +1,5 @@
 // Brings the index of passages to a snapshot, by the documents that differ.
-import type { Documents } from "../../format/documents.js";
+import { type Documents, textsOf } from "../../format/documents.js";
 import { passagesOf } from "../../text/passages.js";
 import { zeroFreeSpace } from "../free-space.js";
 import { firstPassageId } from "../ids.js";
@@ -15,9 +15,9 @@ type Vectors = Map<string, Buffer>;
 export function follow(corpus: PassageCorpus, version: string, documents: Documents): void {
   const { database, sealer, index } = corpus;
   const wanted = new Map(
-    [...documents].map(([name, text]) => [
+    [...textsOf(documents)].map(([name, text]) => [
       sealer.hash("name", name),
-      { name, text, content: sealer.hash("check", text) },
+      { name, text, content: sealer.hash("check", text.decoded()) },
     ]),
   );
   const lostText = index.writing(() => {
@@ -28,7 +28,7 @@ export function follow(corpus: PassageCorpus, version: string, documents: Docume
     let number = database.value<number>("SELECT max(number) FROM documents") ?? 0;
     for (const [nameHash, { name, text, content }] of wanted) {
       if (kept.has(nameHash)) continue;
-      const count = add(corpus, ++number, name, text, vectors);
+      const count = add(corpus, ++number, name, text.decoded(), vectors);
       database.run("INSERT INTO documents VALUES (?, ?, ?, ?)", number, nameHash, content, count);
     }
     corpus.noteVersion(version);

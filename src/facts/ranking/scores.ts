@@ -32,13 +32,16 @@ export function* bestFirst({ ids, values }: Scores): Generator<Hit[]> {
   let size = FIRST_BATCH;
   for (let taken = 0; taken < ids.length; ) {
     const floor = ascending[Math.max(ids.length - taken - size, 0)] ?? 0;
-    const band: Hit[] = [];
+    // As indexes, since a million entries may have the same score.
+    const band: number[] = [];
     for (let index = ids.length - 1; index >= 0; index--) {
       const value = values[index] ?? 0;
-      if (value >= floor && value < ceiling) band.push([ids[index] ?? 0, value]);
+      if (value >= floor && value < ceiling) band.push(index);
     }
-    band.sort((a, b) => b[1] - a[1]);
-    for (let start = 0; start < band.length; start += size, size *= 2) yield band.slice(start, start + size);
+    band.sort((a, b) => (values[b] ?? 0) - (values[a] ?? 0));
+    for (let start = 0; start < band.length; start += size, size *= 2) {
+      yield band.slice(start, start + size).map((index): Hit => [ids[index] ?? 0, values[index] ?? 0]);
+    }
     if (band.length === 0) return;
     taken += band.length;
     ceiling = floor;
