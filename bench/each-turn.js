@@ -6,8 +6,8 @@ import { workspace } from "./workspace.js";
 const DELAY_MS = 80;
 
 /** `prepare` gets a machine and the notebook's folder, and returns the work of a round. */
-async function beside({ command, notebook, rounds }, { title, roundTrips, target }, prepare) {
-  const [{ colony, agent }, memory] = await Promise.all([onColony(), workspace(notebook)]);
+async function beside({ command, notebook, rounds }, { title, roundTrips, target, tagsWrites }, prepare) {
+  const [{ colony, agent }, memory] = await Promise.all([onColony({}, { tagsWrites }), workspace(notebook)]);
   const work = await prepare((words, input) => measure([...command, ...words], agent, input), memory);
   await work();
   colony.delay = DELAY_MS;
@@ -19,21 +19,26 @@ async function beside({ command, notebook, rounds }, { title, roundTrips, target
   await colony.stop();
   const floor = node.ms + roundTrips * DELAY_MS;
   const times = [our.ms, our.cpu, floor].map(milliseconds);
-  printTable(
-    ["At 80 ms a request", "Ours", "Processor time", "Floor", "Ours / floor", "Requests", "Round trips"],
-    [[title, ...times, against(our.ms / floor, target), our.requests, against(our.trips, roundTrips, 0)]],
-  );
+  const trips = against(our.trips, roundTrips, 0);
+  return [title, tagsWrites ? "yes" : "no", ...times, against(our.ms / floor, target), our.requests, trips];
 }
 
 /** `words` saves the folder that follows them. */
-const savedBy = (title, words) => (setting) =>
-  beside(setting, { title, roundTrips: 1, target: 1.8 }, async (run, { folder, edit }) => {
+const savedBy = (title, words) => async (setting) => {
+  const prepare = async (run, { folder, edit }) => {
     await run([...words, folder]);
     return () => {
       edit();
       return run([...words, folder]);
     };
-  });
+  };
+  const rows = [];
+  for (const tagsWrites of [true, false]) {
+    rows.push(await beside(setting, { title, roundTrips: 1, target: 1.8, tagsWrites }, prepare));
+  }
+  const figures = ["Ours", "Processor time", "Floor", "Ours / floor", "Requests", "Round trips"];
+  printTable(["At 80 ms a request", "A write's answer has its ETag", ...figures], rows);
+};
 
 export const save = savedBy("A small edit, by `backup`", ["backup", "--from"]);
 export const sync = savedBy("A small edit, by `sync`", ["sync", "--dir"]);

@@ -1,5 +1,5 @@
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
 import { type BuildOptions, build, type Plugin, transform } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 import { vendorApart } from "./bundle-vendor.js";
@@ -28,6 +28,23 @@ export const standIns: Plugin = {
   },
 };
 
+/** With their imports, what nearly every run loads. */
+const CORE = ["operations/run", "operations/schemas", "front/stdin", "config/saved", "vault/port", "local/process"];
+
+/** esbuild would cut the core into some thirty chunks, at a tenth of a short run. What all files import stays in one. */
+const coreTogether: Plugin = {
+  name: "core-together",
+  setup(bundler) {
+    const source = resolve("src");
+    const contents = CORE.map((name) => `import "./${name}.js";`).join("\n");
+    bundler.onResolve({ filter: /^core:$/ }, () => ({ path: "core", namespace: "core" }));
+    bundler.onLoad({ filter: /./, namespace: "core" }, () => ({ contents, resolveDir: source }));
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
+      path.startsWith(source) ? { loader: "ts", contents: `import "core:";${readFileSync(path, "utf8")}` } : undefined,
+    );
+  },
+};
+
 /** Our own code and the small libraries, split so that a process loads only what its operation needs. */
 export async function bundleSource(options: BuildOptions): Promise<void> {
   // esbuild splits only ES modules, so each chunk is turned into CommonJS afterwards.
@@ -43,7 +60,7 @@ export async function bundleSource(options: BuildOptions): Promise<void> {
     outExtension: { ".js": ".cjs" },
     sourcemap: "inline",
     define: { "import.meta.url": "__filename" },
-    plugins: [vendorApart, standIns, inlineViewer],
+    plugins: [vendorApart, standIns, inlineViewer, coreTogether],
     metafile: true,
     write: false,
   });

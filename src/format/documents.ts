@@ -58,7 +58,9 @@ export function textsOf(documents: Documents): Texts {
 }
 
 export function sortedNames(documents: ReadonlyMap<string, unknown>): string[] {
-  return [...documents.keys()].sort(byCodePoint);
+  const names = [...documents.keys()];
+  // The built-in order is much the quicker, and differs only beyond U+FFFF.
+  return names.some((name) => /[\ud800-\udfff]/.test(name)) ? names.sort(byCodePoint) : names.sort();
 }
 
 export function totalBytes(documents: Documents): number {
