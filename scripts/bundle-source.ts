@@ -28,10 +28,30 @@ export const standIns: Plugin = {
   },
 };
 
-/** With their imports, what nearly every run loads. */
-const CORE = ["operations/run", "operations/schemas", "front/stdin", "config/saved", "vault/port", "local/process"];
+const versionOnly: Plugin = {
+  name: "version-only",
+  setup(bundler) {
+    const contents = JSON.stringify({ version: manifest.version });
+    bundler.onLoad({ filter: /package\.json$/ }, ({ path }) =>
+      path === resolve("package.json") ? { contents, loader: "json" } : undefined,
+    );
+  },
+};
 
-/** esbuild would cut the core into some thirty chunks, at a tenth of a short run. What all files import stays in one. */
+/** With their imports, what nearly every run loads. */
+const CORE = [
+  "config/settings",
+  "config/saved",
+  "front/stdio",
+  "format/documents",
+  "format/names",
+  "local/process",
+  "text/decode",
+  "text/suggest",
+  "vault/port",
+];
+
+/** esbuild would cut the core into some twenty chunks, at a twelfth of a short run. What all files import stays in one. */
 const coreTogether: Plugin = {
   name: "core-together",
   setup(bundler) {
@@ -60,7 +80,7 @@ export async function bundleSource(options: BuildOptions): Promise<void> {
     outExtension: { ".js": ".cjs" },
     sourcemap: "inline",
     define: { "import.meta.url": "__filename" },
-    plugins: [vendorApart, standIns, inlineViewer, coreTogether],
+    plugins: [vendorApart, standIns, inlineViewer, coreTogether, versionOnly],
     metafile: true,
     write: false,
   });

@@ -13,6 +13,6 @@ export async function serveStdin(options?: Options): Promise<number> {
   } catch (error) {
     reply = failure(error);
   }
-  printJsonLine(reply, 2);
+  printJsonLine(reply, 3);
   return Number(reply.status === "error");
 }

@@ -30,7 +30,7 @@ async function printResult(result: unknown, view: View): Promise<undefined> {
   const output = view.operation?.output?.(result);
   if (output) writeAll(STDOUT, isTerminal(STDOUT) ? inertText(String(output.stdout)) : output.stdout);
   else if (isTerminal(STDOUT) || view.indentedJson) writeAll(STDOUT, `${await resultText(result, view)}\n`);
-  else printJsonLine(result, 1);
+  else printJsonLine(result, 2);
   if (output?.stderr) writeAll(STDERR, output.stderr);
 }
 
