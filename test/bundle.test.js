@@ -7,7 +7,9 @@ import { Agent, ROOT } from "./support/agent.js";
 
 // A library that works from the source may not survive bundling, and most chunks load only on a rare path.
 test("every chunk of the bundle loads", () => {
-  const executables = readdirSync(join(ROOT, "src/front/entries")).map((name) => name.replace(/\.ts$/, ".cjs"));
+  const executables = [...readdirSync(join(ROOT, "src/front/entries")), "turn-end.ts"].map((name) =>
+    name.replace(/\.ts$/, ".cjs"),
+  );
   const chunks = readdirSync(join(ROOT, "dist/bundle")).filter((name) => name.endsWith(".cjs"));
   const names = chunks.filter((name) => !executables.includes(name));
   const program = `
