@@ -5,7 +5,7 @@ import { createClient } from "colony-memory";
 import { filesUnder, noise, temporaryFolder } from "../test/support/agent.js";
 import { folderOf } from "../test/support/folders.js";
 import { mediansInTurns } from "./measure.js";
-import { git, ours } from "./programs.js";
+import { git, ours, restic } from "./programs.js";
 import { against, megabytes, milliseconds, printTable } from "./support.js";
 import { workspace } from "./workspace.js";
 
@@ -16,12 +16,12 @@ const bytesIn = (folder, kind = /./) =>
 
 /** From a folder, so that each file's mode and time are recorded too. */
 export async function space({ command, versions }) {
-  const [folder, our, their] = [temporaryFolder(), await ours(command), await git()];
+  const [folder, our, their, restics] = [temporaryFolder(), await ours(command), await git(), await restic()];
   for (const [at, documents] of versions.entries()) {
     const before = versions[at - 1] ?? {};
     for (const name of Object.keys(before)) if (!(name in documents)) rmSync(join(folder, name));
     folderOf(Object.fromEntries(Object.entries(documents).filter(([name, text]) => text !== before[name])), folder);
-    await Promise.all([our.save(folder), their.save(folder)]);
+    await Promise.all([our.save(folder), their.save(folder), restics.save(folder)]);
   }
   await their.compact();
   const [bytes, packed, pack] = [
@@ -30,7 +30,7 @@ export async function space({ command, versions }) {
     bytesIn(their.store, /\.pack$/),
   ];
   printTable(
-    ["Versions", "Ours, MB", "git after `gc --aggressive`: pack and index", "Its pack alone", "Ours / git"],
+    ["Versions", "Ours, MB", "git after `gc --aggressive`: pack and index", "Its pack alone", "Ours / git", "restic"],
     [
       [
         versions.length,
@@ -38,6 +38,7 @@ export async function space({ command, versions }) {
         megabytes(packed),
         megabytes(pack),
         against(bytes / packed, 1),
+        megabytes(bytesIn(restics.store)),
       ],
     ],
   );
