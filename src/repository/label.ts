@@ -122,7 +122,8 @@ export class LabelStore implements SnapshotStore {
 
   /** Before a folder is read for a backup. Gives the text of each file that the last one read, if its stamp is the same. */
   async expectBackup(): Promise<KnownText> {
-    await this.#readAhead();
+    // This is before our turn to write, so the answer may grow old. Only a commit to a root would find that out.
+    if (this.#session.cache.root() !== undefined) await this.#readAhead();
     const history = await this.#session.presume();
     const stamps = this.#session.cache.stamps(history?.reading.file?.content ?? "");
     const step = stamps.length > 0 ? await history?.at(history.newest ?? 0).catch(() => undefined) : undefined;

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
 import { colonyAgent, fixture, noise, warningCodes } from "../support/agent.js";
 import { ROOT_FILE } from "../support/inspect.js";
-import { crashingAt, intercepted, logged, MemoryVault, machine, outage } from "../support/memory-vault.js";
+import { crashingAt, intercepted, interrupted, logged, MemoryVault, machine, outage } from "../support/memory-vault.js";
 
 const vectors = fixture("format-1.json");
 const signingSeed = vectors.signing_seed_hex;
@@ -165,4 +165,17 @@ test("day-old parts of an interrupted format 1 backup are reclaimed beside a roo
   vault.files.set("cmem.default.20200101T000000000000Z-aaaaaa.p0.json", { content: "{}", modifiedAt: 1 });
   await machine().ok(vault, { action: "prune" });
   assert.deepEqual([...vault.files.keys()], [ROOT_FILE]);
+});
+
+test("a merge builds on the migrated label, whichever of its requests the migration precedes", async () => {
+  for (let step = 0, isMigrated = true; isMigrated; step++) {
+    const [vault, other] = [new MemoryVault(), machine()];
+    await other.backup(vault, { old: "kept" }, { format: 1 });
+    let count = 0;
+    const migrate = () => other.ok(vault, { action: "migrate" });
+    const raced = interrupted(vault, () => count++ === step, migrate);
+    await machine().backup(raced, { new: "added" }, { merge: true });
+    assert.deepEqual(await machine().restore(vault), { new: "added", old: "kept" }, `before request ${step}`);
+    isMigrated = count > step;
+  }
 });

@@ -6,11 +6,13 @@ import { newSnapshotId, timestamp } from "../../format/names.js";
 import { originOf } from "../../format/origin.js";
 import { manifestName } from "../../format/v1/names.js";
 import { decodeSnapshot, type EncodedSnapshot, encodeSnapshot } from "../../format/v1/snapshot.js";
+import { rootName } from "../../format/v2/names.js";
 import { sizeOf } from "../../limits.js";
 import { backoffMilliseconds } from "../../local/process.js";
 import { allFinished, freeBytesOf, removeInOrder, type Usage } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
 import { type BackupRequest, type BackupResult, tooManyWriters, type Version } from "../store.js";
+import { Outdated } from "../v2/history.js";
 import { guardPinsToRelease, shrinkMessage, warnOfReleasedPins, withPin } from "../wipe-guard.js";
 import { carryOut, checkSurvivor, planPrune } from "./prune.js";
 import { V1View } from "./view.js";
@@ -26,6 +28,8 @@ export async function backupV1(first: V1View, request: BackupRequest, usage: Usa
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     if (attempt > 0) await sleep(backoffMilliseconds(attempt));
     const view = attempt === 0 ? first : await V1View.read(repository, label);
+    // What looks like a label with less in it may be one that another machine has migrated.
+    if (attempt > 0 && !dryRun && (await repository.vault.get(rootName(label)))) throw new Outdated();
     const newest = await newestOf(view);
     if (newest === "gone") continue;
     // Skipping would leave a dangling pointer unmended.
