@@ -58,7 +58,8 @@ export async function readFiles(files: readonly FoundFile[], options: ReadOption
         texts.set(name, new Text(binaryFormOf(bytes) ?? [bytes]));
         read.attributes.set(name, file.attributes);
         // A program that maps a file into memory changes it without its times. Those files are not text.
-        if (steady && isTelling(stamp) && !file.wanted && !bytes.includes(0)) read.stamps.set(name, stamp);
+        const vouches = reading.version === stamp && isTelling(stamp) && !bytes.includes(0);
+        if (steady && vouches && !file.wanted) read.stamps.set(name, stamp);
       }
       room -= bytes?.length ?? 0;
       if (steady || needsCopy) continue;
@@ -75,13 +76,13 @@ export async function readFiles(files: readonly FoundFile[], options: ReadOption
 }
 
 /** Reads again if a writer got in meanwhile, since half of one version and half of another is neither. */
-function readSteadily(file: FoundFile, room: number): { bytes: Buffer; steady: boolean } {
+function readSteadily(file: FoundFile, room: number): { bytes: Buffer; version: Stamp; steady: boolean } {
   let { size, stamp: version } = file;
   for (let attempt = 1; ; attempt++) {
     if (size > room) throw tooManyBytes([{ name: file.name, size }]);
     const { bytes, stats } = readOnce(file.path, Buffer.allocUnsafe(size));
     const steady = versionOf(stats) === version;
-    if (steady || attempt === MAX_READS) return { bytes, steady };
+    if (steady || attempt === MAX_READS) return { bytes, version, steady };
     [size, version] = [stats.size, versionOf(stats)];
   }
 }

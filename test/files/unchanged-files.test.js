@@ -6,18 +6,23 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isTelling, SETTLE_MS, versionOf } from "../../src/files/fingerprint.ts";
 import { contentOf, folderOf } from "../support/folders.js";
-import { machine } from "../support/memory-vault.js";
+import { intercepted, machine } from "../support/memory-vault.js";
 import { TaggingVault } from "../support/stores.js";
 
 const settled = () => sleep(SETTLE_MS + 10);
 
-/** `save` answers with the names that it read, once a new machine has restored the folder's content. */
-async function saved(files) {
-  const [vault, folder, steps] = [new TaggingVault(), folderOf(files), []];
-  // By chance, a time may be as round as those of FAT.
+/** By chance, a time may be as round as those of FAT. */
+function rewrittenUntilTelling(folder, files) {
   for (const [name, text] of Object.entries(files)) {
     while (!isTelling(versionOf(statSync(join(folder, name))))) writeFileSync(join(folder, name), text);
   }
+  return settled();
+}
+
+/** `save` answers with the names that it read, once a new machine has restored the folder's content. */
+async function saved(files) {
+  const [vault, folder, steps] = [new TaggingVault(), folderOf(files), []];
+  await rewrittenUntilTelling(folder, files);
   const me = machine({}, { progress: (step) => steps.push(step) });
   const backUp = (more) => me.ok(vault, { action: "backup", from: [folder], ...more });
   const save = async (more) => {
@@ -25,7 +30,6 @@ async function saved(files) {
     assert.deepEqual(await machine().restore(vault), contentOf(folder));
     return steps.splice(0).flatMap((step) => /^Reading (\S+)$/.exec(step)?.[1] ?? []);
   };
-  await settled();
   await backUp({ exclude: ["!key.txt"] });
   steps.length = 0;
   return { vault, folder, backUp, save };
@@ -57,6 +61,35 @@ test("folders that swap their names are stored, though no file's times move", as
   ])
     renameSync(...move.map((name) => join(folder, name)));
   assert.deepEqual(await save(), ["one/a", "two/a"]);
+});
+
+test("a file that was read in another's place is not remembered as that one", async () => {
+  const folder = folderOf({ "one/a": "1", "two/a": "2" });
+  const swap = () => {
+    const moves = Object.entries({ one: "x", two: "one", x: "two" });
+    for (const move of moves) renameSync(...move.map((name) => join(folder, name)));
+  };
+  await rewrittenUntilTelling(folder, { "one/a": "1" });
+  const [vault, request] = [new TaggingVault(), { action: "backup", from: [join(folder, "one")] }];
+  const me = machine({}, { progress: (step) => step === "Reading a" && swap() });
+  await me.ok(vault, request);
+  swap();
+  await machine({ home: me.home }).ok(vault, request);
+  assert.deepEqual(await machine().restore(vault), { a: "1" });
+});
+
+test("a label that comes to be while the folder is read is merged into as it then is", async () => {
+  const vault = new TaggingVault();
+  let isRead = false;
+  const me = machine({}, { progress: (step) => (isRead ||= step === "Storing the snapshot") });
+  let rival;
+  const slow = intercepted(vault, async (_, perform) => {
+    if (isRead) rival ??= machine().backup(vault, { old: "kept" }, { format: 1 });
+    await rival;
+    return perform();
+  });
+  await me.ok(slow, { action: "backup", from: [folderOf({ new: "added" })], merge: true });
+  assert.deepEqual(await machine().restore(vault), { new: "added", old: "kept" });
 });
 
 test("what another machine stored meanwhile does not stand in for a file", async () => {
