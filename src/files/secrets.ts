@@ -20,6 +20,8 @@ const IDENTITY = /AGE-SECRET-KEY-1[A-Z0-9]{58}/i;
 const KEY_FILE_LINE = /^\s*(#|$|["']?AGE-SECRET-KEY-[A-Z0-9-]+["']?\s*(#|$)|(export |set |\$env:)?\w+ ?=)/i;
 const PRIVATE_KEY = /^\s*-----BEGIN [A-Z ]*PRIVATE KEY/;
 const TOKEN_MEMBER = /"((access|refresh)_?token|private_key)"\s*:\s*"[^"]{20}/i;
+/** A file with none of these need not be decoded. */
+const TELLTALE = /SECRET-KEY|PRIVATE.KEY|token"/i;
 
 function anyOf(patterns: RegExp[]): RegExp {
   return new RegExp(`^(?:${patterns.map(({ source }) => source).join("|")})$`, "i");
@@ -36,10 +38,9 @@ export function isSecretName(baseName: string): boolean {
 export function isSecretFile(bytes: Buffer): boolean {
   if (bytes.length > MAX_SECRET_BYTES) return false;
   // Keys are ASCII, so without zero bytes and a byte order mark they read the same in every encoding.
-  const text = bytes
-    .toString("latin1")
-    .replaceAll("\0", "")
-    .replace(/^[\x80-\xff]+/, "");
+  const read = (encoding: BufferEncoding): string => bytes.toString(encoding).replaceAll("\0", "");
+  if (!TELLTALE.test(read("latin1"))) return false;
+  const text = read("utf8").replace(/^[\ufeff\ufffd]+/, "");
   if (PRIVATE_KEY.test(text)) return true;
   const hasIdentity = IDENTITY.test(text);
   if (hasIdentity && text.split(/[\r\n]/).every((line) => KEY_FILE_LINE.test(line))) return true;

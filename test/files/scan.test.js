@@ -40,6 +40,7 @@ test("a key is known under any name, however it was saved", async () => {
   const saved = [key, key.toLowerCase(), pem, exported, settings].flatMap((text) => [
     Buffer.from(Uint32Array.from(`\ufeff${text}`, (character) => character.codePointAt(0)).buffer),
     `\ufeff${text}`,
+    `\u00a0${text.trimEnd()}\u00a0\n`,
     `\n${text.replaceAll("\n", "\r\n")}`,
     Buffer.from(`\ufeff${text}`, "utf16le"),
     Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
@@ -49,11 +50,12 @@ test("a key is known under any name, however it was saved", async () => {
     ...Object.fromEntries(saved.map((bytes, index) => [`${index}.txt`, bytes])),
     "calendar.json": JSON.stringify({ refresh_token: noise(40) }),
     "how.md": "# Keys\nA key starts with AGE-SECRET-KEY-1, and is kept elsewhere.\n",
+    "server.md": `服务器的密钥：\n${pem}其余的笔记\n`,
     "edited.json": `{\n  "refresh_token": "${noise(40)}",\n}\n`,
     "log.jsonl": `${JSON.stringify({ access_token: noise(40) })}\n{"fact":"tea"}\n`,
     "usage.json": JSON.stringify({ access_token: "see the vault", tokens: 12 }),
   };
-  assert.deepEqual(await taken(files), ["how.md", "log.jsonl", "usage.json"]);
+  assert.deepEqual(await taken(files), ["how.md", "log.jsonl", "server.md", "usage.json"]);
 });
 
 test("caches are left out and named, and a pattern brings one back", () => {
