@@ -33,7 +33,7 @@ function keep(filename, source) {
   const script = new Script(source, { filename, columnOffset: 1 });
   setFlagsFromString("--lazy");
   const bytecode = script.createCachedData();
-  writeFileSync(`${filename}.v8`, Buffer.concat([hashOf(filename, source, bytecode), bytecode]));
+  writeFileSync(`${filename}.v8`, Buffer.concat([hashOf(filename, source, bytecode), bytecode]), { mode: 0o644 });
 }
 
 /** A failure here only costs speed. */

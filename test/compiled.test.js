@@ -56,6 +56,14 @@ test("it is not used for another source of the same length, or in a copy of the 
   assert.ok(run(copy).includes(copy));
 });
 
+test("nobody else may write to it, whatever the umask", (t) => {
+  const { root, kept } = installed();
+  const umask = process.umask(0);
+  t.after(() => process.umask(umask));
+  run(root);
+  assert.equal(statSync(kept).mode & 0o022, 0);
+});
+
 test("where it cannot be kept, the run is as good", () => {
   const { root, kept } = installed();
   mkdirSync(kept);

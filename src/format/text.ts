@@ -68,10 +68,8 @@ export class Text {
     return this.decoded() === other.decoded();
   }
 
-  /** If it equals `likely`, that very string is kept, so that the same text is not held twice. */
-  toString(likely?: string): string {
-    const text = this.decoded();
-    this.string = text === likely ? likely : text;
+  toString(): string {
+    this.string = this.decoded();
     return this.string;
   }
 

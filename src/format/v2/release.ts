@@ -1,4 +1,4 @@
-/** Smaller buffers may share their memory with others. */
+/** Smaller buffers are not worth it. */
 const FROM_BYTES = 256 * 1024;
 
 let nowhere: InstanceType<typeof MessagePort> | undefined;
@@ -8,7 +8,8 @@ let nowhere: InstanceType<typeof MessagePort> | undefined;
  * up. Node 20 has no `ArrayBuffer.transfer`, but what is sent through a closed port is dropped at once.
  */
 export function release({ buffer }: Buffer): void {
-  if (buffer.byteLength < FROM_BYTES) return;
+  // Others may share a pool, whose size a host program can set.
+  if (buffer.byteLength <= Math.max(FROM_BYTES, 2 * Buffer.poolSize)) return;
   if (!nowhere) {
     nowhere = new MessageChannel().port1;
     nowhere.close();
