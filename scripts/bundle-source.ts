@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { type BuildOptions, build, type Plugin, transform } from "esbuild";
+import { type BuildOptions, build, type Plugin, type StdinOptions, transform } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 import { vendorApart } from "./bundle-vendor.js";
 import { inlineViewer } from "./inline-viewer.js";
@@ -54,16 +54,24 @@ const CORE = [
 /** esbuild would cut the core into some twenty chunks, at a twelfth of a short run. What all files import stays in one. */
 const coreTogether: Plugin = {
   name: "core-together",
-  setup(bundler) {
-    const source = resolve("src");
-    const contents = CORE.map((name) => `import "./${name}.js";`).join("\n");
+  async setup(bundler) {
+    const core = { contents: CORE.map((name) => `import "./${name}.js";`).join("\n"), resolveDir: resolve("src") };
+    const members = await loadedBy(core);
     bundler.onResolve({ filter: /^core:$/ }, () => ({ path: "core", namespace: "core" }));
-    bundler.onLoad({ filter: /./, namespace: "core" }, () => ({ contents, resolveDir: source }));
+    bundler.onLoad({ filter: /./, namespace: "core" }, () => core);
+    // In a member the import would make a cycle, and a file could run before those that it imports.
     bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
-      path.startsWith(source) ? { loader: "ts", contents: `import "core:";${readFileSync(path, "utf8")}` } : undefined,
+      path.startsWith(core.resolveDir) && !members.includes(path)
+        ? { loader: "ts", contents: `import "core:";${readFileSync(path, "utf8")}` }
+        : undefined,
     );
   },
 };
+
+async function loadedBy(stdin: StdinOptions): Promise<string[]> {
+  const { metafile } = await build({ stdin, bundle: true, packages: "external", metafile: true, write: false });
+  return Object.keys(metafile.inputs).map((path) => resolve(path));
+}
 
 /** Our own code and the small libraries, split so that a process loads only what its operation needs. */
 export async function bundleSource(options: BuildOptions): Promise<void> {

@@ -1,4 +1,5 @@
 // What the operations that look facts up share.
+import { ownPathsOf } from "../../config/settings.js";
 import type { Anchors } from "../../facts/anchors.js";
 import type { Fact } from "../../facts/fact.js";
 import { factCorpus } from "../../facts/fact-corpus.js";
@@ -43,10 +44,7 @@ export async function withFiles<T>(
 }
 
 export async function anchorsOf(context: Context): Promise<Anchors> {
-  const [{ Anchors }, { ownPathsOf }] = await Promise.all([
-    import("../../facts/anchors.js"),
-    import("../../config/settings.js"),
-  ]);
+  const { Anchors } = await import("../../facts/anchors.js");
   const { options, settings, warn } = context;
   return new Anchors({
     boundary: () => context.boundary(),
