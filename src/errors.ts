@@ -85,6 +85,11 @@ export function invalidArguments(message: string): ColonyMemoryError {
   return new ColonyMemoryError("INVALID_ARGS", message);
 }
 
+/** Somebody else is in the way, for now. */
+export function contended(problem: string): ColonyMemoryError {
+  return new ColonyMemoryError("CONFLICT", `${problem} Try again.`, { retryable: true });
+}
+
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is ColonyMemoryError {
   return error instanceof ColonyMemoryError && codes.some((code) => code === error.code);
 }
@@ -99,6 +104,11 @@ export function isBadData(error: unknown): error is ColonyMemoryError {
     "UNSUPPORTED_FORMAT",
     "INPUT_TOO_LARGE",
   );
+}
+
+/** For `catch`: any other failure is thrown again. */
+export function ignoreBadData(error: unknown): undefined {
+  if (!isBadData(error)) throw error;
 }
 
 /** `ENOENT` and its kin. */
@@ -119,6 +129,25 @@ export function onFile<T>(doing: string, path: string, work: () => T): T {
     return work();
   } catch (error) {
     throw fileError(doing, path, error);
+  }
+}
+
+/** Like `onFile`, but undefined if nothing is at that path. */
+export function ifPresent<T>(doing: string, path: string, work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return undefined;
+    throw fileError(doing, path, error);
+  }
+}
+
+/** Undefined if `work` throws, for whatever reason. */
+export function bestEffort<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
   }
 }
 

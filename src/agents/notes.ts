@@ -4,9 +4,9 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../config/settings.js";
 import { vaultName } from "../config/vault-target.js";
-import { asColonyMemoryError, type ErrorBody, type ErrorCode, hasCode } from "../errors.js";
+import { asColonyMemoryError, bestEffort, type ErrorBody, type ErrorCode, hasCode } from "../errors.js";
 import { parseObject } from "../format/json.js";
-import { bestEffort, textIn, writePrivateFile } from "../local/private-file.js";
+import { textIn, writePrivateFile } from "../local/private-file.js";
 
 interface Outcome {
   at: string;

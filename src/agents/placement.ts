@@ -5,8 +5,7 @@ import { fileURLToPath } from "node:url";
 import { sha256Hex } from "../crypto/hash.js";
 import { ColonyMemoryError, onFile } from "../errors.js";
 import { replaceFiles } from "../files/replace-files.js";
-import { parseObject } from "../format/json.js";
-import { makeFolder, textIn } from "../local/private-file.js";
+import { makeFolder, objectIn } from "../local/private-file.js";
 import { quoteSome } from "../text/quote-some.js";
 import { SKILL } from "./runtimes/folders.js";
 
@@ -21,7 +20,7 @@ const RECEIPT = ".colony-memory-install.json";
 
 /** Writes all of the files, or none if one would replace what we did not write. */
 export function placeFiles(folder: string, files: Map<string, string>): { written: string[]; unchanged: string[] } {
-  const receipt = parseObject(textIn(join(folder, RECEIPT)) ?? "") ?? {};
+  const receipt = objectIn(join(folder, RECEIPT));
   const [written, unchanged, foreign]: [string[], string[], string[]] = [[], [], []];
   for (const [name, content] of files) {
     const present = hashOf(join(folder, name));

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expandPath } from "../config/paths.js";
 import { sha256Hex } from "../crypto/hash.js";
+import { bestEffort } from "../errors.js";
 import { realLocation } from "../files/paths.js";
-import { parseObject } from "../format/json.js";
-import { bestEffort, textIn, writePrivateFile } from "../local/private-file.js";
+import { objectIn, writePrivateFile } from "../local/private-file.js";
 import type { Repository } from "../repository/store.js";
 
 interface Note {
@@ -27,7 +27,7 @@ export class LastSeen {
   }
 
   read(): Note {
-    const { snapshot_id: id, pins } = parseObject(textIn(this.#path) ?? "") ?? {};
+    const { snapshot_id: id, pins } = objectIn(this.#path);
     return {
       snapshotId: typeof id === "string" ? id : undefined,
       pins: Array.isArray(pins) ? pins.filter((pin) => typeof pin === "string") : [],

@@ -1,5 +1,5 @@
 // An automatic backup has nobody to ask before it replaces what another machine stored.
-import { asColonyMemoryError, hasCode, isBadData, quote, type Warn } from "../errors.js";
+import { asColonyMemoryError, hasCode, ignoreBadData, quote, type Warn } from "../errors.js";
 import { changesBetween, type Documents } from "../format/documents.js";
 import type { BackupRequest, BackupResult, Info, Repository, Snapshot, SnapshotStore } from "../repository/store.js";
 import { findLoss } from "../repository/wipe-guard.js";
@@ -87,12 +87,7 @@ function warnOf({ info: { snapshot_id, origin }, lost }: Unseen, warn: Warn): vo
 
 /** Undefined for a snapshot that cannot be read, which a repair may yet save. */
 async function documentsOf(store: SnapshotStore, { snapshot_id }: Info): Promise<Documents | undefined> {
-  try {
-    return (await store.read(snapshot_id, { verify: true })).documents;
-  } catch (error) {
-    if (isBadData(error)) return undefined;
-    throw error;
-  }
+  return (await store.read(snapshot_id, { verify: true }).catch(ignoreBadData))?.documents;
 }
 
 /** The documents of `before` with a line that `after` lacks. */

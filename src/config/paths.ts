@@ -1,8 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import { ColonyMemoryError, quote } from "../errors.js";
-import { bestEffort } from "../local/private-file.js";
+import { bestEffort, ColonyMemoryError, invalidArguments, quote } from "../errors.js";
 import { isPath, type Options, unquoted, variable } from "./options.js";
 import { invalidSetting, type OptionName } from "./variables.js";
 
@@ -21,10 +20,9 @@ export function expandPath(given: string): string {
     const isFolder = value && isAbsolute(value) && bestEffort(() => statSync(value).isDirectory());
     return isFolder || USER_NAMES.includes(name) ? value : undefined;
   };
-  return expand(given, ".", harmless, (reference) => {
-    const problem = `${quote(reference)} in a path does not name a folder here. Write the path in full.`;
-    return new ColonyMemoryError("INVALID_ARGS", problem);
-  });
+  return expand(given, ".", harmless, (reference) =>
+    invalidArguments(`${quote(reference)} in a path does not name a folder here. Write the path in full.`),
+  );
 }
 
 /** The same for a setting, which may use any variable. A relative path starts at `base`. */

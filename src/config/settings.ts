@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { dirname } from "node:path";
+import { bestEffort } from "../errors.js";
 import type { Origin } from "../format/origin.js";
-import { bestEffort } from "../local/private-file.js";
 import { listed, secret, seed, trustedKeys } from "./keys.js";
 import { type ChainOptions, type Options, withoutQuotes } from "./options.js";
 import { configPath, settingPath, stateFolders } from "./paths.js";

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { sep } from "node:path";
-import { bestEffort } from "../local/private-file.js";
+import { bestEffort } from "../errors.js";
 
 /** A folder that is protected, and what to take from it. */
 export interface Source {

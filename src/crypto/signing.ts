@@ -1,5 +1,6 @@
 import { sign, verify } from "node:crypto";
 import { base58btc } from "multiformats/bases/base58";
+import { bestEffort } from "../errors.js";
 import { privateKeyFrom, rawPublicKey } from "./raw-keys.js";
 
 const DID_PREFIX = "did:key:";
@@ -58,10 +59,6 @@ function toDidKey(publicKey: Uint8Array): string {
 /** The public key, or null if this is no ed25519 did:key. */
 function fromDidKey(did: string): Uint8Array | null {
   if (did.length !== DID_KEY_LENGTH || !did.startsWith(DID_PREFIX)) return null;
-  try {
-    const bytes = base58btc.decode(did.slice(DID_PREFIX.length));
-    return bytes.length === 34 && ED25519.equals(bytes.subarray(0, 2)) ? bytes.subarray(2) : null;
-  } catch {
-    return null;
-  }
+  const bytes = bestEffort(() => base58btc.decode(did.slice(DID_PREFIX.length)));
+  return bytes?.length === 34 && ED25519.equals(bytes.subarray(0, 2)) ? bytes.subarray(2) : null;
 }

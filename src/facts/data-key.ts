@@ -3,9 +3,9 @@ import { lstatSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../config/settings.js";
 import type { Cipher } from "../crypto/age.js";
-import { ColonyMemoryError, fileError, onFile, systemCode } from "../errors.js";
+import { bestEffort, ColonyMemoryError, ifPresent, onFile } from "../errors.js";
 import { parseObject } from "../format/json.js";
-import { bestEffort, writePrivateFile } from "../local/private-file.js";
+import { writePrivateFile } from "../local/private-file.js";
 import { Sealer } from "./sealer.js";
 
 const KEY_FILE = "data.key";
@@ -71,22 +71,17 @@ export async function rewrapDataKey(dataDir: string, oldCipher: Cipher, newCiphe
 
 function storeFolders(dataDir: string): string[] {
   const parent = factsFolder(dataDir);
-  try {
+  const folders = ifPresent("list", parent, () => {
     const entries = readdirSync(parent, { withFileTypes: true }).filter((entry) => !entry.isFile());
     return entries.map((entry) => join(parent, entry.name)).filter(hasDataKey);
-  } catch (error) {
-    if (systemCode(error) === "ENOENT") return [];
-    throw fileError("list", parent, error);
-  }
+  });
+  return folders ?? [];
 }
 
 function readStored(folder: string): StoredKey {
   const path = join(folder, KEY_FILE);
-  let text: string;
-  try {
-    text = readFileSync(path, "utf8");
-  } catch (error) {
-    if (systemCode(error) !== "ENOENT") throw fileError("read", path, error);
+  const text = ifPresent("read", path, () => readFileSync(path, "utf8"));
+  if (text === undefined) {
     const advice = "Put it back, or move its folder aside and run memory_sync.";
     throw new ColonyMemoryError("FILE_ERROR", `${named(folder)} is missing, and the facts need it. ${advice}`);
   }

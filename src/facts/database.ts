@@ -1,7 +1,7 @@
 import { statSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
-import { ColonyMemoryError, fileError, onFile, systemCode } from "../errors.js";
-import { bestEffort, createPrivateFile, makePrivateFolder } from "../local/private-file.js";
+import { bestEffort, ColonyMemoryError, contended, fileError, onFile, systemCode } from "../errors.js";
+import { createPrivateFile, makePrivateFolder } from "../local/private-file.js";
 import { Connection, type Parameter } from "./driver.js";
 
 /** How long to wait for a process that holds the file and shows no sign of work. Under Hermes's 30 seconds for a tool. */
@@ -117,7 +117,7 @@ function explained(error: unknown, path: string): unknown {
   const code = systemCode(error) ?? "";
   const file = JSON.stringify(path);
   if (/^SQLITE_(BUSY|LOCKED)/.test(code)) {
-    return new ColonyMemoryError("CONFLICT", `Another process keeps ${file} locked. Try again.`, { retryable: true });
+    return contended(`Another process keeps ${file} locked.`);
   }
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
     const advice = "It was left as it is. Restore it, or move its folder aside and run memory_sync.";

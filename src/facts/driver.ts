@@ -2,8 +2,7 @@
 // whole process report, which together take a tenth of a recall. These functions are private, so the version is pinned.
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { ColonyMemoryError, systemCode } from "../errors.js";
-import { bestEffort } from "../local/private-file.js";
+import { bestEffort, ColonyMemoryError, systemCode } from "../errors.js";
 
 /** libsql cuts a string at its first NUL, so users' text goes in only sealed or hashed. */
 export type Parameter = string | number | Buffer | null;

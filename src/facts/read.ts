@@ -1,4 +1,4 @@
-import { ColonyMemoryError, quote } from "../errors.js";
+import { ColonyMemoryError, invalidArguments, quote } from "../errors.js";
 import { allCandidates, candidateAt } from "./candidates.js";
 import { type Address, type Fact, GLOBAL_SCOPE } from "./fact.js";
 import { conditionOf, type Filter } from "./filter.js";
@@ -63,7 +63,7 @@ export function listCandidates(store: FactStore, filter: Filter, limit: number, 
 function positionOf(cursor: string | undefined): number[] {
   if (!cursor) return [Number.MAX_SAFE_INTEGER, 0];
   if (/^-?\d{1,16}_\d{1,16}$/.test(cursor)) return cursor.split("_").map(Number);
-  throw new ColonyMemoryError("INVALID_ARGS", "cursor must be the next_cursor of an earlier memory_list.");
+  throw invalidArguments("cursor must be the next_cursor of an earlier memory_list.");
 }
 
 function whyNot(store: FactStore, { key, scope }: Address): string {

@@ -1,6 +1,5 @@
 import type { FactSettings } from "../config/settings.js";
-import type { Warn } from "../errors.js";
-import { bestEffort } from "../local/private-file.js";
+import { bestEffort, type Warn } from "../errors.js";
 import { TERMS_VERSION } from "../text/terms.js";
 import type { Database } from "./database.js";
 import type { Address, Fact, Superseded, Tier } from "./fact.js";

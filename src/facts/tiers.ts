@@ -119,7 +119,7 @@ export async function promoteFact(store: FactStore, settings: Settings, address:
     const found = factOf(requireRow(store, address), key);
     if (TIERS.indexOf(to) < TIERS.indexOf(found.tier)) {
       const problem = `tier is below ${found.tier}, where ${quote(key)} is. memory_write can put it lower.`;
-      throw new ColonyMemoryError("INVALID_ARGS", problem);
+      throw invalidArguments(problem);
     }
     if (isLocal(to) && to !== found.tier) writeFact(store, { ...found, tier: to, updatedAt: store.now() }, found.place);
     return found;

@@ -1,4 +1,4 @@
-import { ColonyMemoryError } from "../errors.js";
+import { invalidArguments } from "../errors.js";
 import { checkSize } from "./budget.js";
 import { isLocal } from "./fact.js";
 import { conditionOf, type Filter } from "./filter.js";
@@ -48,7 +48,7 @@ export function importFacts(store: FactStore, incoming: Incoming[]): ImportRepor
     checkSize(store, draft.value, `The value on line ${line}`);
     if (isLocal(draft.tier ?? "durable")) continue;
     const problem = `Line ${line}: an import puts nothing on the chain. Make it durable, and promote it afterwards.`;
-    throw new ColonyMemoryError("INVALID_ARGS", `${problem} Nothing was imported.`);
+    throw invalidArguments(`${problem} Nothing was imported.`);
   }
   return writingMany(store, incoming.length, () => {
     const report: ImportReport = { imported: 0, unchanged: 0, older: 0, expired: 0 };

@@ -1,5 +1,4 @@
-import { quote } from "../errors.js";
-import { bestEffort } from "../local/private-file.js";
+import { bestEffort, quote } from "../errors.js";
 import { plainForm } from "../text/sameness.js";
 import { checkSize, spend } from "./budget.js";
 import { candidateAt, candidatesSaying, hasCandidates, putCandidate, removeCandidate } from "./candidates.js";

@@ -1,7 +1,6 @@
 import { chmodSync, lchownSync, lstatSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
-import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
-import { bestEffort } from "../local/private-file.js";
+import { bestEffort, ColonyMemoryError, fileError, systemCode } from "../errors.js";
 import type { Destination } from "./destinations.js";
 import { removeIfEmpty } from "./paths.js";
 import { removeSideFiles, settle } from "./sqlite.js";

@@ -1,4 +1,5 @@
 import { type Stats, statSync } from "node:fs";
+import { bestEffort } from "../errors.js";
 
 /** A file system's clock moves in ticks, of at most 16 ms where it keeps fractions of a second. */
 export const SETTLE_MS = 25;
@@ -48,9 +49,5 @@ export function isUnchanged({ paths, stamps }: Fingerprint): boolean {
 
 /** Of what a path leads to. */
 export function statsIfAny(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return bestEffort(() => statSync(path, { throwIfNoEntry: false }));
 }

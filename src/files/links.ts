@@ -1,7 +1,6 @@
 import { readlinkSync, realpathSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { systemCode } from "../errors.js";
-import { bestEffort } from "../local/private-file.js";
+import { bestEffort, systemCode } from "../errors.js";
 import { isWithin, realLocation } from "./paths.js";
 
 /** Where a link ends. Undefined if it is broken, or loops. */

@@ -5,7 +5,7 @@ import { settingPath, stateFolders } from "../config/paths.js";
 import { ownPathsOf } from "../config/settings.js";
 import { invalidSetting } from "../config/variables.js";
 import { sha256Hex } from "../crypto/hash.js";
-import { ColonyMemoryError, fileError, hasCode } from "../errors.js";
+import { ColonyMemoryError, hasCode, onFile } from "../errors.js";
 import type { Documents } from "../format/documents.js";
 import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, sizeOf } from "../limits.js";
 import type { Layout } from "./layout.js";
@@ -45,11 +45,7 @@ export class MemoryFolder {
   }
 
   exists(): boolean {
-    try {
-      return statSync(this.path, { throwIfNoEntry: false }) !== undefined;
-    } catch (error) {
-      throw fileError("read", this.path, error);
-    }
+    return onFile("read", this.path, () => statSync(this.path, { throwIfNoEntry: false })) !== undefined;
   }
 
   /** Undefined if the folder holds a memory, or may. */

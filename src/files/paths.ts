@@ -1,8 +1,7 @@
 import { readlinkSync, realpathSync, rmdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { expandPath } from "../config/paths.js";
-import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
-import { bestEffort } from "../local/private-file.js";
+import { bestEffort, fileError, invalidArguments, quote, systemCode } from "../errors.js";
 
 export const MAX_LINKS = 40;
 
@@ -55,10 +54,10 @@ export class Boundary {
 
   /** The real location of a path that an argument gives. */
   locate(argument: string, given: string): string {
-    if (given.includes("\0")) throw new ColonyMemoryError("INVALID_ARGS", `${argument} holds a zero character.`);
+    if (given.includes("\0")) throw invalidArguments(`${argument} holds a zero character.`);
     const path = realLocation(expandPath(given));
     if (this.holds(path)) return path;
     const problem = `${argument} ${quote(given)} lies outside COLONY_MEMORY_DIR, ${JSON.stringify(this.#folder)}.`;
-    throw new ColonyMemoryError("INVALID_ARGS", `${problem} Give a path within it, or use the command line.`);
+    throw invalidArguments(`${problem} Give a path within it, or use the command line.`);
   }
 }

@@ -2,8 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { unquoted } from "../config/options.js";
 import { expandPath } from "../config/paths.js";
-import { ColonyMemoryError, fileError } from "../errors.js";
-import { bestEffort } from "../local/private-file.js";
+import { bestEffort, ColonyMemoryError, fileError } from "../errors.js";
 import { documentOf, readableText } from "../text/binary-form.js";
 import { type Boundary, isWithin, realLocation } from "./paths.js";
 

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { basename, join, posix, relative, sep } from "node:path";
-import { fileError } from "../errors.js";
+import { onFile } from "../errors.js";
 import { type Destination, Destinations, inTheWay, ownerOf } from "./destinations.js";
 import { sameStamp, statsIfAny } from "./fingerprint.js";
 import { staysWithin, targetOf } from "./links.js";
@@ -47,11 +47,7 @@ export class Planner {
   ) {
     this.#boundary = new Boundary(options.boundary);
     this.root = this.#boundary.locate("to", to);
-    try {
-      this.destinations = new Destinations(this.root, options.throughLinks === true);
-    } catch (error) {
-      throw fileError("reach", this.root, error);
-    }
+    this.destinations = onFile("reach", this.root, () => new Destinations(this.root, options.throughLinks === true));
     const kept = writes.filter(({ name, bytes }) => bytes !== null && !escapes(name));
     this.#writes = new Map(kept.map((write) => [write.name, write]));
     const folders = new Set(kept.map(({ name }) => name.slice(0, name.lastIndexOf("/") + 1)));

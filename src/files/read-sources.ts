@@ -1,4 +1,4 @@
-import { ColonyMemoryError, quote, type Warn } from "../errors.js";
+import { ColonyMemoryError, invalidArguments, quote, type Warn } from "../errors.js";
 import type { Attributes } from "../format/attributes.js";
 import { checkDocuments, type Documents, documentsOf, textsOf } from "../format/documents.js";
 import type { KnownText } from "../format/text.js";
@@ -95,7 +95,7 @@ function distinctFiles(scans: Scan[]): FoundFile[] {
     const other = files.get(file.name);
     if (other && other.path !== file.path) {
       const problem = `${quote(other.path)} and ${quote(file.path)} would both be stored as ${quote(file.name)}.`;
-      throw new ColonyMemoryError("INVALID_ARGS", `${problem} Back up a folder that holds both, or use two labels.`);
+      throw invalidArguments(`${problem} Back up a folder that holds both, or use two labels.`);
     }
     files.set(file.name, file);
   }
@@ -111,5 +111,5 @@ function nothingIn(from: string[], leftOut: LeftOut[]): ColonyMemoryError {
   const cause =
     leftOut.length > 0 ? `Patterns, file types or defaults left out ${leftOut.length} names.` : "Check the path.";
   const problem = `from holds nothing to back up: ${from.map(quote).join(", ")} is empty, or all of it is left out.`;
-  return new ColonyMemoryError("INVALID_ARGS", `${problem} ${cause}`);
+  return invalidArguments(`${problem} ${cause}`);
 }

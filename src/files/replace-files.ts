@@ -1,7 +1,7 @@
 import { renameSync, rmSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { fileError } from "../errors.js";
-import { bestEffort, syncFolder } from "../local/private-file.js";
+import { bestEffort, fileError } from "../errors.js";
+import { syncFolder } from "../local/private-file.js";
 import { ownerOf } from "./destinations.js";
 import { stagedName, stageFile } from "./staging.js";
 

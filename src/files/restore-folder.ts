@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
-import { ColonyMemoryError, quote, type Warn } from "../errors.js";
+import { bestEffort, ColonyMemoryError, quote, type Warn } from "../errors.js";
 import type { Content } from "../format/attributes.js";
-import { bestEffort } from "../local/private-file.js";
 import { bytesOf } from "../text/binary-form.js";
 import { quoteSome } from "../text/quote-some.js";
 import { applyWrites } from "./apply-writes.js";

@@ -12,8 +12,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { systemCode } from "../errors.js";
-import { bestEffort, makePrivateFolder } from "../local/private-file.js";
+import { bestEffort, systemCode } from "../errors.js";
+import { makePrivateFolder } from "../local/private-file.js";
 import { type Stamp, stampOf, statsIfAny, UNSURE } from "./fingerprint.js";
 import { clearLeftovers, stagedIn, stagedName } from "./staging.js";
 

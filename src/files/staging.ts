@@ -14,7 +14,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { promisify } from "node:util";
-import { bestEffort } from "../local/private-file.js";
+import { bestEffort } from "../errors.js";
 import { isRunning } from "../local/process.js";
 
 /** Ends the name of a file that is still being written. */

@@ -1,9 +1,8 @@
 import { lstatSync, readdirSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { hasCode } from "../errors.js";
+import { bestEffort, hasCode } from "../errors.js";
 import type { FileAttributes } from "../format/attributes.js";
 import { MAX_DOCUMENTS } from "../limits.js";
-import { bestEffort } from "../local/private-file.js";
 import { CACHE_MARKERS, type Filter, isTaken, type Verdict } from "./filter.js";
 import { type Fingerprint, type Stamp, stampOf, statsIfAny } from "./fingerprint.js";
 import { type LeftOut, type Reason, unreadable } from "./left-out.js";

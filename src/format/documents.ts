@@ -88,8 +88,7 @@ export function checkTotalBytes(bytes: number): void {
 }
 
 export function loneSurrogate(where: string): ColonyMemoryError {
-  return new ColonyMemoryError(
-    "INVALID_ARGS",
+  return invalidArguments(
     `${where} holds a lone surrogate (half of a character, \\ud800 to \\udfff), which UTF-8 cannot store. ` +
       "The text was probably cut inside an emoji; send the whole character.",
   );

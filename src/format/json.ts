@@ -1,3 +1,5 @@
+import { bestEffort } from "../errors.js";
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -6,12 +8,8 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** Null for anything but a JSON object. The parser's own error is dropped, as it quotes the text. */
 export function parseObject(text: string): JsonObject | null {
-  try {
-    const value: unknown = JSON.parse(text.startsWith("\ufeff") ? text.slice(1) : text);
-    return isObject(value) ? value : null;
-  } catch {
-    return null;
-  }
+  const value: unknown = bestEffort(() => JSON.parse(text.startsWith("\ufeff") ? text.slice(1) : text));
+  return isObject(value) ? value : null;
 }
 
 /** Python's order for strings. JavaScript's compares UTF-16 units, which puts U+10000 before U+E000. */

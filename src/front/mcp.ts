@@ -11,11 +11,10 @@ import {
 import * as z from "zod/mini";
 import type { Options } from "../config/options.js";
 import { expandPath } from "../config/paths.js";
-import { quote } from "../errors.js";
+import { bestEffort, quote } from "../errors.js";
 import { freeModels } from "../facts/vector/loaded.js";
 import type { JsonObject } from "../format/json.js";
 import { MAX_INPUT_BYTES } from "../limits.js";
-import { bestEffort } from "../local/private-file.js";
 import { argumentsOf } from "../operations/arguments.js";
 import { jsonSchemaOf } from "../operations/json-schema.js";
 import { loadOperations } from "../operations/list.js";

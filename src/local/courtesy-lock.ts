@@ -1,8 +1,8 @@
 import { rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { systemCode } from "../errors.js";
-import { bestEffort, createPrivateFile, makePrivateFolder, textIn } from "./private-file.js";
+import { bestEffort, systemCode } from "../errors.js";
+import { createPrivateFile, makePrivateFolder, textIn } from "./private-file.js";
 import { isRunning } from "./process.js";
 
 const PATIENCE_MS = 10_000;

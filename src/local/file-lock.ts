@@ -4,8 +4,8 @@ import { spawnSync } from "node:child_process";
 import { closeSync, constants, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
-import { bestEffort, createPrivateFile, makeFolder } from "./private-file.js";
+import { bestEffort, contended, fileError, quote, systemCode } from "../errors.js";
+import { createPrivateFile, makeFolder } from "./private-file.js";
 
 const PATIENCE_MS = 5000;
 const RETRY_MS = 50;
@@ -28,7 +28,7 @@ export async function withFileLock<T>(path: string, work: () => T): Promise<T> {
     }
     await sleep(RETRY_MS);
   }
-  throw new ColonyMemoryError("CONFLICT", `Another program holds ${quote(path)}. Try again.`, { retryable: true });
+  throw contended(`Another program holds ${quote(path)}.`);
 }
 
 function tryLock(path: string): number | undefined {

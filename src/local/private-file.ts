@@ -12,7 +12,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { onFile } from "../errors.js";
+import { bestEffort, onFile } from "../errors.js";
+import { type JsonObject, parseObject } from "../format/json.js";
 
 /** Creates a new 0600 file. With `durable`, it is on the disk before this returns. */
 export function createPrivateFile(path: string, content: string | Uint8Array, { durable = false } = {}): void {
@@ -97,11 +98,7 @@ export function textIn(path: string): string | undefined {
   return bestEffort(() => readFileSync(path, "utf8"));
 }
 
-/** For work whose failure only costs speed. */
-export function bestEffort<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
+/** Empty unless it can be read, and holds a JSON object. */
+export function objectIn(path: string): JsonObject {
+  return parseObject(textIn(path) ?? "") ?? {};
 }

@@ -1,4 +1,4 @@
-import { ColonyMemoryError, quote } from "../errors.js";
+import { ColonyMemoryError, invalidArguments, quote } from "../errors.js";
 import { type Content, sameAttributes, withSteadyTimes } from "../format/attributes.js";
 import { type Digest, digestOf } from "../format/canonical.js";
 import { type Changes, changesBetween, checkDocuments, documentsOf, textsOf } from "../format/documents.js";
@@ -79,10 +79,7 @@ function merged(before: Content, { documents, attributes, removals = [] }: Backu
   const result = new Map([...textsOf(before.documents), ...textsOf(documents)]);
   for (const name of removals) result.delete(name);
   if (result.size === 0) {
-    throw new ColonyMemoryError(
-      "INVALID_ARGS",
-      "documents would leave the memory empty. A snapshot needs one document.",
-    );
+    throw invalidArguments("documents would leave the memory empty. A snapshot needs one document.");
   }
   checkDocuments(documentsOf(result));
   const kept = new Map(before.attributes);

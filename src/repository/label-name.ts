@@ -1,4 +1,4 @@
-import { ColonyMemoryError, quote, type Warn } from "../errors.js";
+import { invalidArguments, quote, type Warn } from "../errors.js";
 import { reduceLabel } from "../format/names.js";
 import { MAX_LABEL_LENGTH } from "../limits.js";
 
@@ -8,12 +8,11 @@ export type Access = "read" | "write";
 export function storedLabel(given: string, access: Access, warn: Warn): string {
   const label = reduceLabel(given);
   if (label.length > MAX_LABEL_LENGTH) {
-    throw new ColonyMemoryError("INVALID_ARGS", `label is longer than ${MAX_LABEL_LENGTH} characters. Shorten it.`);
+    throw invalidArguments(`label is longer than ${MAX_LABEL_LENGTH} characters. Shorten it.`);
   }
   if (label === "" && given.trim() !== "") {
     const problem = `label ${quote(given)} has none of a-z, 0-9 and _, so it would share "default" with another memory.`;
-    if (access === "write")
-      throw new ColonyMemoryError("INVALID_ARGS", `${problem} Choose a label in those characters.`);
+    if (access === "write") throw invalidArguments(`${problem} Choose a label in those characters.`);
     warn("LABEL_CHANGED", `${problem} This answer is about "default".`);
   } else if (access === "write" && /(?![a-z0-9])[\p{L}\p{N}]/u.test(given.toLowerCase())) {
     warn(

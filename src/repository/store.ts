@@ -1,4 +1,4 @@
-import { ColonyMemoryError, isBadData, quote, type Warn } from "../errors.js";
+import { ColonyMemoryError, contended, invalidArguments, isBadData, quote, type Warn } from "../errors.js";
 import type { Content } from "../format/attributes.js";
 import type { Changes, Documents } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
@@ -219,8 +219,7 @@ export function passOver(error: unknown, warn: Warn): null {
 }
 
 export function tooManyWriters(label: string): ColonyMemoryError {
-  const message = `Other writers keep changing ${quote(label)}. Try again.`;
-  return new ColonyMemoryError("CONFLICT", message, { retryable: true });
+  return contended(`Other writers keep changing ${quote(label)}.`);
 }
 
 export function snapshotNotFound(vault: Vault, label: string, snapshotId?: string): ColonyMemoryError {
@@ -248,5 +247,5 @@ export function needsEncrypting(label: string): ColonyMemoryError {
 }
 
 export function needsFormat2(label: string): ColonyMemoryError {
-  return new ColonyMemoryError("INVALID_ARGS", `${quote(label)} is in format 1, which cannot do this. Run migrate.`);
+  return invalidArguments(`${quote(label)} is in format 1, which cannot do this. Run migrate.`);
 }

@@ -1,8 +1,10 @@
 // Which of a sync's writes were done, for the sync after a kill. A file's content cannot tell: the agent may since have
 // removed just what arrived.
-import { appendFileSync, existsSync, readFileSync, statSync, truncateSync } from "node:fs";
+
+import { appendFileSync, existsSync, statSync, truncateSync } from "node:fs";
+import { bestEffort } from "../errors.js";
 import { type Stamp, statsIfAny, versionOf } from "../files/fingerprint.js";
-import { bestEffort } from "../local/private-file.js";
+import { textIn } from "../local/private-file.js";
 
 export interface Replacement {
   name: string;
@@ -32,7 +34,7 @@ export class Journal {
 
   /** The names that were surely written. */
   written(): string[] {
-    const lines = (bestEffort(() => readFileSync(this.path, "utf8")) ?? "").split("\n");
+    const lines = (textIn(this.path) ?? "").split("\n");
     return lines.flatMap((line, index) => {
       const entry: Entry | undefined = bestEffort(() => JSON.parse(line));
       if (!entry || (entry.staged && existsSync(entry.staged))) return [];

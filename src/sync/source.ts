@@ -1,10 +1,11 @@
 // What is synced, and where this machine keeps what it knows of it.
+
 import { join, resolve } from "node:path";
 import { sha256Hex } from "../crypto/hash.js";
+import { bestEffort } from "../errors.js";
 import type { Layout } from "../files/layout.js";
 import { realLocation } from "../files/paths.js";
 import { withCourtesyLock } from "../local/courtesy-lock.js";
-import { bestEffort } from "../local/private-file.js";
 
 /** A sync over a slow line may take a while, and the next one should wait for it. */
 const PATIENCE_MS = 60_000;

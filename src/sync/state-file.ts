@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Cipher } from "../crypto/age.js";
 import { randomHex } from "../crypto/hash.js";
-import { fileError } from "../errors.js";
-import { bestEffort, writePrivateFile } from "../local/private-file.js";
+import { bestEffort, onFile } from "../errors.js";
+import { writePrivateFile } from "../local/private-file.js";
 import type { Repository } from "../repository/store.js";
 import { type Change, changed, changesInParts, changesWithin } from "./changes.js";
 import { type Files, NO_FILES, overlaid } from "./files.js";
@@ -150,11 +150,7 @@ export class StateFile {
   async #write(name: string, value: Stored | Change[]): Promise<void> {
     const compressed = gzipSync(JSON.stringify(value), { level: 1 });
     const stored = this.cipher ? await this.cipher.encrypt(compressed) : compressed;
-    try {
-      writePrivateFile(join(this.folder, name), stored, { durable: true });
-    } catch (error) {
-      throw fileError("write", this.folder, error);
-    }
+    onFile("write", this.folder, () => writePrivateFile(join(this.folder, name), stored, { durable: true }));
   }
 }
 

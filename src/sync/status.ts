@@ -1,8 +1,6 @@
-// How a folder's last sync went. It holds no file's content, so reading it takes no key and no request.
-import { readFileSync } from "node:fs";
-import type { ErrorBody, Warning } from "../errors.js";
+import { bestEffort, type ErrorBody, type Warning } from "../errors.js";
 import { type Fingerprint, isUnchanged } from "../files/fingerprint.js";
-import { bestEffort, writePrivateFile } from "../local/private-file.js";
+import { objectIn, writePrivateFile } from "../local/private-file.js";
 import type { Position } from "../repository/store.js";
 import { type SyncSource, sourceKey, statusPath } from "./source.js";
 
@@ -35,8 +33,8 @@ export function hasChanged(dataDir: string, source: SyncSource): boolean {
 }
 
 export function readStatus(dataDir: string, key: string): Status | undefined {
-  const status: Status | undefined = bestEffort(() => JSON.parse(readFileSync(statusPath(dataDir, key), "utf8")));
-  return status?.lastRun ? status : undefined;
+  const status: Partial<Status> = objectIn(statusPath(dataDir, key));
+  return status.lastRun ? (status as Status) : undefined;
 }
 
 /** An outdated or lost status costs the next sync some work, and nothing else. */

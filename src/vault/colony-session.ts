@@ -1,10 +1,9 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { NetworkSettings } from "../config/settings.js";
 import { sha256Hex } from "../crypto/hash.js";
-import type { ColonyMemoryError } from "../errors.js";
+import { bestEffort, type ColonyMemoryError } from "../errors.js";
 import { type JsonObject, parseObject } from "../format/json.js";
-import { bestEffort, writePrivateFile } from "../local/private-file.js";
+import { objectIn, writePrivateFile } from "../local/private-file.js";
 import { HttpClient, type HttpRequest, type HttpResponse } from "../net/http.js";
 import { VERSION } from "../version.js";
 import { colonyRefusal } from "./colony-refusal.js";
@@ -73,10 +72,10 @@ export class ColonySession {
   }
 
   async #cachedTokenOrSignIn(): Promise<string> {
-    const cached = bestEffort(() => parseObject(readFileSync(this.#tokenFile, "utf8")));
-    if (!isToken(cached?.token) || !(Number(cached.expires_at) > Date.now())) return this.#signIn();
-    this.#secrets.push(cached.token);
-    return cached.token;
+    const { token, expires_at: expiresAt } = objectIn(this.#tokenFile);
+    if (!isToken(token) || !(Number(expiresAt) > Date.now())) return this.#signIn();
+    this.#secrets.push(token);
+    return token;
   }
 
   async #signIn(): Promise<string> {

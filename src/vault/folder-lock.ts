@@ -2,8 +2,8 @@ import { existsSync, readdirSync, renameSync, rmdirSync, rmSync } from "node:fs"
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { randomHex } from "../crypto/hash.js";
-import { systemCode } from "../errors.js";
-import { bestEffort, createPrivateFolder, createSynced } from "../local/private-file.js";
+import { bestEffort, systemCode } from "../errors.js";
+import { createPrivateFolder, createSynced } from "../local/private-file.js";
 import { isRunning } from "../local/process.js";
 
 /*

@@ -1,8 +1,8 @@
 import { existsSync, opendirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { ColonyMemoryError, fileError, systemCode } from "../errors.js";
+import { bestEffort, ColonyMemoryError, ifPresent } from "../errors.js";
 import { COMMON_PREFIX } from "../format/names.js";
-import { bestEffort, writePrivateFile } from "../local/private-file.js";
+import { writePrivateFile } from "../local/private-file.js";
 import { notesFolder } from "./port.js";
 
 /** The second is what release 0.2.0 noted of a vault that it had written to. */
@@ -53,7 +53,7 @@ export class FolderPresence {
   }
 
   #holdsOurs(): boolean {
-    try {
+    const holds = ifPresent("list the vault folder", this.folder, () => {
       const entries = opendirSync(this.folder);
       try {
         for (let entry = entries.readSync(); entry; entry = entries.readSync()) {
@@ -63,9 +63,7 @@ export class FolderPresence {
       } finally {
         entries.closeSync();
       }
-    } catch (error) {
-      if (systemCode(error) === "ENOENT") return false;
-      throw fileError("list the vault folder", this.folder, error);
-    }
+    });
+    return holds ?? false;
   }
 }

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sha256Hex } from "../crypto/hash.js";
-import { ColonyMemoryError, fileError, quote, systemCode } from "../errors.js";
+import { bestEffort, ColonyMemoryError, fileError, ifPresent, invalidArguments, quote, systemCode } from "../errors.js";
 import { MAX_FILE_BYTES } from "../limits.js";
-import { bestEffort, makePrivateFolder, syncFolder } from "../local/private-file.js";
+import { makePrivateFolder, syncFolder } from "../local/private-file.js";
 import { sweepStaging, withStagedFile } from "./folder-lock.js";
 import { FolderPresence } from "./folder-presence.js";
 import { type Condition, type ListedFile, type StoredFile, type Usage, unmeteredUsage, type Vault } from "./port.js";
@@ -51,19 +51,16 @@ export class FolderVault implements Vault {
   }
 
   async list(prefix: string): Promise<ListedFile[]> {
-    let files: ListedFile[] = [];
-    try {
-      files = readdirSync(this.location)
+    const files = ifPresent("list the vault folder", this.location, () =>
+      readdirSync(this.location)
         .filter((name) => name.startsWith(prefix) && !name.startsWith("."))
         .flatMap((name) => {
           const stats = statSync(join(this.location, name), { throwIfNoEntry: false });
           return stats?.isFile() ? [{ name, size: stats.size, modifiedAt: stats.mtimeMs }] : [];
-        });
-    } catch (error) {
-      if (systemCode(error) !== "ENOENT") throw fileError("list the vault folder", this.location, error);
-    }
+        }),
+    );
     this.#presence?.check();
-    return files;
+    return files ?? [];
   }
 
   async usage(): Promise<Usage> {
@@ -73,7 +70,7 @@ export class FolderVault implements Vault {
   #path(name: string): string {
     // Wider than our own names, as a file syncer adds spaces and brackets to them.
     if (/^\w[^/\\\0]*$/.test(name)) return join(this.location, name);
-    throw new ColonyMemoryError("INVALID_ARGS", `${quote(name)} cannot name a file in a folder vault.`);
+    throw invalidArguments(`${quote(name)} cannot name a file in a folder vault.`);
   }
 
   #read(name: string): Buffer | null {

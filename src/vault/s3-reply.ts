@@ -1,7 +1,7 @@
 import { XMLParser } from "fast-xml-parser";
 import { variableOf } from "../config/variables.js";
 import type { S3Names } from "../config/vault-target.js";
-import { ColonyMemoryError, quote, type RemoteCode } from "../errors.js";
+import { bestEffort, ColonyMemoryError, quote, type RemoteCode } from "../errors.js";
 import { isObject, type JsonObject } from "../format/json.js";
 import { type HttpClient, type HttpResponse, retryAfterSeconds } from "../net/http.js";
 
@@ -14,12 +14,8 @@ const parser = new XMLParser({
 
 /** The members of the body's top element, if it is well-formed XML and has that name. */
 export function xmlElement({ body }: HttpResponse, name: string): JsonObject | undefined {
-  try {
-    const element: unknown = parser.parse(body.toString(), true)[name];
-    return isObject(element) ? element : undefined;
-  } catch {
-    return undefined;
-  }
+  const element: unknown = bestEffort(() => parser.parse(body.toString(), true)[name]);
+  return isObject(element) ? element : undefined;
 }
 
 /** A 404 may also mean a missing bucket or a proxy's page, and neither says anything of the file. */

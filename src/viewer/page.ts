@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { createGzip } from "node:zlib";
-import { fileError, invalidArguments, quote } from "../errors.js";
+import { fileError, invalidArguments, onFile, quote } from "../errors.js";
 import { writePrivateFile } from "../local/private-file.js";
 import type { PageData } from "./data.js";
 
@@ -66,11 +66,7 @@ export function defaultPagePath(dataDir: string, label: string): string {
 
 export function removeDefaultPage(dataDir: string, label: string): void {
   const path = defaultPagePath(dataDir, label);
-  try {
-    rmSync(path, { force: true });
-  } catch (error) {
-    throw fileError("remove", path, error);
-  }
+  onFile("remove", path, () => rmSync(path, { force: true }));
 }
 
 export function writePage(path: string, page: string): void {

@@ -3,8 +3,8 @@
 import type { Options } from "../../config/options.js";
 import { stateFolders } from "../../config/paths.js";
 import type { Source } from "../../config/sources.js";
+import { bestEffort } from "../../errors.js";
 import { scanFolder } from "../../files/scan.js";
-import { bestEffort } from "../../local/private-file.js";
 import { hasChanged } from "../../sync/status.js";
 import { readNote, writeNote } from "../notes.js";
 import { folderOf } from "../sources.js";

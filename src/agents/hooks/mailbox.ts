@@ -3,15 +3,9 @@
 
 import { appendFileSync, existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { onFile } from "../../errors.js";
+import { bestEffort, onFile } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
-import {
-  bestEffort,
-  createPrivateFile,
-  makePrivateFolder,
-  textIn,
-  writePrivateFile,
-} from "../../local/private-file.js";
+import { createPrivateFile, makePrivateFolder, textIn, writePrivateFile } from "../../local/private-file.js";
 import { isRunning } from "../../local/process.js";
 
 export interface Turn {

@@ -5,11 +5,11 @@ import { dirname, join, sep } from "node:path";
 import { homeFolder } from "../../config/paths.js";
 import type { Source } from "../../config/sources.js";
 import type { VaultTarget } from "../../config/vault-target.js";
+import { bestEffort } from "../../errors.js";
 import type { LeftOut, Reason } from "../../files/left-out.js";
 import { realLocation } from "../../files/paths.js";
 import { scanFolder } from "../../files/scan.js";
 import { sizeOf } from "../../limits.js";
-import { bestEffort } from "../../local/private-file.js";
 import { counted, size } from "../../text/amounts.js";
 import { folderOf } from "../sources.js";
 

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { expandPath, homeFolder } from "../../config/paths.js";
+import { bestEffort } from "../../errors.js";
 import { type Layout, PLAIN_LAYOUT } from "../../files/layout.js";
-import { bestEffort } from "../../local/private-file.js";
 import { skillIn } from "../placement.js";
 import { shellWord } from "../quoting.js";
 import { commandHooks, settingsIn } from "../settings/edit.js";

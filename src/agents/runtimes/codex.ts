@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { bestEffort } from "../../errors.js";
 import { Connection } from "../../facts/driver.js";
 import type { Layout } from "../../files/layout.js";
 import { isTemplate } from "../../files/templates.js";
 import type { JsonObject } from "../../format/json.js";
-import { bestEffort } from "../../local/private-file.js";
 import { skillIn } from "../placement.js";
 import { powerShellWord, shellWord } from "../quoting.js";
 import { commandHooks, objectAt, settingsIn } from "../settings/edit.js";

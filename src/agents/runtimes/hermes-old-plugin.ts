@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ColonyMemoryError } from "../../errors.js";
-import { bestEffort, textIn } from "../../local/private-file.js";
+import { bestEffort, ColonyMemoryError } from "../../errors.js";
+import { textIn } from "../../local/private-file.js";
 import { entriesOf, onPath } from "./folders.js";
 
 const PACKAGE = "colony_memory_hermes";

@@ -1,8 +1,9 @@
 // Hermes copies megabytes of its own skills into each home, and notes a hash of each skill's folder.
+
 import { createHash } from "node:crypto";
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { bestEffort } from "../../local/private-file.js";
+import { bestEffort } from "../../errors.js";
 import { entriesOf } from "./folders.js";
 
 /** Tells whether a name lies in a skill that is still as Hermes shipped it. */

@@ -3,9 +3,8 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { parse as parseToml } from "smol-toml";
-import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
+import { bestEffort, ColonyMemoryError, ifPresent } from "../../errors.js";
 import type { JsonObject } from "../../format/json.js";
-import { bestEffort } from "../../local/private-file.js";
 import { JsonDocument, type SettingsDocument, type Value } from "./json.js";
 import { yamlDocument } from "./yaml.js";
 
@@ -115,13 +114,7 @@ function edited(
 }
 
 function textOf(path: string): string {
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(path);
-  } catch (error) {
-    if (systemCode(error) === "ENOENT") return "";
-    throw fileError("read", path, error);
-  }
+  const bytes = ifPresent("read", path, () => readFileSync(path)) ?? Buffer.alloc(0);
   if (!isUtf8(bytes)) throw unusable(path, "UTF-8");
   return bytes.toString();
 }

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import { isLoopback } from "../../config/vault-target.js";
-import { ColonyMemoryError, quote } from "../../errors.js";
-import { bestEffort } from "../../local/private-file.js";
+import { bestEffort, ColonyMemoryError, quote } from "../../errors.js";
 import { KEY_PATTERN } from "../fact.js";
 import { ASSET_PREFIX } from "./notes.js";
 import { Service } from "./service.js";

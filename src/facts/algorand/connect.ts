@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../../config/settings.js";
 import { randomHex } from "../../crypto/hash.js";
-import { ColonyMemoryError } from "../../errors.js";
+import { ColonyMemoryError, contended } from "../../errors.js";
 import { isRunning } from "../../local/process.js";
 import { scrub } from "../erase.js";
 import { clearPending, readMeta, writeMeta } from "../schema.js";
@@ -85,11 +85,7 @@ export async function withWriteLock<T>(store: FactStore, timeoutSeconds: number,
       return true;
     });
     if (taken) return work().finally(() => clearPending(database, LOCK, mine));
-    if (performance.now() > deadline) {
-      throw new ColonyMemoryError("CONFLICT", "Another process is writing to the chain. Try again.", {
-        retryable: true,
-      });
-    }
+    if (performance.now() > deadline) throw contended("Another process is writing to the chain.");
     await sleep(20 + Math.random() * 60);
   }
 }

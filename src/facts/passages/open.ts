@@ -1,5 +1,4 @@
-import { ColonyMemoryError, hasCode, quote, systemCode } from "../../errors.js";
-import { bestEffort } from "../../local/private-file.js";
+import { bestEffort, ColonyMemoryError, hasCode, quote, systemCode } from "../../errors.js";
 import type { LabelStore } from "../../repository/label.js";
 import type { Repository } from "../../repository/store.js";
 import { Database } from "../database.js";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ColonyMemoryError, hasCode } from "../../errors.js";
+import { ColonyMemoryError, contended, hasCode } from "../../errors.js";
 import { checkDocuments } from "../../format/documents.js";
 import { backoffMilliseconds } from "../../local/process.js";
 import { FACTS_LABEL } from "../../repository/label-name.js";
@@ -53,9 +53,7 @@ export async function syncFacts(store: FactStore, repository: Repository): Promi
       }
     } catch (error) {
       if (!hasCode(error, "CONFLICT")) throw error;
-      if (attempt === MAX_ATTEMPTS) {
-        throw new ColonyMemoryError("CONFLICT", "Other machines keep syncing. Try again.", { retryable: true });
-      }
+      if (attempt === MAX_ATTEMPTS) throw contended("Other machines keep syncing.");
       await sleep(backoffMilliseconds(attempt));
       continue;
     }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { FactSettings, Settings } from "../../config/settings.js";
-import { fileError, onFile, systemCode } from "../../errors.js";
+import { ifPresent, onFile } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
 import { writePrivateFile } from "../../local/private-file.js";
 import { factsFolder } from "../data-key.js";
@@ -18,12 +18,7 @@ const pathOf = (dataDir: string): string => join(factsFolder(dataDir), "consent.
 
 /** A file that makes no sense grants nothing. */
 export function readChoice(dataDir: string): Choice {
-  let text = "";
-  try {
-    text = readFileSync(pathOf(dataDir), "utf8");
-  } catch (error) {
-    if (systemCode(error) !== "ENOENT") throw fileError("read", pathOf(dataDir), error);
-  }
+  const text = ifPresent("read", pathOf(dataDir), () => readFileSync(pathOf(dataDir), "utf8")) ?? "";
   const { consent, disabled, model } = parseObject(text) ?? {};
   return {
     consent: consent === "granted" || consent === "declined" ? consent : "unasked",

@@ -1,5 +1,4 @@
-import type { Warn } from "../../errors.js";
-import { bestEffort } from "../../local/private-file.js";
+import { bestEffort, type Warn } from "../../errors.js";
 import type { Database } from "../database.js";
 import type { Corpus } from "../ranking/corpus.js";
 import type { Meaning } from "../ranking/meaning-scores.js";

@@ -1,7 +1,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { sha256Hex } from "../../crypto/hash.js";
 import type { Signer } from "../../crypto/signing.js";
-import { ColonyMemoryError } from "../../errors.js";
+import { bestEffort, ColonyMemoryError } from "../../errors.js";
 import { MAX_CANONICAL_BYTES, MAX_DOCUMENTS_BYTES, MAX_FILE_BYTES, MB } from "../../limits.js";
 import { type Digest, writeCanonical } from "../canonical.js";
 import { type Documents, sortedNames, totalBytes } from "../documents.js";
@@ -102,11 +102,8 @@ function inflatesTooFar(snapshotId: string): ColonyMemoryError {
 
 /** Null if the bytes are not gzip, or do not inflate to exactly `size` bytes. Never allocates past `size`. */
 function inflateExactly(compressed: Uint8Array, size: number): Buffer | null {
-  try {
-    // One chunk for everything spares zlib a final copy.
-    const bytes = gunzipSync(compressed, { maxOutputLength: Math.max(size, 1), chunkSize: Math.max(size + 1, 64) });
-    return bytes.length === size ? bytes : null;
-  } catch {
-    return null;
-  }
+  // One chunk for everything spares zlib a final copy.
+  const options = { maxOutputLength: Math.max(size, 1), chunkSize: Math.max(size + 1, 64) };
+  const bytes = bestEffort(() => gunzipSync(compressed, options));
+  return bytes?.length === size ? bytes : null;
 }

@@ -1,12 +1,12 @@
 import { chmodSync, copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
+import { bestEffort, ColonyMemoryError, contended, fileError, systemCode } from "../../errors.js";
 import { Connection } from "../../facts/driver.js";
 import { GLOBAL_SCOPE, KEY_PATTERN } from "../../facts/fact.js";
 import { type ForgottenTest, forgottenTest } from "../../facts/forgotten.js";
 import { readMeta, writeMeta } from "../../facts/schema.js";
 import { writeFact } from "../../facts/write.js";
-import { bestEffort, makePrivateFolder } from "../../local/private-file.js";
+import { makePrivateFolder } from "../../local/private-file.js";
 import { quoteSome } from "../../text/quote-some.js";
 import type { Project } from "./project.js";
 
@@ -82,9 +82,7 @@ function readRows(path: string, address: string, cacheDir: string): { rows: OldR
       }
       if (version === versionOf(path)) return { rows: rowsIn(copy, address), version };
     }
-    throw new ColonyMemoryError("CONFLICT", `Another program keeps changing ${OLD_SOURCE}. Try again.`, {
-      retryable: true,
-    });
+    throw contended(`Another program keeps changing ${OLD_SOURCE}.`);
   } catch (error) {
     if (!systemCode(error)?.startsWith("SQLITE")) throw fileError("read", path, error);
     const problem = `${JSON.stringify(path)} is damaged, or is not fledge's database (${systemCode(error)}).`;

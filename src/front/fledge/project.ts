@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256Hex } from "../../crypto/hash.js";
-import { fileError, systemCode } from "../../errors.js";
+import { bestEffort, ifPresent } from "../../errors.js";
 import { createIdentity, type Identity, readIdentity } from "../../facts/algorand/identity.js";
 import { checkEnabled, openFacts } from "../../facts/open.js";
 import type { FactStore } from "../../facts/store.js";
-import { bestEffort, writePrivateFile } from "../../local/private-file.js";
+import { writePrivateFile } from "../../local/private-file.js";
 import type { Context } from "../../operations/context.js";
 
 export interface Project {
@@ -30,12 +30,9 @@ export async function openProject(root: string, context: Context): Promise<Proje
 /** Kept in the project, so that its facts follow it when it moves. Made from the path, so that losing it costs nothing. */
 function projectId(folder: string): string {
   const path = join(folder, "memory-project");
-  try {
-    const kept = /[0-9a-f]{24}/.exec(readFileSync(path, "latin1").replaceAll("\0", ""));
-    if (kept) return kept[0];
-  } catch (error) {
-    if (systemCode(error) !== "ENOENT") throw fileError("read", path, error);
-  }
+  const text = ifPresent("read", path, () => readFileSync(path, "latin1")) ?? "";
+  const kept = /[0-9a-f]{24}/.exec(text.replaceAll("\0", ""));
+  if (kept) return kept[0];
   const id = digest(folder);
   bestEffort(() => writePrivateFile(path, `${id}\n`, { durable: true }));
   return id;

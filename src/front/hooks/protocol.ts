@@ -1,8 +1,7 @@
 // What a hook hears and says, in the protocol of Claude Code and Codex, which our two plugins speak too.
 import { Mailbox, type Turn } from "../../agents/hooks/mailbox.js";
-import { asColonyMemoryError } from "../../errors.js";
+import { asColonyMemoryError, bestEffort } from "../../errors.js";
 import { type JsonObject, parseObject } from "../../format/json.js";
-import { bestEffort } from "../../local/private-file.js";
 import { inertLine } from "../../text/inert.js";
 import { readStdin, STDOUT, stdinIsTerminal, writeAll } from "../stdio.js";
 

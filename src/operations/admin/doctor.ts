@@ -11,12 +11,11 @@ import {
   USUAL_MAX_AGE_DAYS,
 } from "../../agents/health/vault.js";
 import { ownPathsOf } from "../../config/settings.js";
-import { invalidArguments, quote } from "../../errors.js";
+import { bestEffort, invalidArguments, quote } from "../../errors.js";
 import { factsFolder, hasDataKey } from "../../facts/data-key.js";
 import { openFacts } from "../../facts/open.js";
 import { countUnsynced } from "../../facts/sync/sync.js";
 import { MemoryFolder } from "../../files/memory-folder.js";
-import { bestEffort } from "../../local/private-file.js";
 import type { LabelStore } from "../../repository/label.js";
 import { isReserved, storedLabel } from "../../repository/label-name.js";
 import { everyStore } from "../../repository/open.js";

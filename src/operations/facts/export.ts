@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import * as z from "zod/mini";
 import { expandPath } from "../../config/paths.js";
-import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
+import { bestEffort, ColonyMemoryError, fileError, systemCode } from "../../errors.js";
 import { openFacts } from "../../facts/open.js";
 import { exportFacts } from "../../facts/transfer.js";
-import { bestEffort, createSynced } from "../../local/private-file.js";
+import { createSynced } from "../../local/private-file.js";
 import { operation } from "../operation.js";
 import { option } from "../schemas.js";
 

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import * as z from "zod/mini";
 import { expandPath } from "../../config/paths.js";
-import { asColonyMemoryError, ColonyMemoryError, fileError, invalidArguments } from "../../errors.js";
+import { asColonyMemoryError, ColonyMemoryError, invalidArguments, onFile } from "../../errors.js";
 import { TIERS } from "../../facts/fact.js";
 import { checkEnabled, openFacts } from "../../facts/open.js";
 import { type Incoming, importFacts } from "../../facts/transfer.js";
@@ -68,11 +68,8 @@ export default operation({
 });
 
 function readInput(path: string): Buffer {
-  try {
-    if (statSync(path).size <= MAX_INPUT_BYTES) return readFileSync(path);
-  } catch (error) {
-    throw fileError("read", path, error);
-  }
+  const bytes = onFile("read", path, () => statSync(path).size <= MAX_INPUT_BYTES && readFileSync(path));
+  if (bytes) return bytes;
   const problem = `The file passes the limit of ${MAX_INPUT_BYTES / MB} MB.`;
   throw new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Split it between lines, and import each part.`);
 }

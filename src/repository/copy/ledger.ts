@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { sha256Hex } from "../../crypto/hash.js";
 import { fileError } from "../../errors.js";
-import { bestEffort, writePrivateFile } from "../../local/private-file.js";
+import { objectIn, writePrivateFile } from "../../local/private-file.js";
 import type { Vault } from "../../vault/port.js";
 import type { Repository } from "../store.js";
 
@@ -32,7 +31,7 @@ export class Ledger {
   }
 
   read(): Entry {
-    return bestEffort(() => entrySchema.parse(JSON.parse(readFileSync(this.#path, "utf8")))) ?? { ids: [] };
+    return entrySchema.safeParse(objectIn(this.#path)).data ?? { ids: [] };
   }
 
   write(entry: Entry): void {

@@ -1,11 +1,12 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { sha256Hex } from "../../crypto/hash.js";
+import { bestEffort } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
 import type { Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import { MB } from "../../limits.js";
-import { bestEffort, writePrivateFile } from "../../local/private-file.js";
+import { writePrivateFile } from "../../local/private-file.js";
 import type { Usage } from "../../vault/port.js";
 import { VERSION } from "../../version.js";
 import type { Repository } from "../store.js";

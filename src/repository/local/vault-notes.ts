@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { ColonyMemoryError, fileError, quote, systemCode } from "../../errors.js";
+import { bestEffort, ColonyMemoryError, fileError, quote, systemCode } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
 import type { Root } from "../../format/v2/root.js";
-import { bestEffort, writePrivateFile } from "../../local/private-file.js";
+import { writePrivateFile } from "../../local/private-file.js";
 import { notesFolder } from "../../vault/port.js";
 import type { Repository } from "../store.js";
 

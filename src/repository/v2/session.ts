@@ -1,4 +1,4 @@
-import { hasCode, isBadData, quote } from "../../errors.js";
+import { hasCode, ignoreBadData, quote } from "../../errors.js";
 import { unseal } from "../../format/v2/envelope.js";
 import { damaged } from "../../format/v2/framing.js";
 import { allInFormat2, implyRoot, newEpoch, rootName } from "../../format/v2/names.js";
@@ -239,12 +239,8 @@ export class Session {
       (cached.epoch === history.root.epoch && continues(history.root, cached.generation, cached.commits.at(-1)))
     )
       return false;
-    try {
-      return (await history.uncached().find(cached.last_id ?? "")) === undefined;
-    } catch (error) {
-      if (!isBadData(error)) throw error;
-      return true;
-    }
+    const uncached = history.uncached();
+    return (await uncached.find(cached.last_id ?? "").catch(ignoreBadData)) === undefined;
   }
 
   #warnOfLoss(): void {

@@ -1,5 +1,6 @@
 // JSON in plain form: objects by key and lists by element, written with the source's own digits and spacing.
 // jsonc-parser reads it. Its `modify` would parse the whole text again for each edit, and write numbers anew.
+import { bestEffort } from "../../errors.js";
 import { type Child, indentationOf, indented, memberMeaning, parseValue, type Value } from "./json-value.js";
 import { keepBoth } from "./keep-both.js";
 import { byLines, trait } from "./lines.js";
@@ -32,12 +33,7 @@ function parsedAlike(texts: Three<string>): Three<Value | undefined> {
 }
 
 function parses(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return bestEffort(() => JSON.parse(text)) !== undefined;
 }
 
 /** Empty for a value that is gone. */

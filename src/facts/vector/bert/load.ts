@@ -1,9 +1,11 @@
 // Loads a BERT model from a folder. Laying its weights out takes a second, so the result is kept in the cache.
+
 import { createHash } from "node:crypto";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
-import { bestEffort, writePrivateFile } from "../../../local/private-file.js";
+import { bestEffort } from "../../../errors.js";
+import { writePrivateFile } from "../../../local/private-file.js";
 import { embeddingOf } from "../embedding.js";
 import type { Model } from "../loaded.js";
 import { compiledKernel, Encoder } from "./encoder.js";

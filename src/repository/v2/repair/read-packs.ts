@@ -1,4 +1,4 @@
-import { hasCode, isBadData } from "../../../errors.js";
+import { hasCode, ignoreBadData, isBadData } from "../../../errors.js";
 import { bytesBeforeDamage, countRecipients, recordsBeforeDamage } from "../../../format/v2/damaged-files.js";
 import { ENCRYPTED, missingSecret, unseal } from "../../../format/v2/envelope.js";
 import { copiesOf, parsePackName, rootName } from "../../../format/v2/names.js";
@@ -89,10 +89,9 @@ async function readSlice(
     }
   }
   if (stored?.includes(ENCRYPTED) && !keys.cipher) return { refusal: missingSecret(what) };
-  try {
-    return { slice: slice(await bytesBeforeDamage(stored ?? "", keys.cipher)) };
-  } catch (error) {
-    if (isBadData(error)) return {};
-    throw error;
-  }
+  return {
+    slice: await bytesBeforeDamage(stored ?? "", keys.cipher)
+      .then(slice)
+      .catch(ignoreBadData),
+  };
 }

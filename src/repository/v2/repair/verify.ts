@@ -1,4 +1,4 @@
-import { hasCode, isBadData } from "../../../errors.js";
+import { hasCode, ignoreBadData, isBadData } from "../../../errors.js";
 import { liveIn } from "../../../format/v2/live.js";
 import { allInFormat2, implyRoot, rootName } from "../../../format/v2/names.js";
 import { quoteSome } from "../../../text/quote-some.js";
@@ -15,12 +15,7 @@ import { findStrays, mayHaveStrays, planTakingIn } from "./strays.js";
 /** Finds a damaged or missing root, and no other: one of a newer format or another key is not ours to replace. */
 export async function verifyRoot(session: Session, repair: boolean): Promise<VerifyReport> {
   // A repair must look before anything notes what it sees, such as a rollback that the user accepts.
-  const reading = repair
-    ? undefined
-    : await session.unchecked().then(
-        (history) => history.reading,
-        (error: unknown) => (isBadData(error) ? undefined : Promise.reject(error)),
-      );
+  const reading = repair ? undefined : (await session.unchecked().catch(ignoreBadData))?.reading;
   if (reading?.file && !isFalseSignature(reading.trusted)) return joinedReports([]);
   const listing = await session.list();
   const file = await session.repository.vault.get(rootName(session.label));
