@@ -15,7 +15,7 @@ export default operation({
   // Without a label, list_snapshots lists them all. An empty one means the default label.
   run: (args, context) => listSnapshots.run({ ...args, label: args.label ?? "", lines: true }, context),
 
-  print(history, terminal) {
+  print(history, terminal, { name }) {
     const entries = history.map(({ snapshot_id, created_at, pinned, pin_reason, origin, message, changes, lines }) => {
       const changed = changes ? terminal.changes(changes) : [];
       const title = [
@@ -23,6 +23,7 @@ export default operation({
         terminal.line(terminal.time(created_at)),
         changes && terminal.counted(changed.length, "file"),
         lines && `${terminal.paint("green", `+${lines.added}`)} ${terminal.paint("red", `-${lines.removed}`)}`,
+        lines && name && `in ${terminal.line(name)}`,
         origin && terminal.paint("dim", terminal.origin(origin)),
         pinned && terminal.paint("cyan", pin_reason ? `pinned: ${terminal.line(pin_reason)}` : "pinned"),
       ];

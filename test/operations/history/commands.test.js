@@ -76,6 +76,12 @@ test("the page is private and replaces no other file, and purged text is in no a
   for (const answer of answers) assert.ok(/token|dropped/.test(answer) && !answer.includes("sk-leaked"), answer);
 });
 
+test("the log of one file says that the lines counted are that file's", async () => {
+  const agent = localAgent();
+  await agent.backup({ "a.md": "one\n", "b.md": "two\nthree\n" });
+  assert.match(onTerminal(agent, ["log", "a.md"], { NO_COLOR: "1" }), /2 files {2}\+1 -0 {2}in a\.md/);
+});
+
 test("memory follows bytes, not the count of lines", async () => {
   const agent = localAgent();
   const lines = "a\nb\nc\n".repeat(500_000);
