@@ -91,10 +91,11 @@ export class Replay {
     const before: Documents = base ? new Map() : this.documents();
     const { added, modified, removed } = changesBetween(before, documents);
     const texts = textsOf(documents);
-    const sources = this.#sourcesAmong([...removed, ...modified]);
     const operations: Operation[] = removed.map((name) => [name, "remove"]);
     const inserts: Text[] = [];
     const written = [...modified, ...added];
+    const sizes = new Set(written.map((name) => texts.get(name)?.size));
+    const sources = this.#sourcesAmong([...removed, ...modified], sizes);
     for (const name of written) {
       const text = texts.get(name) ?? new Text("");
       const from = sources.get(text.size)?.get(text.toString());
@@ -119,12 +120,12 @@ export class Replay {
     return record;
   }
 
-  /** The names that a text may be copied from: by size first, so that few new texts need to be decoded. */
-  #sourcesAmong(names: string[]): Map<number, Map<string, string>> {
+  /** The names that a text may be copied from: by size first, so that few texts need to be decoded. */
+  #sourcesAmong(names: string[], sizes: Set<number | undefined>): Map<number, Map<string, string>> {
     const sources = new Map<number, Map<string, string>>();
     for (const name of names) {
       const text = this.#texts.get(name);
-      if (!text || text.size < MIN_COPIED_BYTES) continue;
+      if (!text || text.size < MIN_COPIED_BYTES || !sizes.has(text.size)) continue;
       sources.set(text.size, (sources.get(text.size) ?? new Map()).set(text.toString(), name));
     }
     return sources;
