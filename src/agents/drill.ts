@@ -1,11 +1,10 @@
 // A restore from the vault itself, into memory, compared with the folder.
 import type { Source } from "../config/sources.js";
-import { ColonyMemoryError, quote } from "../errors.js";
+import { ColonyMemoryError, quote, quoteSome } from "../errors.js";
 import { changesBetween } from "../format/documents.js";
 import { openStore } from "../repository/open.js";
 import type { Repository } from "../repository/store.js";
 import { readFolder } from "../sync/folder.js";
-import { quoteSome } from "../text/quote-some.js";
 import { folderOf } from "./sources.js";
 
 const ATTEMPTS = 3;

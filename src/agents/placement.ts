@@ -3,10 +3,9 @@ import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { sha256Hex } from "../crypto/hash.js";
-import { ColonyMemoryError, onFile } from "../errors.js";
+import { ColonyMemoryError, onFile, quoteSome } from "../errors.js";
 import { replaceFiles } from "../files/replace-files.js";
 import { makeFolder, objectIn } from "../local/private-file.js";
-import { quoteSome } from "../text/quote-some.js";
 import { SKILL } from "./runtimes/folders.js";
 
 /** Files of ours that go into one folder. */

@@ -1,9 +1,8 @@
 // An automatic backup has nobody to ask before it replaces what another machine stored.
-import { asColonyMemoryError, hasCode, ignoreBadData, quote, type Warn } from "../errors.js";
+import { asColonyMemoryError, hasCode, ignoreBadData, quote, quoteSome, type Warn } from "../errors.js";
 import { changesBetween, type Documents } from "../format/documents.js";
 import type { BackupRequest, BackupResult, Info, Repository, Snapshot, SnapshotStore } from "../repository/store.js";
 import { findLoss } from "../repository/wipe-guard.js";
-import { quoteSome } from "../text/quote-some.js";
 import { LastSeen } from "./last-seen.js";
 
 const PIN_REASON = "An automatic backup replaced it unseen, and it may be another machine's only copy.";

@@ -1,4 +1,4 @@
-import { quoteSome } from "../text/quote-some.js";
+import { quoteSome } from "../errors.js";
 import { allCandidates } from "./candidates.js";
 import { forget, forgetCandidate, noteErasure, scrub } from "./erase.js";
 import { type Fact, isLocal, isShared } from "./fact.js";

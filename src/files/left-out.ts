@@ -1,6 +1,5 @@
-import { quote, systemCode, type Warn } from "../errors.js";
+import { quote, quoteSome, systemCode, type Warn } from "../errors.js";
 import { byCodePoint } from "../format/json.js";
-import { quoteSome } from "../text/quote-some.js";
 import { foldersOf } from "./names.js";
 
 /** Why something was left out, and the way to take it. Null where the user asked for it, or expects it. */

@@ -10,11 +10,11 @@ import type { Documents } from "../format/documents.js";
 import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, sizeOf } from "../limits.js";
 import type { Layout } from "./layout.js";
 import { isUnread } from "./left-out.js";
+import { TEXT_EXTENSIONS } from "./names.js";
 import { readFiles } from "./read-files.js";
 import type { Sources } from "./read-sources.js";
 import { type FoundFile, type Scan, scanFolder } from "./scan.js";
 import { isFirstRun, isTemplate } from "./templates.js";
-import { TEXT_EXTENSIONS } from "./text-extensions.js";
 
 /** More than a runtime writes at its first start. */
 const MAX_TEMPLATES = 32;

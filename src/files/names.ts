@@ -6,6 +6,9 @@ const NOT_ON_WINDOWS = /[<>:"|?*\p{Cc}]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|
 const PLAIN_NAME = /^(?!.{256})(\w[\w. -]*\/)*\w[\w. -]*$/;
 const onWindows = process.platform === "win32";
 
+/** What the old Hermes plugin took from a folder. */
+export const TEXT_EXTENSIONS = ".md .txt .json .yaml .yml .toml .xml .csv .cfg .ini .html".split(" ");
+
 /** The folders and the file that a document's name stands for. */
 export function segmentsOf(name: string): string[] {
   return name.split(onWindows ? /[/\\]/ : "/").filter((segment) => segment !== "" && segment !== ".");

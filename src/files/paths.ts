@@ -31,6 +31,12 @@ export function isWithin(folder: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
+/** The way from `folder` to `path`, with forward slashes. Undefined unless it lies below, once links are followed. */
+export function pathWithin(folder: string, path: string): string | undefined {
+  const [outer, inner] = [realLocation(folder), realLocation(path)];
+  return outer !== inner && isWithin(outer, inner) ? relative(outer, inner).replaceAll(sep, "/") : undefined;
+}
+
 /** A deletion takes the folders that it empties with it. */
 export function removeIfEmpty(folder: string, root: string): void {
   if (folder === root) return;

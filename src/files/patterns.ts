@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { unquoted } from "../config/options.js";
 import { expandPath } from "../config/paths.js";
-import { bestEffort, ColonyMemoryError, fileError } from "../errors.js";
+import { bestEffort, ColonyMemoryError, onFile } from "../errors.js";
 import { documentOf, readableText } from "../text/binary-form.js";
 import { type Boundary, isWithin, realLocation } from "./paths.js";
 
@@ -13,7 +13,7 @@ const GLOB = /[*?[\\]/;
 /** The patterns in a folder's ignore file, in whatever encoding it was saved. */
 export function ignoreFileIn(folder: string, boundary: Boundary): string[] {
   const path = realLocation(join(folder, IGNORE_FILE));
-  try {
+  return onFile("read", path, () => {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return [];
     if (!stats.isFile() || !boundary.holds(path)) {
@@ -22,9 +22,7 @@ export function ignoreFileIn(folder: string, boundary: Boundary): string[] {
     return readableText(documentOf(readFileSync(path)))
       .replace(/^\ufeff+/, "")
       .split("\n");
-  } catch (error) {
-    throw fileError("read", path, error);
-  }
+  });
 }
 
 /** A pattern that is a path, and the part of it that is still to be matched. */

@@ -1,7 +1,7 @@
 import { renameSync, rmSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { bestEffort, fileError } from "../errors.js";
-import { syncFolder } from "../local/private-file.js";
+import { flushFolder } from "../local/private-file.js";
 import { ownerOf } from "./destinations.js";
 import { stagedName, stageFile } from "./staging.js";
 
@@ -38,5 +38,5 @@ export function replaceFiles(replacements: Replacement[]): void {
     throw failure.retold(`${failure.message} ${replaced} of ${files.length} files were written.`);
   }
   // Some network and shared file systems cannot sync a folder.
-  for (const folder of new Set(files.map(({ path }) => dirname(path)))) bestEffort(() => syncFolder(folder));
+  for (const folder of new Set(files.map(({ path }) => dirname(path)))) bestEffort(() => flushFolder(folder));
 }

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
-import { bestEffort, ColonyMemoryError, quote, type Warn } from "../errors.js";
+import { bestEffort, ColonyMemoryError, quote, quoteSome, type Warn } from "../errors.js";
 import type { Content } from "../format/attributes.js";
 import { bytesOf } from "../text/binary-form.js";
-import { quoteSome } from "../text/quote-some.js";
 import { applyWrites } from "./apply-writes.js";
 import type { Layout } from "./layout.js";
 import { escapes, foldersOf } from "./names.js";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import { expandPath } from "../config/paths.js";
-import { fileError } from "../errors.js";
+import { onFile } from "../errors.js";
 import { Filter } from "./filter.js";
 import { Boundary, realLocation } from "./paths.js";
 import { asPattern, ignoreFileIn } from "./patterns.js";
@@ -32,7 +32,7 @@ export function scanFolder(source: string, options: ScanOptions = {}): Scan {
   const boundary = new Boundary(options.boundary);
   const root = boundary.locate("from", source);
   const given = expandPath(source);
-  try {
+  return onFile("read", given, () => {
     const isFolder = statSync(root).isDirectory();
     const base = isFolder ? root : realLocation(dirname(given));
     const filed = isFolder ? ignoreFileIn(root, boundary).map((line) => asPattern(line, base)) : [];
@@ -41,7 +41,5 @@ export function scanFolder(source: string, options: ScanOptions = {}): Scan {
     const walk = new Walk(root, filter, boundary, options);
     const found = isFolder ? walk.folder(given) : walk.file(given);
     return { ...found, root, takes: (name) => options.takes?.(name) !== false && filter.takes(name) };
-  } catch (error) {
-    throw fileError("read", given, error);
-  }
+  });
 }

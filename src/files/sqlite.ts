@@ -3,7 +3,6 @@ import {
   constants,
   existsSync,
   openSync,
-  readdirSync,
   readFileSync,
   readlinkSync,
   readSync,
@@ -13,7 +12,7 @@ import {
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { bestEffort, systemCode } from "../errors.js";
-import { makePrivateFolder } from "../local/private-file.js";
+import { entriesOf, makePrivateFolder } from "../local/private-file.js";
 import { type Stamp, stampOf, statsIfAny, UNSURE } from "./fingerprint.js";
 import { clearLeftovers, stagedIn, stagedName } from "./staging.js";
 
@@ -86,9 +85,8 @@ export async function consistentCopy(path: string, cacheDir: string): Promise<Bu
 
 /** The files that processes hold open, as far as the system shows them: on Linux, those of this user. */
 export function openFiles(): Set<string> {
-  const namesIn = (folder: string): string[] => bestEffort(() => readdirSync(folder)) ?? [];
-  const processes = process.platform === "linux" ? namesIn("/proc").filter((name) => /^\d+$/.test(name)) : [];
-  const descriptors = processes.flatMap((id) => namesIn(`/proc/${id}/fd`).map((name) => `/proc/${id}/fd/${name}`));
+  const processes = process.platform === "linux" ? entriesOf("/proc").filter((name) => /^\d+$/.test(name)) : [];
+  const descriptors = processes.flatMap((id) => entriesOf(`/proc/${id}/fd`).map((name) => `/proc/${id}/fd/${name}`));
   return new Set(descriptors.flatMap((descriptor) => bestEffort(() => readlinkSync(descriptor)) ?? []));
 }
 

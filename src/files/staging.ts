@@ -7,7 +7,6 @@ import {
   futimesSync,
   lstatSync,
   openSync,
-  readdirSync,
   rmSync,
   statSync,
   writeFileSync,
@@ -15,6 +14,7 @@ import {
 import { basename, dirname, join, sep } from "node:path";
 import { promisify } from "node:util";
 import { bestEffort } from "../errors.js";
+import { entriesOf } from "../local/private-file.js";
 import { isRunning } from "../local/process.js";
 
 /** Ends the name of a file that is still being written. */
@@ -88,8 +88,8 @@ async function flushDisks(paths: string[]): Promise<boolean> {
 }
 
 export function stagedIn(folder: string): string[] {
-  const names = bestEffort(() => readdirSync(folder)) ?? [];
-  return names.filter(isStaged).map((name) => join(folder, name));
+  const staged = entriesOf(folder).filter(isStaged);
+  return staged.map((name) => join(folder, name));
 }
 
 /** Removes what a killed run staged, and spares the files of one that is still at work. */

@@ -116,6 +116,12 @@ export function changesBetween(older: Documents, newer: Documents): Changes {
   return changes;
 }
 
+export const changedNames = ({ added, modified, removed }: Changes): string[] => [...added, ...modified, ...removed];
+
+export function changesTo({ added, modified, removed }: Changes, counts: (name: string) => boolean): Changes {
+  return { added: added.filter(counts), modified: modified.filter(counts), removed: removed.filter(counts) };
+}
+
 /** The `documents` argument, checked. */
 export function givenDocuments(given: Record<string, unknown>): Documents {
   const documents = new Map<string, string>();

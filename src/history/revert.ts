@@ -1,9 +1,8 @@
-import { ColonyMemoryError, invalidArguments, quote, type Warn } from "../errors.js";
+import { ColonyMemoryError, invalidArguments, quote, quoteSome, type Warn } from "../errors.js";
 import type { Attributes } from "../format/attributes.js";
 import { type Changes, changesBetween, checkDocuments, type Documents } from "../format/documents.js";
 import { shortId } from "../format/names.js";
 import type { SnapshotStore } from "../repository/store.js";
-import { quoteSome } from "../text/quote-some.js";
 import { selectNames } from "../text/select-names.js";
 import { nearestOf } from "../text/suggest.js";
 import { passedOver, type Step, stepsOf } from "./steps.js";

@@ -5,6 +5,7 @@ import {
   lchownSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -22,6 +23,10 @@ export function createPrivateFile(path: string, content: string | Uint8Array, { 
     handOver(dirname(path), (uid, gid) => fchownSync(descriptor, uid, gid));
     writeFileSync(descriptor, content);
     if (durable) fsyncSync(descriptor);
+  } catch (error) {
+    // Half a key or half an export would pass for a whole one.
+    bestEffort(() => rmSync(path));
+    throw error;
   } finally {
     closeSync(descriptor);
   }
@@ -46,7 +51,7 @@ export function createPrivateFolder(path: string): void {
 }
 
 /** Makes a rename or a removal in this folder survive a power cut. Windows cannot sync a folder. */
-export function syncFolder(path: string): void {
+export function flushFolder(path: string): void {
   if (process.platform === "win32") return;
   const descriptor = openSync(path, "r");
   try {
@@ -81,7 +86,7 @@ export function writePrivateFile(path: string, content: string | Uint8Array, { d
     rmSync(staged, { force: true });
     throw error;
   }
-  if (durable) syncFolder(dirname(path));
+  if (durable) flushFolder(dirname(path));
 }
 
 /** For a file that a second run must leave untouched. */
@@ -101,4 +106,9 @@ export function textIn(path: string): string | undefined {
 /** Empty unless it can be read, and holds a JSON object. */
 export function objectIn(path: string): JsonObject {
   return parseObject(textIn(path) ?? "") ?? {};
+}
+
+/** Sorted. Empty if the folder cannot be listed, for whatever reason. */
+export function entriesOf(folder: string): string[] {
+  return bestEffort(() => readdirSync(folder).sort()) ?? [];
 }

@@ -55,7 +55,7 @@ function firstFew(lines: string[]): string[] {
 function localTime(iso: string): string {
   const time = new Date(iso);
   const shifted = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
-  return shifted.toJSON()?.slice(0, 19).replace("T", " ") ?? iso;
+  return shifted.toJSON()?.slice(0, 19).replace("T", " ") ?? inertLine(iso);
 }
 
 /** Node's `hasColors` honours NO_COLOR, FORCE_COLOR and TERM. */

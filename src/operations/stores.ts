@@ -1,10 +1,10 @@
+import { quoteSome } from "../errors.js";
 import { reduceLabel } from "../format/names.js";
 import { Keys } from "../repository/keys.js";
 import type { LabelStore } from "../repository/label.js";
 import { type Access, storedLabel } from "../repository/label-name.js";
 import { fromEveryLabel, openStore } from "../repository/open.js";
 import type { Repository } from "../repository/store.js";
-import { quoteSome } from "../text/quote-some.js";
 import type { Context } from "./context.js";
 
 export async function repositoryOf(context: Context): Promise<Repository> {

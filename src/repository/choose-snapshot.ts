@@ -1,6 +1,5 @@
-import { ColonyMemoryError, invalidArguments, quote } from "../errors.js";
+import { ColonyMemoryError, invalidArguments, quote, quoteSome } from "../errors.js";
 import { isSnapshotId, shortId } from "../format/names.js";
-import { quoteSome } from "../text/quote-some.js";
 import type { Info, Repository, SnapshotStore } from "./store.js";
 
 type Entry = Pick<Info, "snapshot_id" | "created_at">;

@@ -1,7 +1,14 @@
 import { ColonyMemoryError, invalidArguments, quote } from "../errors.js";
 import { type Content, sameAttributes, withSteadyTimes } from "../format/attributes.js";
 import { type Digest, digestOf } from "../format/canonical.js";
-import { type Changes, changesBetween, checkDocuments, documentsOf, textsOf } from "../format/documents.js";
+import {
+  type Changes,
+  changedNames,
+  changesBetween,
+  checkDocuments,
+  documentsOf,
+  textsOf,
+} from "../format/documents.js";
 import type { Pin } from "../format/pins.js";
 import type { Keys } from "./keys.js";
 import type { BackupRequest, Snapshot } from "./store.js";
@@ -41,8 +48,7 @@ export function draftBackup(request: BackupRequest, newest: Newest | undefined, 
   const { documents } = after;
   const changes = changesBetween(before.documents, documents);
   const identical =
-    Object.values(changes).every((names) => names.length === 0) &&
-    (!after.attributes || sameAttributes(before.attributes, after.attributes));
+    changedNames(changes).length === 0 && (!after.attributes || sameAttributes(before.attributes, after.attributes));
   const signedAlike = previous?.info.issuer === (keys.signer?.did ?? null);
   const same = request.skipUnchanged && identical && signedAlike && !request.earlier?.length ? previous : undefined;
   const loss = request.wipeGuard === false ? undefined : findLoss(before.documents, documents, changes);

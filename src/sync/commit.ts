@@ -1,10 +1,9 @@
 // The vault's half of a sync: where the label stands, and one commit that stores a plan.
-import { hasCode, quote, type Warn } from "../errors.js";
+import { hasCode, quote, quoteSome, type Warn } from "../errors.js";
 import type { Attributes, FileAttributes } from "../format/attributes.js";
 import { checkDocuments, textsOf } from "../format/documents.js";
 import type { LabelStore } from "../repository/label.js";
 import type { EarlierVersion, Head, Position } from "../repository/store.js";
-import { quoteSome } from "../text/quote-some.js";
 import { filesOf, modeFor, NO_FILES, namesIn, overlaid, without } from "./files.js";
 import type { Folder } from "./folder.js";
 import type { NewSnapshot, Plan, Vaulted } from "./plan.js";

@@ -1,13 +1,12 @@
 // What a sync tells of itself: its result, and its warnings.
 import { posix } from "node:path";
-import { quote, type Warn } from "../errors.js";
+import { quote, quoteSome, type Warn } from "../errors.js";
 import { changesBetween } from "../format/documents.js";
 import { byCodePoint } from "../format/json.js";
 import type { LabelStore } from "../repository/label.js";
 import type { Head } from "../repository/store.js";
 import { findLoss, type Loss } from "../repository/wipe-guard.js";
 import { ENTRY_SEPARATOR } from "../text/merge/file.js";
-import { quoteSome } from "../text/quote-some.js";
 import type { Committed } from "./commit.js";
 import { differing, type Files, namesIn, sameFile } from "./files.js";
 import { type Folder, isFileName } from "./folder.js";

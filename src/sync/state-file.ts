@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Cipher } from "../crypto/age.js";
 import { randomHex } from "../crypto/hash.js";
-import { bestEffort, onFile } from "../errors.js";
-import { writePrivateFile } from "../local/private-file.js";
+import { onFile } from "../errors.js";
+import { entriesOf, writePrivateFile } from "../local/private-file.js";
 import type { Repository } from "../repository/store.js";
 import { type Change, changed, changesInParts, changesWithin } from "./changes.js";
 import { type Files, NO_FILES, overlaid } from "./files.js";
@@ -46,7 +46,7 @@ export async function eachStateFile(
   visit: (file: StateFile, key: string) => Promise<void>,
 ): Promise<void> {
   const folder = statesFolder(dataDir, vault.id, label);
-  for (const key of bestEffort(() => readdirSync(folder)) ?? []) {
+  for (const key of entriesOf(folder)) {
     await inTurn(dataDir, key, () => visit(new StateFile(join(folder, key), keys.cipher), key));
   }
 }

@@ -1,7 +1,7 @@
 // Changing a folder that an agent may be writing to. A file is replaced only while it is as it was read.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ColonyMemoryError, quote, type Warn } from "../errors.js";
+import { ColonyMemoryError, quote, quoteSome, type Warn } from "../errors.js";
 import { applyWrites } from "../files/apply-writes.js";
 import { planWrites } from "../files/plan-writes.js";
 import { clearLeftovers } from "../files/staging.js";
@@ -11,7 +11,6 @@ import type { Documents } from "../format/documents.js";
 import { withFileLock } from "../local/file-lock.js";
 import { bytesOf } from "../text/binary-form.js";
 import { likelyRenames } from "../text/merge/renames.js";
-import { quoteSome } from "../text/quote-some.js";
 import { type Files, modeFor } from "./files.js";
 import type { Folder } from "./folder.js";
 import type { Journal } from "./journal.js";

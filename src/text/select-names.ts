@@ -1,7 +1,5 @@
 import picomatch from "picomatch";
-import type { Warn } from "../errors.js";
-import { invalidArguments } from "../errors.js";
-import { quoteSome } from "./quote-some.js";
+import { invalidArguments, quoteSome, type Warn } from "../errors.js";
 import { nearestOf } from "./suggest.js";
 
 const GLOB_OPTIONS = { dot: true, nonegate: true, windows: false };

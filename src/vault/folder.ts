@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { sha256Hex } from "../crypto/hash.js";
 import { bestEffort, ColonyMemoryError, fileError, ifPresent, invalidArguments, quote, systemCode } from "../errors.js";
 import { MAX_FILE_BYTES } from "../limits.js";
-import { makePrivateFolder, syncFolder } from "../local/private-file.js";
+import { flushFolder, makePrivateFolder } from "../local/private-file.js";
 import { sweepStaging, withStagedFile } from "./folder-lock.js";
 import { FolderPresence } from "./folder-presence.js";
 import { type Condition, type ListedFile, type StoredFile, type Usage, unmeteredUsage, type Vault } from "./port.js";
@@ -96,12 +96,12 @@ export class FolderVault implements Vault {
       if (!this.#prepared) {
         makePrivateFolder(this.location);
         // The parent may not be ours to open.
-        bestEffort(() => syncFolder(dirname(this.location)));
+        bestEffort(() => flushFolder(dirname(this.location)));
         sweepStaging(this.location);
         this.#prepared = true;
       }
       const result = await withStagedFile(this.location, content, (staged) => commit(staged, path));
-      syncFolder(this.location);
+      flushFolder(this.location);
       this.#presence?.accept();
       return result;
     } catch (error) {

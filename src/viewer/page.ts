@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { createGzip } from "node:zlib";
-import { fileError, invalidArguments, onFile, quote } from "../errors.js";
+import { invalidArguments, onFile, quote } from "../errors.js";
 import { writePrivateFile } from "../local/private-file.js";
 import type { PageData } from "./data.js";
 
@@ -70,15 +70,13 @@ export function removeDefaultPage(dataDir: string, label: string): void {
 }
 
 export function writePage(path: string, page: string): void {
-  try {
+  onFile("write", path, () => {
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing && !(existing.isFile() && (existing.size === 0 || /\.html?$/i.test(path)))) {
       throw invalidArguments(`${quote(path)} exists, and is not a page. Give out a name that ends in .html.`);
     }
     writePrivateFile(path, page);
-  } catch (error) {
-    throw fileError("write", path, error);
-  }
+  });
 }
 
 /** A machine without a browser is no fault: the path is printed too. */

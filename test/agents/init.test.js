@@ -219,6 +219,8 @@ test("a boot line from before init does not put the memory within itself", async
   const user = new Home({ ".hermes/memories/MEMORY.md": "One" }, { COLONY_MEMORY_MODE: "off" });
   await user.init("--vault", "local", "--no-hooks", "--no-timer");
   assert.match((await user.command(["restore", "--to", "~/.hermes/memories"])).stderr, /INVALID_ARGS.*whole folder/);
+  symlinkSync(user.path(".hermes/memories"), user.path("linked"));
+  assert.match((await user.command(["restore", "--to", "~/linked"])).stderr, /INVALID_ARGS.*whole folder/);
   assert.deepEqual(contentOf(user.path(".hermes/memories")), { "MEMORY.md": "One" });
   assert.deepEqual((await user.run("restore", "--to", "~/.hermes/then")).written, ["memories/MEMORY.md"]);
 });

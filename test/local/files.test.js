@@ -7,7 +7,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { withCourtesyLock } from "../../src/local/courtesy-lock.ts";
 import { withFileLock } from "../../src/local/file-lock.ts";
 import { writeIfChanged } from "../../src/local/private-file.ts";
-import { temporaryFolder } from "../support/agent.js";
+import { EXECUTABLE, temporaryFolder } from "../support/agent.js";
 
 test("a private file is replaced only if it differs, and a failure leaves nothing behind", () => {
   const folder = join(temporaryFolder(), "new");
@@ -22,6 +22,14 @@ test("a private file is replaced only if it differs, and a failure leaves nothin
   mkdirSync(join(folder, "b"));
   assert.throws(() => writeIfChanged(join(folder, "b"), "3"), { code: "FILE_ERROR" });
   assert.deepEqual(readdirSync(folder).sort(), ["a", "b"]);
+});
+
+test("a key that cannot be written leaves no file, which would pass for one", () => {
+  const home = temporaryFolder();
+  const words = [process.execPath, EXECUTABLE, "keygen", "--out", join(home, "key")];
+  const { stderr } = spawnSync("/bin/sh", ["-c", 'ulimit -f 0; exec "$@"', "sh", ...words], { env: { HOME: home } });
+  assert.match(String(stderr), /FILE_ERROR.*EFBIG/);
+  assert.deepEqual(readdirSync(home), []);
 });
 
 for (const withLock of [withCourtesyLock, withFileLock]) {

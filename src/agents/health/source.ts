@@ -1,11 +1,10 @@
 // If this machine died now, what of a source would be lost?
 import type { Source } from "../../config/sources.js";
-import { type ErrorBody, quote } from "../../errors.js";
+import { type ErrorBody, quote, quoteSome } from "../../errors.js";
 import { openStore } from "../../repository/open.js";
 import type { Repository } from "../../repository/store.js";
 import { hasChanged, type Status, statusOf } from "../../sync/status.js";
 import { unsavedNames } from "../../sync/unsaved.js";
-import { quoteSome } from "../../text/quote-some.js";
 import { commandLine } from "../quoting.js";
 import { folderOf } from "../sources.js";
 import { Attention, daysSince } from "./checks.js";

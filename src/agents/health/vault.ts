@@ -1,13 +1,12 @@
 // The vault's room, each label in it, and the last backup of a memory that is not kept by sync.
 import type { Settings } from "../../config/settings.js";
 import { vaultName } from "../../config/vault-target.js";
-import { quote } from "../../errors.js";
+import { quote, quoteSome } from "../../errors.js";
 import { changesBetween, type Documents } from "../../format/documents.js";
 import type { LabelStore } from "../../repository/label.js";
 import { isReserved } from "../../repository/label-name.js";
 import { findLoss } from "../../repository/wipe-guard.js";
 import { counted } from "../../text/amounts.js";
-import { quoteSome } from "../../text/quote-some.js";
 import type { Usage } from "../../vault/port.js";
 import { readNote } from "../notes.js";
 import { Attention, daysSince } from "./checks.js";

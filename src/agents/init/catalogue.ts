@@ -1,9 +1,9 @@
 // The list of sources that the vault keeps, from which a new machine learns what to bring back, and where to.
-import { isAbsolute, join, relative, sep } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { homeFolder } from "../../config/paths.js";
 import type { Source } from "../../config/sources.js";
 import { type ColonyMemoryError, hasCode, quote, type Warn } from "../../errors.js";
-import { realLocation } from "../../files/paths.js";
+import { pathWithin } from "../../files/paths.js";
 import { canonicalJson, type JsonObject, parseObject } from "../../format/json.js";
 import { reduceLabel } from "../../format/names.js";
 import { SOURCES_LABEL } from "../../repository/label-name.js";
@@ -60,13 +60,7 @@ export async function addToCatalogue(repository: Repository, known: Catalogue, s
 }
 
 function entryOf({ runtime, profile, agent, part, dir }: Source): JsonObject {
-  return runtime ? { runtime, profile, agent, part } : { path: pathWithin(homeFolder(), dir)?.split(sep).join("/") };
-}
-
-/** Undefined unless `path` lies below `folder`. */
-export function pathWithin(folder: string, path: string): string | undefined {
-  const inner = relative(realLocation(folder), realLocation(path));
-  return inner && inner.split(sep)[0] !== ".." && !isAbsolute(inner) ? inner : undefined;
+  return runtime ? { runtime, profile, agent, part } : { path: pathWithin(homeFolder(), dir) };
 }
 
 /** Where each listed source belongs on this machine. */

@@ -3,10 +3,10 @@ import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Source } from "../../config/sources.js";
 import { invalidArguments, quote, type Warn } from "../../errors.js";
-import { realLocation } from "../../files/paths.js";
+import { pathWithin, realLocation } from "../../files/paths.js";
 import { storedLabel } from "../../repository/label-name.js";
 import { findSources } from "../sources.js";
-import { type Catalogue, pathWithin, sourcesListed, spareFolder } from "./catalogue.js";
+import { type Catalogue, sourcesListed, spareFolder } from "./catalogue.js";
 
 export interface Choice {
   saved: Source[];

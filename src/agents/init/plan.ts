@@ -9,8 +9,9 @@ import { ownPathsOf, resolveSettings, type Settings } from "../../config/setting
 import type { Source } from "../../config/sources.js";
 import { generateSecret } from "../../crypto/age.js";
 import { hasCode, quote, type Warn } from "../../errors.js";
+import { pathWithin } from "../../files/paths.js";
 import type { Repository } from "../../repository/store.js";
-import { type Catalogue, pathWithin, plainLabels, readCatalogue } from "./catalogue.js";
+import { type Catalogue, plainLabels, readCatalogue } from "./catalogue.js";
 import { addedSource, chooseSources } from "./choose-sources.js";
 import { secretPath, sheetPath, usualSecretPath } from "./recovery-sheet.js";
 import { describeSurvey, type Survey, sharesDisk, survey } from "./survey.js";

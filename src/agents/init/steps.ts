@@ -7,6 +7,7 @@ import { saveSettings } from "../../config/saved.js";
 import type { Settings } from "../../config/settings.js";
 import type { Source } from "../../config/sources.js";
 import { asColonyMemoryError, onFile, type Warn, type Warning } from "../../errors.js";
+import { pathWithin } from "../../files/paths.js";
 import { makePrivateFolder, writeIfChanged } from "../../local/private-file.js";
 import { launcherIn, writeLauncher } from "../launcher.js";
 import { forgetNote, readNote, writeNote } from "../notes.js";
@@ -14,7 +15,7 @@ import { commandLine } from "../quoting.js";
 import { onPath } from "../runtimes/folders.js";
 import { installTimer, plannedTimer, removeTimer, type Timer } from "../timer/timer.js";
 import { hooksOf, hostsOf, installHooks, installSkill, removeHooks } from "../wiring.js";
-import { addToCatalogue, pathWithin } from "./catalogue.js";
+import { addToCatalogue } from "./catalogue.js";
 import type { Plan, Surroundings } from "./plan.js";
 import { recoverySheet } from "./recovery-sheet.js";
 

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { expandPath, homeFolder } from "../../config/paths.js";
 import { bestEffort } from "../../errors.js";
 import { type Layout, PLAIN_LAYOUT } from "../../files/layout.js";
+import { entriesOf } from "../../local/private-file.js";
 import { skillIn } from "../placement.js";
 import { shellWord } from "../quoting.js";
 import { commandHooks, settingsIn } from "../settings/edit.js";
-import { entriesOf, folderSetBy, inHome, only } from "./folders.js";
+import { folderSetBy, inHome, only } from "./folders.js";
 import type { Runtime } from "./runtime.js";
 
 const TAKEN = only([

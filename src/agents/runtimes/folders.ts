@@ -1,16 +1,14 @@
 // What the runtimes share in finding their folders, and in saying what to take from them.
 
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { variable } from "../../config/options.js";
 import { expandPath, homeFolder } from "../../config/paths.js";
-import { bestEffort } from "../../errors.js";
 import { type Layout, PLAIN_LAYOUT } from "../../files/layout.js";
 import { IGNORE_FILE } from "../../files/patterns.js";
+import { entriesOf } from "../../local/private-file.js";
 
 export const SKILL = "colony-memory";
-
-export const entriesOf = (folder: string): string[] => bestEffort(() => readdirSync(folder).sort()) ?? [];
 
 export function folderSetBy(name: string): string | undefined {
   const given = variable(name);

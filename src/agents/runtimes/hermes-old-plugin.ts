@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { bestEffort, ColonyMemoryError } from "../../errors.js";
-import { textIn } from "../../local/private-file.js";
-import { entriesOf, onPath } from "./folders.js";
+import { entriesOf, textIn } from "../../local/private-file.js";
+import { onPath } from "./folders.js";
 
 const PACKAGE = "colony_memory_hermes";
 

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { bestEffort } from "../../errors.js";
-import { entriesOf } from "./folders.js";
+import { entriesOf } from "../../local/private-file.js";
 
 /** Tells whether a name lies in a skill that is still as Hermes shipped it. */
 export function bundledSkillFiles(home: string): (name: string) => boolean {

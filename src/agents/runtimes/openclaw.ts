@@ -3,9 +3,10 @@ import { basename, join, resolve } from "node:path";
 import { variable } from "../../config/options.js";
 import { homeFolder } from "../../config/paths.js";
 import type { JsonObject } from "../../format/json.js";
+import { entriesOf } from "../../local/private-file.js";
 import { pluginFiles, skillIn } from "../placement.js";
 import { type Entry, listed, objectAt, settingsIn } from "../settings/edit.js";
-import { entriesOf, folderSetBy, holdsSkills, only, SKILL, SKILLS_LAYOUT } from "./folders.js";
+import { folderSetBy, holdsSkills, only, SKILL, SKILLS_LAYOUT } from "./folders.js";
 import type { Home, Part, Runtime } from "./runtime.js";
 
 /** The workspace is also the agent's working folder, and may hold anything. */

@@ -1,7 +1,6 @@
 import type { Settings } from "../../config/settings.js";
-import { ColonyMemoryError, quote } from "../../errors.js";
+import { ColonyMemoryError, quote, quoteSome } from "../../errors.js";
 import { counted } from "../../text/amounts.js";
-import { quoteSome } from "../../text/quote-some.js";
 import type { FactStore } from "../store.js";
 import { type Account, Algod, type Fate, type Network } from "./algod.js";
 import { readChanges } from "./changes.js";

@@ -1,5 +1,4 @@
-import { quote } from "../../errors.js";
-import { quoteSome } from "../../text/quote-some.js";
+import { quote, quoteSome } from "../../errors.js";
 import { erase } from "../erase.js";
 import { type Fact, isLocal } from "../fact.js";
 import type { FactStore } from "../store.js";

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { randomHex } from "../../crypto/hash.js";
 import { bestEffort, ColonyMemoryError, fileError, onFile, systemCode } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
-import { createSynced, makePrivateFolder, syncFolder } from "../../local/private-file.js";
+import { createSynced, flushFolder, makePrivateFolder } from "../../local/private-file.js";
 import { readMeta, writeMeta } from "../schema.js";
 import type { FactStore } from "../store.js";
 import { Envelopes } from "./envelope.js";
@@ -101,7 +101,7 @@ function createWhole(path: string, text: string): void {
   } finally {
     rmSync(staged, { force: true });
   }
-  syncFolder(dirname(path));
+  flushFolder(dirname(path));
 }
 
 function damaged(path: string, how: string): ColonyMemoryError {

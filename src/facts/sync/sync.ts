@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ColonyMemoryError, contended, hasCode } from "../../errors.js";
+import { ColonyMemoryError, contended, hasCode, quoteSome } from "../../errors.js";
 import { checkDocuments } from "../../format/documents.js";
 import { backoffMilliseconds } from "../../local/process.js";
 import { FACTS_LABEL } from "../../repository/label-name.js";
 import { openStore } from "../../repository/open.js";
 import type { Repository, Snapshot, SnapshotStore } from "../../repository/store.js";
-import { quoteSome } from "../../text/quote-some.js";
 import { scrub } from "../erase.js";
 import { isShared } from "../fact.js";
 import { clearPending, notePending, readMeta, writeMeta } from "../schema.js";

@@ -1,5 +1,5 @@
 // `colony-memory-hermes`: the same command line, with the habits of the Python plugin of that name.
-import { TEXT_EXTENSIONS } from "../../files/text-extensions.js";
+import { TEXT_EXTENSIONS } from "../../files/names.js";
 import { runCommandLine } from "../cli/run.js";
 import { start } from "../start.js";
 

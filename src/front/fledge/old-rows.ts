@@ -1,13 +1,12 @@
 import { chmodSync, copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { bestEffort, ColonyMemoryError, contended, fileError, systemCode } from "../../errors.js";
+import { bestEffort, ColonyMemoryError, contended, fileError, quoteSome, systemCode } from "../../errors.js";
 import { Connection } from "../../facts/driver.js";
 import { GLOBAL_SCOPE, KEY_PATTERN } from "../../facts/fact.js";
 import { type ForgottenTest, forgottenTest } from "../../facts/forgotten.js";
 import { readMeta, writeMeta } from "../../facts/schema.js";
 import { writeFact } from "../../facts/write.js";
 import { makePrivateFolder } from "../../local/private-file.js";
-import { quoteSome } from "../../text/quote-some.js";
 import type { Project } from "./project.js";
 
 /** The source of the facts that came from fledge's own database. */

@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { expandPath } from "../../config/paths.js";
 import { generateSecret } from "../../crypto/age.js";
 import { ColonyMemoryError, fileError, quote, systemCode } from "../../errors.js";
-import { createSynced, makePrivateFolder, syncFolder } from "../../local/private-file.js";
+import { createSynced, flushFolder, makePrivateFolder } from "../../local/private-file.js";
 import { Keys } from "../../repository/keys.js";
 import { operation } from "../operation.js";
 import { option } from "../schemas.js";
@@ -44,7 +44,7 @@ function save(path: string, content: string): void {
   try {
     makePrivateFolder(dirname(path));
     createSynced(path, content);
-    syncFolder(dirname(path));
+    flushFolder(dirname(path));
   } catch (error) {
     if (systemCode(error) !== "EEXIST") throw fileError("write", path, error);
     throw new ColonyMemoryError(

@@ -1,7 +1,6 @@
-import { rmSync } from "node:fs";
 import * as z from "zod/mini";
 import { expandPath } from "../../config/paths.js";
-import { bestEffort, ColonyMemoryError, fileError, systemCode } from "../../errors.js";
+import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
 import { openFacts } from "../../facts/open.js";
 import { exportFacts } from "../../facts/transfer.js";
 import { createSynced } from "../../local/private-file.js";
@@ -36,11 +35,7 @@ function create(path: string, text: string): void {
   try {
     createSynced(path, text);
   } catch (error) {
-    if (systemCode(error) === "EEXIST") {
-      throw new ColonyMemoryError("CONFLICT", `${JSON.stringify(path)} exists. Name a new file, or redirect stdout.`);
-    }
-    // Half an export would pass for a whole one.
-    bestEffort(() => rmSync(path));
-    throw fileError("write", path, error);
+    if (systemCode(error) !== "EEXIST") throw fileError("write", path, error);
+    throw new ColonyMemoryError("CONFLICT", `${JSON.stringify(path)} exists. Name a new file, or redirect stdout.`);
   }
 }

@@ -67,7 +67,7 @@ export default operation({
     const shown = lines.flatMap(({ line, text, snapshot_id, created_at, origin, at_or_before }, index) => {
       const row = `  ${terminal.paint("dim", String(line).padStart(width))}  ${terminal.text(text)}`;
       if (lines[index - 1]?.snapshot_id === snapshot_id) return row;
-      const when = `${at_or_before ? "at or before " : ""}${terminal.line(terminal.time(created_at))}`;
+      const when = `${at_or_before ? "at or before " : ""}${terminal.time(created_at)}`;
       const heading = [terminal.paint("yellow", terminal.id(snapshot_id)), when, terminal.origin(origin ?? undefined)];
       return [heading.join("  ").trimEnd(), row];
     });

@@ -1,13 +1,19 @@
 import * as z from "zod/mini";
-import { invalidArguments } from "../../errors.js";
-import { changesBetween, type Documents, documentsOf, textsOf } from "../../format/documents.js";
+import { invalidArguments, quoteSome } from "../../errors.js";
+import {
+  changedNames,
+  changesBetween,
+  changesTo,
+  type Documents,
+  documentsOf,
+  textsOf,
+} from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
 import type { Terminal } from "../../local/terminal.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
 import type { SnapshotStore } from "../../repository/store.js";
 import { mapLines } from "../../text/lines.js";
 import { countChangedLines, patchOf } from "../../text/patch.js";
-import { quoteSome } from "../../text/quote-some.js";
 import { refuseWithout } from "../arguments.js";
 import type { Context } from "../context.js";
 import { documentsOnDisk, sourceAt } from "../folders.js";
@@ -47,15 +53,13 @@ export default operation({
   async run(args, context) {
     refuseWithout("from", args, ["exclude", "extensions"]);
     const { before, after, ...ids } = await sides(args, context);
-    const changes = changesBetween(before, after);
+    let changes = changesBetween(before, after);
     if (args.names) {
       const { selectNames } = await import("../../text/select-names.js");
       const wanted = selectNames(args.names, [...before.keys(), ...after.keys()], context.warn);
-      for (const kind of ["added", "modified", "removed"] as const) {
-        changes[kind] = changes[kind].filter((name) => wanted.has(name));
-      }
+      changes = changesTo(changes, (name) => wanted.has(name));
     }
-    const changed = Object.values(changes).flat().sort(byCodePoint);
+    const changed = changedNames(changes).sort(byCodePoint);
     if (args.stat) {
       const stat = changed.map((name) => ({ name, ...countChangedLines(before.get(name), after.get(name)) }));
       return { ...changes, patch: "", stat, ...ids };

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { quote } from "../../errors.js";
-import { changesBetween, type Documents } from "../../format/documents.js";
+import { changedNames, changesBetween, type Documents } from "../../format/documents.js";
 import { timeOf } from "../../repository/choose-snapshot.js";
 import type { Info, Listed, SnapshotStore } from "../../repository/store.js";
 import type { LineCounts } from "../../text/patch.js";
@@ -71,7 +71,7 @@ async function historyOf(store: SnapshotStore, args: Arguments, context: Context
   let counts = (_: string): boolean => true;
   if (name !== undefined) {
     const { matching } = await import("../../text/select-names.js");
-    const changedIn = ({ changes }: Listed): string[] => Object.values(changes ?? {}).flat() as string[];
+    const changedIn = ({ changes }: Listed): string[] => (changes ? changedNames(changes) : []);
     const known = new Set(history.flatMap(changedIn));
     const names = new Set(matching(name, known));
     if (names.size === 0) unknown("document", name, known);
@@ -105,7 +105,7 @@ async function lineCounter(counts: (name: string) => boolean, { progress }: Cont
   return (before: Documents, after: Documents): LineCounts => {
     progress(`Counting lines: ${++done} snapshots`);
     const total = { added: 0, removed: 0 };
-    for (const name of Object.values(changesBetween(before, after)).flat().filter(counts)) {
+    for (const name of changedNames(changesBetween(before, after)).filter(counts)) {
       const { added, removed } = countChangedLines(before.get(name), after.get(name));
       total.added += added;
       total.removed += removed;

@@ -20,7 +20,7 @@ export default operation({
       const changed = changes ? terminal.changes(changes) : [];
       const title = [
         terminal.paint("yellow", terminal.id(snapshot_id)),
-        terminal.line(terminal.time(created_at)),
+        terminal.time(created_at),
         changes && terminal.counted(changed.length, "file"),
         lines && `${terminal.paint("green", `+${lines.added}`)} ${terminal.paint("red", `-${lines.removed}`)}`,
         lines && name && `in ${terminal.line(name)}`,

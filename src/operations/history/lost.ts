@@ -53,7 +53,7 @@ export default operation({
       const title = [
         terminal.paint("cyan", terminal.line(name)),
         `last in ${id(snapshot_id)}, ${removal}`,
-        terminal.line(terminal.time(removed_at)),
+        terminal.time(removed_at),
         terminal.origin(origin ?? undefined),
       ];
       const lines = text.split("\n", PRINTED_LINES + 1);

@@ -2,15 +2,14 @@ import { existsSync } from "node:fs";
 import * as z from "zod/mini";
 import { ownPathsOf } from "../../config/settings.js";
 import type { Source } from "../../config/sources.js";
-import { hasCode, invalidArguments, quote } from "../../errors.js";
-import { changesBetween, documentsOf, textsOf } from "../../format/documents.js";
+import { hasCode, invalidArguments, quote, quoteSome } from "../../errors.js";
+import { changedNames, changesBetween, changesTo, documentsOf, textsOf } from "../../format/documents.js";
 import { planRevert, type RevertPlan } from "../../history/revert.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
 import type { LabelStore } from "../../repository/label.js";
 import { filesOf } from "../../sync/files.js";
 import { type Folder, readFolder } from "../../sync/folder.js";
 import { reportRefused, writeFolder } from "../../sync/write-folder.js";
-import { quoteSome } from "../../text/quote-some.js";
 import type { Context } from "../context.js";
 import { operation } from "../operation.js";
 import { changes, label, names, option, snapshotId, word } from "../schemas.js";
@@ -116,7 +115,7 @@ async function revertInVault(store: LabelStore, args: Arguments, folder: Folder 
     const plan = await planRevert(store, { target, names, hasEntries, warn, progress });
     const { documents, attributes, message, newest } = plan;
     if (dryRun) return { plan, snapshot_id: null };
-    if (Object.values(plan.changes).flat().length === 0) return { plan, snapshot_id: newest };
+    if (changedNames(plan.changes).length === 0) return { plan, snapshot_id: newest };
     try {
       const version = { documents, attributes, message, origin: settings.origin };
       const stored = await store.backup({ ...version, expectLatest: newest, expectAt });
@@ -136,11 +135,8 @@ async function revertInFolder(folder: Folder, plan: RevertPlan, { dry_run }: Arg
   if (dry_run) return { changes, conflicts };
   const { attributes } = plan;
   const files = filesOf({ documents, attributes: new Map([...attributes, ...folder.attributes]) });
-  const refused = await writeFolder(folder, Object.values(changes).flat(), { files, attributes });
+  const refused = await writeFolder(folder, changedNames(changes), { files, attributes });
   reportRefused(refused, warn);
   const unwritten = new Set(refused.map(({ name }) => name));
-  for (const kind of ["added", "modified", "removed"] as const) {
-    changes[kind] = changes[kind].filter((name) => !unwritten.has(name));
-  }
-  return { changes, conflicts };
+  return { changes: changesTo(changes, (name) => !unwritten.has(name)), conflicts };
 }

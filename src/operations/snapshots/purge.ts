@@ -1,12 +1,11 @@
 import * as z from "zod/mini";
 import { purgeReplaced } from "../../automatic/replaced.js";
-import { invalidArguments } from "../../errors.js";
+import { invalidArguments, quoteSome } from "../../errors.js";
 import { dropPassages } from "../../facts/passages/location.js";
 import { clearLeftovers, stagedIn } from "../../files/staging.js";
 import type { LocalPurge } from "../../format/redact.js";
 import type { Repository, SnapshotStore } from "../../repository/store.js";
 import { purgeStates } from "../../sync/purges.js";
-import { quoteSome } from "../../text/quote-some.js";
 import { matching } from "../../text/select-names.js";
 import { removeDefaultPage } from "../../viewer/page.js";
 import { operation } from "../operation.js";

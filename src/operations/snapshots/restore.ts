@@ -1,13 +1,12 @@
-import { relative, sep } from "node:path";
 import * as z from "zod/mini";
 import { expandPath } from "../../config/paths.js";
-import { invalidArguments, quote, type Warn } from "../../errors.js";
+import { bestEffort, invalidArguments, quote, quoteSome, type Warn } from "../../errors.js";
+import { pathWithin } from "../../files/paths.js";
 import type { Attributes, Content } from "../../format/attributes.js";
 import type { Documents } from "../../format/documents.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
 import { enforcesTrust } from "../../repository/keys.js";
 import type { Snapshot } from "../../repository/store.js";
-import { quoteSome } from "../../text/quote-some.js";
 import { refuseWithout } from "../arguments.js";
 import type { Context } from "../context.js";
 import { restoreTo, sourceAt } from "../folders.js";
@@ -105,7 +104,7 @@ export default operation({
 /** A boot line from before `init` names `memories/` itself, and would now put a second one within it. */
 function refuseNesting(to: string, { info, documents }: Snapshot, { settings }: Context): void {
   const source = settings.sources.find(({ label }) => label === info.label);
-  const part = source && relative(source.dir, expandPath(to)).replaceAll(sep, "/");
+  const part = source && bestEffort(() => pathWithin(source.dir, expandPath(to)));
   if (!part || ![...documents.keys()].some((name) => name.startsWith(`${part}/`))) return;
   const problem = `The label ${quote(info.label)} holds all of ${quote(source.dir)}, and to is a part of that.`;
   throw invalidArguments(`${problem} Restore to the whole folder, with names if you like, or give a label.`);

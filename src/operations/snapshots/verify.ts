@@ -6,7 +6,7 @@ import { everyStore, isUnreadable, openStore } from "../../repository/open.js";
 import type { VerifyReport } from "../../repository/store.js";
 import type { Context } from "../context.js";
 import { operation } from "../operation.js";
-import { label, option } from "../schemas.js";
+import { label, option, strings } from "../schemas.js";
 import { repositoryOf, storeFor } from "../stores.js";
 
 const PROBLEMS_SHOWN = 20;
@@ -22,9 +22,9 @@ export default operation({
   }),
   result: z.object({
     snapshots: z.int(),
-    problems: z.array(z.string()),
-    repaired: z.optional(z.array(z.string())),
-    lost: z.optional(z.array(z.string())),
+    problems: strings(),
+    repaired: z.optional(strings()),
+    lost: z.optional(strings()),
   }),
   examples: [{}],
 

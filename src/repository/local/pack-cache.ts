@@ -6,7 +6,7 @@ import { parseObject } from "../../format/json.js";
 import type { Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import { MB } from "../../limits.js";
-import { writePrivateFile } from "../../local/private-file.js";
+import { entriesOf, writePrivateFile } from "../../local/private-file.js";
 import type { Usage } from "../../vault/port.js";
 import { VERSION } from "../../version.js";
 import type { Repository } from "../store.js";
@@ -29,14 +29,13 @@ type Place = Pick<Repository, "cacheDir" | "vault">;
 
 const topFolder = ({ cacheDir }: Place): string => join(cacheDir, "packs");
 const vaultFolder = (place: Place): string => join(topFolder(place), sha256Hex(place.vault.id).slice(0, 32));
-const namesIn = (folder: string): string[] => bestEffort(() => readdirSync(folder)) ?? [];
 const remove = (path: string): void => bestEffort(() => rmSync(path, { recursive: true, force: true }));
 
 /** Another release may judge the same files otherwise, as secrets for one. */
 const stampsKey = (root: string): string => `${VERSION} ${sha256Hex(root)}`;
 
 export function cachedLabels(place: Place): string[] {
-  return namesIn(vaultFolder(place)).filter((name) => !name.endsWith(STRANDED));
+  return entriesOf(vaultFolder(place)).filter((name) => !name.endsWith(STRANDED));
 }
 
 /** One label's files exactly as the vault holds them, so as encrypted as they are there. Failures only cost speed. */
@@ -108,9 +107,9 @@ export class PackCache {
     if (this.root() !== content) this.put(ROOT, content);
     if (this.root() !== content) kept.delete(ROOT);
     if (this.get(epoch) === undefined) this.put(epoch, "");
-    for (const name of namesIn(this.#folder)) if (!kept.has(name)) remove(join(this.#folder, name));
+    for (const name of entriesOf(this.#folder)) if (!kept.has(name)) remove(join(this.#folder, name));
     this.evict();
-    return namesIn(this.#folder).every((name) => kept.has(name));
+    return entriesOf(this.#folder).every((name) => kept.has(name));
   }
 
   strand(): void {
@@ -125,7 +124,7 @@ export class PackCache {
   /** Removes this label's stranded files, and its cache under another name of the same vault, such as an earlier API key. */
   clearOtherCopies({ epoch, replaces }: Root): boolean {
     const top = topFolder(this.place);
-    const twins = namesIn(top)
+    const twins = entriesOf(top)
       .map((vault) => join(top, vault, this.label))
       .filter((folder) => [epoch, ...replaces].some((one) => existsSync(join(folder, one))));
     const doomed = [...twins, this.#folder]

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { bestEffort, ColonyMemoryError, fileError, quote, systemCode } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
 import type { Root } from "../../format/v2/root.js";
-import { writePrivateFile } from "../../local/private-file.js";
+import { entriesOf, writePrivateFile } from "../../local/private-file.js";
 import { notesFolder } from "../../vault/port.js";
 import type { Repository } from "../store.js";
 
@@ -37,8 +37,8 @@ export class VaultNotes {
   }
 
   seenLabels(): string[] {
-    const names = bestEffort(() => readdirSync(this.#folder)) ?? [];
-    return names.filter((name) => name.endsWith(SEEN)).map((name) => name.slice(0, -SEEN.length));
+    const names = entriesOf(this.#folder).filter((name) => name.endsWith(SEEN));
+    return names.map((name) => name.slice(0, -SEEN.length));
   }
 
   seen(label: string): SeenRoot | undefined {

@@ -1,6 +1,5 @@
-import { hasCode, isBadData } from "../../errors.js";
+import { hasCode, isBadData, quoteSome } from "../../errors.js";
 import { parseV1Name, pinsName, v1Prefix } from "../../format/v1/names.js";
-import { quoteSome } from "../../text/quote-some.js";
 import { removeInOrder } from "../../vault/port.js";
 import { tooManyWriters, type VerifyReport } from "../store.js";
 import type { V1View } from "./view.js";

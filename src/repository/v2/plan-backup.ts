@@ -1,4 +1,4 @@
-import { type ColonyMemoryError, isBadData, type Warn } from "../../errors.js";
+import { type ColonyMemoryError, isBadData, quoteSome, type Warn } from "../../errors.js";
 import { type Digest, digestOf } from "../../format/canonical.js";
 import { newSnapshotId, timestamp } from "../../format/names.js";
 import { originOf } from "../../format/origin.js";
@@ -7,7 +7,6 @@ import { without } from "../../format/v2/live.js";
 import { describe } from "../../format/v2/record.js";
 import type { Purge, Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
-import { quoteSome } from "../../text/quote-some.js";
 import type { ListedFile, Usage } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
 import { beyond } from "../retention.js";

@@ -1,7 +1,6 @@
-import { ColonyMemoryError, quote } from "../../../errors.js";
+import { ColonyMemoryError, quote, quoteSome } from "../../../errors.js";
 import { parseV2Name } from "../../../format/v2/names.js";
 import { packsOf } from "../../../format/v2/section.js";
-import { quoteSome } from "../../../text/quote-some.js";
 import { inBatches, type ListedFile, type Vault } from "../../../vault/port.js";
 import type { History } from "../history.js";
 import type { Cleanup } from "../plan.js";

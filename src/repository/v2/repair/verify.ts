@@ -1,7 +1,6 @@
-import { hasCode, ignoreBadData, isBadData } from "../../../errors.js";
+import { hasCode, ignoreBadData, isBadData, quoteSome } from "../../../errors.js";
 import { liveIn } from "../../../format/v2/live.js";
 import { allInFormat2, implyRoot, rootName } from "../../../format/v2/names.js";
-import { quoteSome } from "../../../text/quote-some.js";
 import type { ListedFile, StoredFile } from "../../../vault/port.js";
 import { joinedReports, type VerifyReport } from "../../store.js";
 import { collect, removeFiles, strayFilesProblem, unusedFiles } from "../garbage/collect.js";
