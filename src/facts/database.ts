@@ -18,6 +18,13 @@ const PRAGMAS =
 
 const connections = new Map<string, Database>();
 
+export class DamagedDatabase extends ColonyMemoryError {
+  constructor(readonly path: string) {
+    const advice = "It was left as it is. Restore it, or move its folder aside and run memory_sync.";
+    super("INTEGRITY_FAILED", `The facts database ${JSON.stringify(path)} is damaged. ${advice}`);
+  }
+}
+
 /** One SQLite file. Transactions are synchronous, so all of a process's actions can share a connection. */
 export class Database {
   #lastSignOfWork = 0;
@@ -40,6 +47,10 @@ export class Database {
     private readonly inode: bigint,
     private readonly connection: Connection,
   ) {}
+
+  get inTransaction(): boolean {
+    return this.connection.inTransaction;
+  }
 
   exec(sql: string): void {
     this.#guarded(() => this.connection.exec(sql));
@@ -74,7 +85,7 @@ export class Database {
   }
 
   #transaction<T>(kind: string, work: () => T): T {
-    if (this.connection.inTransaction) return work();
+    if (this.inTransaction) return work();
     this.exec(`BEGIN ${kind}`);
     this.#lastSignOfWork = performance.now();
     try {
@@ -82,7 +93,7 @@ export class Database {
       this.exec("COMMIT");
       return result;
     } finally {
-      if (this.connection.inTransaction) this.exec("ROLLBACK");
+      if (this.inTransaction) this.exec("ROLLBACK");
     }
   }
 
@@ -119,10 +130,7 @@ function explained(error: unknown, path: string): unknown {
   if (/^SQLITE_(BUSY|LOCKED)/.test(code)) {
     return contended(`Another process keeps ${file} locked.`);
   }
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
-    const advice = "It was left as it is. Restore it, or move its folder aside and run memory_sync.";
-    return new ColonyMemoryError("INTEGRITY_FAILED", `The facts database ${file} is damaged. ${advice}`);
-  }
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return new DamagedDatabase(path);
   if (code === "SQLITE_FULL") return new ColonyMemoryError("FILE_ERROR", `Cannot write ${file}. Free some disk space.`);
   return /^SQLITE_(IOERR|CANTOPEN|READONLY|PERM)/.test(code) ? fileError("use", path, error) : error;
 }

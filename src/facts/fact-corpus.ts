@@ -19,7 +19,6 @@ export function factCorpus(store: FactStore, { scope, ...filter }: Filter = {}):
     sealer,
     index,
     table: "facts",
-    mend: () => store.reindex(),
 
     size() {
       // From one source's range of ids to the next, without reading those within.

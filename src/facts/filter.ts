@@ -23,7 +23,7 @@ export function conditionOf(
     ["f.scope = ?", filter.scope === undefined ? undefined : store.sealer.hash("scope", filter.scope)],
     ...(filter.tags ?? []).map((tag): [string, number] => [
       "EXISTS (SELECT 1 FROM postings p WHERE p.term = ? AND p.id = f.id)",
-      store.sealer.number("tag", tag),
+      store.index.numberOfTag(tag),
     ]),
   ];
   return {

@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import type { Settings } from "../config/settings.js";
 import { ColonyMemoryError, type Warn } from "../errors.js";
-import { TERMS_VERSION } from "../text/terms.js";
 import { factsFolder, hasDataKey, loadDataKey, newDataKey, storeDataKey } from "./data-key.js";
 import { Database } from "./database.js";
 import { finishForgetting, sweepExpired } from "./erase.js";
-import { isSchemaCurrent, readMeta, schemaVersion, TERMS, upgradeSchema } from "./schema.js";
+import { isSchemaCurrent, readMeta, schemaVersion, upgradeSchema } from "./schema.js";
 import { Sealer } from "./sealer.js";
 import { FactStore } from "./store.js";
 
@@ -38,8 +37,7 @@ export async function openUnswept({ settings, warn, now }: Host, name = "default
   else if (!isSchemaCurrent(database)) upgradeSchema(database);
   const key = await loadDataKey(folder, settings, (candidate) => belongs(database, candidate));
   const store = new FactStore(database, new Sealer(key), { settings: settings.facts, warn, now });
-  const isOutdated = (): boolean => readMeta(database, TERMS) !== String(TERMS_VERSION);
-  if (isOutdated()) store.reindex(isOutdated);
+  store.updateIndex();
   finishForgetting(store);
   return store;
 }

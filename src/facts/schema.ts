@@ -5,6 +5,7 @@ import type { Database } from "./database.js";
 export const META = "TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID";
 export const POSTINGS =
   "TABLE postings (term INTEGER NOT NULL, id INTEGER NOT NULL, PRIMARY KEY (term, id)) WITHOUT ROWID";
+export const SUMS = "TABLE sums (range INTEGER PRIMARY KEY, sum INTEGER NOT NULL)";
 export const VECTORS = "TABLE vectors (id INTEGER PRIMARY KEY, sealed BLOB NOT NULL)";
 /** So that counting them reads a few pages, and not all. */
 export const VECTORS_BY_ID = "INDEX vectors_by_id ON vectors (id)";
@@ -39,6 +40,7 @@ const STEPS = [
  */
 const ADDITIONS = {
   postings: POSTINGS,
+  sums: SUMS,
   vectors: VECTORS,
   vectors_by_id: VECTORS_BY_ID,
   candidates: `TABLE candidates (
@@ -70,11 +72,14 @@ export function schemaVersion(database: Database): number {
 }
 
 export function upgradeSchema(database: Database): void {
+  const hasLostIndex = schemaVersion(database) > 0 && missingAdditions(database).some(([name]) => name === "postings");
+  // The pages of a discarded index are still in the file, where no forgetting would reach them.
+  if (hasLostIndex) database.exec("VACUUM");
   database.writing(() => {
     for (const step of STEPS.slice(schemaVersion(database))) database.exec(step);
     for (const [name, definition] of missingAdditions(database)) {
       database.exec(`CREATE ${definition}`);
-      if (name === "postings") writeMeta(database, TERMS, "");
+      if (name === "postings" || name === "sums") writeMeta(database, TERMS, "");
     }
     database.exec(`PRAGMA user_version = ${SCHEMA_VERSION}`);
   });

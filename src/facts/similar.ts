@@ -5,7 +5,6 @@ import { queryTerms, termsOfWord, wordsOf } from "../text/terms.js";
 import type { Fact } from "./fact.js";
 import { factCorpus } from "./fact-corpus.js";
 import { bestFirst, type Scores, sum } from "./ranking/scores.js";
-
 import type { FactStore } from "./store.js";
 
 const MAX_SIMILAR = 3;
@@ -23,7 +22,7 @@ export function similarFacts(store: FactStore, fact: Fact, nearness: Scores = { 
   nearness.values.forEach((value, place) => {
     if (value >= MIN_SIMILARITY) near.set(nearness.ids[place] ?? 0, value);
   });
-  return store.database.reading(() => {
+  return store.index.reading(() => {
     const count = store.count();
     const holders = [...queryTerms(fact.value).keys()].slice(0, MAX_TERMS).map((term) => store.index.holders(term));
     const shared = holders.map((ids) => ({ ids, values: ids.map(() => idf(ids.length, count)) }));

@@ -5,7 +5,8 @@ import type { Database } from "./database.js";
 import type { Address, Fact, Superseded, Tier } from "./fact.js";
 import { zeroFreeSpace } from "./free-space.js";
 import { nextId } from "./ids.js";
-import { TERMS, writeMeta } from "./schema.js";
+import { discardIndex } from "./mend.js";
+import { readMeta, TERMS, writeMeta } from "./schema.js";
 import { addressId, chosenKey, type Sealer } from "./sealer.js";
 import { type Entry, WordIndex } from "./word-index.js";
 
@@ -47,7 +48,10 @@ export class FactStore {
     readonly sealer: Sealer,
     surroundings: Surroundings,
   ) {
-    this.index = new WordIndex(database, sealer);
+    this.index = new WordIndex(database, sealer, () => {
+      discardIndex(database);
+      this.index.writingOnce(() => this.#reindex());
+    });
     this.settings = surroundings.settings;
     this.warn = surroundings.warn;
     this.now = () => surroundings.now().getTime();
@@ -114,21 +118,12 @@ export class FactStore {
     this.database.run("DELETE FROM twins WHERE slot = ?1 OR kept = ?1", row.slot);
   }
 
-  /** Makes the index anew in one transaction, unless another process was first and it is no longer `needed`. */
-  reindex(needed: () => boolean = () => true): void {
-    const indexed = this.index.writing(() => {
-      if (!needed()) return 0;
-      this.database.run("DELETE FROM postings");
-      writeMeta(this.database, TERMS, String(TERMS_VERSION));
-      for (let after = 0; ; ) {
-        const rows = this.select("WHERE id > ? ORDER BY id LIMIT ?", after, REINDEXED_AT_ONCE);
-        if (rows.length === 0) return after;
-        for (const { id, fact } of rows) if (fact) this.index.add(id, entryOf(fact));
-        after = rows.at(-1)?.id ?? after;
-      }
-    });
+  /** Makes the index anew in one transaction, if it is from other rules. */
+  updateIndex(): void {
+    if (this.#isIndexCurrent()) return;
+    this.index.writing(() => this.#reindex());
     // So that the next forget need not.
-    if (indexed > 0) bestEffort(() => zeroFreeSpace(this.database));
+    if (this.count() > 0) bestEffort(() => zeroFreeSpace(this.database));
   }
 
   /** Earlier values, newest first. */
@@ -145,6 +140,22 @@ export class FactStore {
     const slot = this.slotOf(fact);
     const sql = "INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?)";
     this.database.run(sql, slot, Number(fact.private), fact.stamp, supersededAt, this.#seal(fact, slot));
+  }
+
+  #isIndexCurrent(): boolean {
+    return readMeta(this.database, TERMS) === String(TERMS_VERSION);
+  }
+
+  #reindex(): void {
+    // Another process may have been first.
+    if (this.#isIndexCurrent()) return;
+    this.database.exec("DELETE FROM postings; DELETE FROM sums");
+    writeMeta(this.database, TERMS, String(TERMS_VERSION));
+    for (let after: number | undefined = 0; after !== undefined; ) {
+      const rows: Row[] = this.select("WHERE id > ? ORDER BY id LIMIT ?", after, REINDEXED_AT_ONCE);
+      for (const { id, fact } of rows) if (fact) this.index.add(id, entryOf(fact));
+      after = rows.at(-1)?.id;
+    }
   }
 
   #rowOf([id, slot, tier, isPrivate, stamp, sealed]: Columns): Row {

@@ -113,7 +113,7 @@ export function wouldForget(store: FactStore, address: Address, tier?: Tier): Fo
 export async function promoteFact(store: FactStore, settings: Settings, address: Address, to: Tier): Promise<Promoted> {
   const { key, scope } = address;
   if (scope === GLOBAL_SCOPE && isChain(to)) await refreshKey(store, settings, key, { tier: to });
-  const fact = store.database.writing(() => {
+  const fact = store.index.writing(() => {
     const guess = candidateAt(store, address);
     if (guess) return { ...confirm(store, guess, { tier: isLocal(to) ? to : "durable" }).fact, tier: guess.tier };
     const found = factOf(requireRow(store, address), key);

@@ -1,22 +1,22 @@
 // The index of one label's newest snapshot. It is a cache, sealed like the facts, and made anew whenever it is in doubt.
-import { ColonyMemoryError } from "../../errors.js";
 import { dayIn, wordsForDay } from "../../text/days.js";
 import type { Passage } from "../../text/passages.js";
 import { TERMS_VERSION } from "../../text/terms.js";
-import type { Database } from "../database.js";
+import { DamagedDatabase, type Database } from "../database.js";
 import type { Corpus, Ranked, Size } from "../ranking/corpus.js";
-import { META, POSTINGS, readMeta, VECTORS, VECTORS_BY_ID, writeMeta } from "../schema.js";
+import { META, POSTINGS, readMeta, SUMS, VECTORS, VECTORS_BY_ID, writeMeta } from "../schema.js";
 import type { Sealer } from "../sealer.js";
 import { WordIndex } from "../word-index.js";
 
 /** Raise it whenever these tables or `passagesOf` change. */
-const VERSION = 2;
+const VERSION = 3;
 const RULES = "rules";
 const SNAPSHOT = "snapshot";
 /** `name` and `content` are keyed hashes. */
 const TABLES = [
   META,
   POSTINGS,
+  SUMS,
   VECTORS,
   VECTORS_BY_ID,
   "TABLE documents (number INTEGER PRIMARY KEY, name TEXT NOT NULL, content TEXT NOT NULL, passages INTEGER NOT NULL)",
@@ -36,7 +36,7 @@ export class PassageCorpus implements Corpus<FilePassage> {
     readonly database: Database,
     readonly sealer: Sealer,
   ) {
-    this.index = new WordIndex(database, sealer);
+    this.index = new WordIndex(database, sealer, () => this.#giveUp());
     const rules = sealer.hash("check", `passages ${VERSION} ${TERMS_VERSION}`);
     const isNew = (): boolean => !database.value("SELECT 1 FROM sqlite_schema");
     if (isNew()) {
@@ -46,7 +46,7 @@ export class PassageCorpus implements Corpus<FilePassage> {
         writeMeta(database, RULES, rules);
       });
     }
-    if (readMeta(database, RULES) !== rules) this.mend();
+    if (readMeta(database, RULES) !== rules) this.#giveUp();
   }
 
   /** Whether it holds that version of the label, or any if none is given. */
@@ -60,14 +60,14 @@ export class PassageCorpus implements Corpus<FilePassage> {
   }
 
   /** Only the snapshot can mend it, so this tells the caller to start afresh. */
-  mend(): never {
-    throw new ColonyMemoryError("INTEGRITY_FAILED", `The index ${JSON.stringify(this.database.path)} is damaged.`);
+  #giveUp(): never {
+    throw new DamagedDatabase(this.database.path);
   }
 
   size(): Size {
     const [entries = 0, sources = 0] =
       this.database.row<number[]>("SELECT total(passages), count(*) FROM documents") ?? [];
-    if (entries !== this.database.value("SELECT count(*) FROM passages")) this.mend();
+    if (entries !== this.database.value("SELECT count(*) FROM passages")) this.#giveUp();
     return { entries, sources };
   }
 
@@ -83,7 +83,7 @@ export class PassageCorpus implements Corpus<FilePassage> {
     const sql = "SELECT p.id, sealed FROM json_each(?) CROSS JOIN passages p ON p.id = value";
     const rows = this.database.rows<[number, Buffer]>(sql, JSON.stringify(ids));
     return new Map(
-      rows.map(([id, sealed]) => [id, rankedOf(this.sealer.openJson(sealed, `passage ${id}`) ?? this.mend())]),
+      rows.map(([id, sealed]) => [id, rankedOf(this.sealer.openJson(sealed, `passage ${id}`) ?? this.#giveUp())]),
     );
   }
 

@@ -31,6 +31,4 @@ export interface Corpus<Item = unknown> {
   admit(ids: number[]): [place: number, id: number, bytes: number][];
   /** In the order of `ids`, without those that are not there. */
   read(ids: number[]): Map<number, Ranked<Item>>;
-  /** Makes the index anew, or throws. */
-  mend(): void;
 }

@@ -28,27 +28,23 @@ const LONG_BYTES = 1024;
 const LENGTH_PENALTY = 0.25;
 /** The second step may lower a score by no more than this share. */
 const MAX_LOSS = 0.5;
-const PROBES = 4;
 
 /** The best entries of all the corpora, which come in the order of their ids. */
 export function recall<Item>(corpora: Corpus<Item>[], question: Question): Recalled<Item>[] {
-  const attempt = corpora.reduce(
-    (work, { database }) =>
+  const withinAll = corpora.reduce(
+    (work, { index }) =>
       () =>
-        database.reading(work),
+        index.reading(work),
     () => ranked(corpora, question),
   );
-  const { best, foundByWords } = attempt();
-  const damaged = foundByWords ? [] : corpora.filter((corpus) => !corpus.database.reading(() => seemsWhole(corpus)));
-  for (const corpus of damaged) corpus.mend();
-  return damaged.length > 0 ? attempt().best : best;
+  return withinAll();
 }
 
-function ranked<Item>(corpora: Corpus<Item>[], question: Question) {
+function ranked<Item>(corpora: Corpus<Item>[], question: Question): Recalled<Item>[] {
   const { text, today, limit } = question;
   const days = daysNamed(text, today);
   const query = new Query([text, ...days].join(" "));
-  const { scores, isFound, foundAny, shares } = wordScores(corpora, query);
+  const { scores, isFound, shares } = wordScores(corpora, query);
   const meaning = question.meaning?.();
   const near = meaning && meaningScores(meaning.whole);
   const first = near
@@ -67,7 +63,7 @@ function ranked<Item>(corpora: Corpus<Item>[], question: Question) {
     const matched = meaning ? tokenScore(meaning, hitId, scoreOf(scores, hitId)) : 0;
     return { item: entry.item, score: score + matched + Math.max(gain, -MAX_LOSS * score) };
   });
-  return { best: best.sort((a, b) => b.score - a.score).slice(0, limit), foundByWords: foundAny };
+  return best.sort((a, b) => b.score - a.score).slice(0, limit);
 }
 
 /** `id` is the entry to show for the hit. */
@@ -86,12 +82,4 @@ function bestAdmitted(corpora: Corpus[], scores: Scores, count: number): { id: n
     if ((best[count - 1]?.[1][1] ?? -1) >= (batch.at(-1)?.[1] ?? 0)) break;
   }
   return best.map(([id, hit]) => ({ id, hit }));
-}
-
-/** Before answering that nothing was found: whether the index knows the first and the last few entries. */
-function seemsWhole(corpus: Corpus): boolean {
-  const ids = ["ASC", "DESC"].flatMap((order) =>
-    corpus.database.rows<[number]>(`SELECT id FROM ${corpus.table} ORDER BY id ${order} LIMIT ${PROBES}`).flat(),
-  );
-  return [...corpus.read(ids)].every(([id, entry]) => corpus.index.holds(id, entry));
 }

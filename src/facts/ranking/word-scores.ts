@@ -8,7 +8,6 @@ export interface WordScores {
   /** How much of the query each entry covers, where 1 is about all of it. */
   scores: Scores;
   isFound: Sheet["isFound"];
-  foundAny: boolean;
   /** Each term's share of the query. */
   shares: Map<string, number>;
 }
@@ -32,7 +31,6 @@ export function wordScores(corpora: Corpus[], { terms, alternates }: Query): Wor
   return {
     scores: sheet.scores(whole),
     isFound: (id) => sheet.isFound(id),
-    foundAny: lists.some(({ holders }) => holders.length > 0),
     shares: new Map(worths.map(({ term, worth }) => [term, worth / whole])),
   };
 }

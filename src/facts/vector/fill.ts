@@ -17,15 +17,15 @@ export async function fillVectors(
   milliseconds: number,
   progress: (left: number) => void = () => undefined,
 ): Promise<number> {
-  const { database, table } = corpus;
+  const { database, index, table } = corpus;
   adoptModel(corpus, model.id);
   const deadline = performance.now() + milliseconds;
   const count = (name: string): number => database.value<number>(`SELECT count(*) FROM ${name}`) ?? 0;
   const missing = `SELECT id, ${VERSION} FROM ${table} e WHERE id > ? AND NOT EXISTS (SELECT 1 FROM vectors v WHERE v.id = e.id)`;
-  for (let after = 0, left = database.reading(() => count(table) - count("vectors")); left > 0; left -= BATCH) {
+  for (let after = 0, left = index.reading(() => count(table) - count("vectors")); left > 0; left -= BATCH) {
     if (performance.now() > deadline) return left;
     progress(left);
-    const [versions, entries] = database.reading(() => {
+    const [versions, entries] = index.reading(() => {
       const rows = new Map(database.rows<[number, string]>(`${missing} ORDER BY id LIMIT ${BATCH}`, after));
       return [rows, corpus.read([...rows.keys()])] as const;
     });
@@ -33,7 +33,7 @@ export async function fillVectors(
     const made = new Map<number, Uint8Array>();
     for (const [id, entry] of entries)
       made.set(id, toBytes(await model.embed(textOf(entry).slice(0, MAX_LENGTH[table]))));
-    database.writing(() => {
+    index.writing(() => {
       adoptModel(corpus, model.id);
       for (const [id, vector] of made) {
         // Meanwhile it may have been rewritten or forgotten.

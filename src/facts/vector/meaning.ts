@@ -1,5 +1,6 @@
 // What the operations ask of the model. Without `full`, none of the model's code is loaded.
 import { asColonyMemoryError } from "../../errors.js";
+import { DamagedDatabase } from "../database.js";
 import type { Host } from "../open.js";
 import type { Corpus } from "../ranking/corpus.js";
 import type { Meaning } from "../ranking/meaning-scores.js";
@@ -28,6 +29,7 @@ export async function meaningsOf(host: Host, corpora: Corpus[], texts: string[] 
       return vectors.map((vector) => () => nearness.of(corpora, vector, warn));
     });
   } catch (error) {
+    if (error instanceof DamagedDatabase) throw error;
     warn("MODEL_UNAVAILABLE", `Recall goes by words alone. ${asColonyMemoryError(error).message}`);
     return [];
   }

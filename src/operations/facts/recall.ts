@@ -99,7 +99,7 @@ async function byKey(key: string, args: Arguments, context: Context): Promise<Re
   const { limit, max_bytes: maxBytes = Number.POSITIVE_INFINITY } = args;
   const store = await openFacts(context);
   await refreshKey(store, context.settings, key, args);
-  const { found, earlier } = store.database.reading(() => {
+  const { found, earlier } = store.index.reading(() => {
     const address = { key, scope: args.scope ?? GLOBAL_SCOPE };
     const guess =
       !findRow(store, address) && !findRow(store, { key, scope: GLOBAL_SCOPE }) && candidateAt(store, address);
