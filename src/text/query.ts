@@ -117,9 +117,11 @@ export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|
 export function patternFor(term: string): string {
   // The stemmers of other scripts may change any letter.
   if (/[\u0370-\u097f]/.test(term)) return "[\\u0370-\\u097f]";
+  if (/^\d+$/.test(term)) return term.replace(/\B(?=(?:\d{3}){1,6}$)/g, "[,_]?");
+  if (/^[a-z]+\d+[a-z]?$/.test(term)) return term.replace(/\d/, "-?$&");
   if (!/^[a-z]+$/.test(term)) return literal(term).replaceAll("-", "[-/]");
-  // A stem begins its words, but for an ending that the stemmer wrote itself: happi(y), hope(ing), possibl(ility).
-  const beginning = term.replace(/(?<=b)le?$|(?<=.)[ei]$/, "");
+  // A stem begins its words, but for an ending that the stemmer wrote itself: happi(y), possibl(ility), brno(ě).
+  const beginning = term.replace(/(?<=b)le?$|(?<=.)[ei]$|(?<=...)[ao]$/, "");
   const irregular = [...IRREGULAR_FORMS].filter(([, word]) => word.startsWith(beginning)).map(([form]) => form);
   return [beginning.slice(0, SHARED_LETTERS), ...irregular].join("|");
 }

@@ -66,6 +66,8 @@ export function alternateForms(word: string): string[] {
 export function stemsOf(word: string): string[] {
   const folded = foldText(word);
   if (word.length > MAX_STEMMED_LENGTH) return [folded];
+  // A Czech place or thing too short for `areForms`: Brně is from Brno, and zimě from zima.
+  if (/^...ě$/i.test(word)) return ["e", "o", "a"].map((ending) => folded.slice(0, -1) + ending);
   // Porter's stemmer would part "status" from "statuses".
   if (/^[a-z]+$/.test(folded)) return [folded.endsWith("us") ? folded : english(IRREGULAR_FORMS.get(folded) ?? folded)];
   if (!NOT_ASCII.test(folded)) return [folded];

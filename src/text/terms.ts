@@ -4,7 +4,7 @@ import { foldText, NOT_ASCII, normalised, unescaped } from "./fold.js";
 import { stemsOf } from "./stems.js";
 
 /** Raise this whenever `wordsOf` or `termsOfWord` answers differently, so that stored indexes are rebuilt. */
-export const TERMS_VERSION = 3;
+export const TERMS_VERSION = 4;
 
 export const MAX_REMEMBERED_WORDS = 100_000;
 /** V8 does not copy a longer word, which so keeps the whole text that it was cut from in memory. */
@@ -15,8 +15,16 @@ const MAX_NAME_LENGTH = 100;
 
 /** A version, time, date or address, whose parts mean something only in their order. */
 const JOINED_NUMBER = "\\d{1,20}(?:[.:/-]\\d{1,20}){1,7}";
-/** Also the letters before such a number, as in v20.19, and names such as C++ and C#. */
-const SPECIAL = `${JOINED_NUMBER}|[A-Za-z]{1,20}(?:(?=\\d{1,20}[.:]\\d)|\\+\\+(?![A-Za-z_]))|[A-Za-z]#(?![A-Za-z_]|\\d{3})`;
+/** With its thousands set apart. */
+const GROUPED_NUMBER = "\\d{1,3}(?:[,_]\\d{3}){1,6}(?!\\d)";
+/** The letters before a joined number, as in v20.19, and names such as C++. */
+const LETTERS = "[A-Za-z]{1,20}(?:(?=\\d{1,20}[.:]\\d)|\\+\\+(?![A-Za-z_]))";
+const SHARP = "[A-Za-z]#(?![A-Za-z_]|\\d{3})";
+/** Not the end of a domain's name. */
+const DOT_NET = "\\.(?:NET|(?<!\\w\\.)[Nn]et)\\b";
+const SPECIAL = [JOINED_NUMBER, GROUPED_NUMBER, LETTERS, SHARP, DOT_NET].join("|");
+/** A name that is also written without its hyphen: utf-8, GPT-4o. */
+const NUMBERED_NAME = /-(?<=\b([A-Za-z]{2,12})-)(\d{1,5}[a-z]?)\b(?![.:/-]\d)/g;
 const ASCII_WORDS = new RegExp(`${SPECIAL}|[A-Za-z0-9]+`, "g");
 const BETWEEN_PARTS = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])/;
 const HASH = /^(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,}$/i;
@@ -46,7 +54,9 @@ export function queryTerms(query: string): Map<string, string> {
 /** In their own case. A script without spaces gives its characters and their pairs. */
 export function wordsOf(text: string): string[] {
   // In JSON, \nretry is a new line and "retry". In a Windows path, \new is "new".
-  const plain = normalised(unescaped(text)).replace(/\\[nrt](?=(\w{1,100}))/g, "$&$1 ");
+  const plain = normalised(unescaped(text))
+    .replace(/\\[nrt](?=(\w{1,100}))/g, "$&$1 ")
+    .replace(NUMBERED_NAME, "$& $1$2");
   if (!NOT_ASCII.test(plain)) return plain.match(ASCII_WORDS) ?? [];
   unicodeWords ??= new RegExp(
     `([${UNSPACED}ー]{1,4096})|${SPECIAL}|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}]){1,4096}|\\p{Extended_Pictographic}`,
@@ -76,7 +86,7 @@ export function termsOfWord(word: string): readonly string[] {
 }
 
 function ownTerms(word: string): string[] {
-  const stems = stemsOf(word.replaceAll("/", "-")).filter(Boolean);
+  const stems = stemsOf(word.replaceAll("/", "-").replace(/[,_]/g, "")).filter(Boolean);
   if (!HASH.test(word)) return stems;
   return [...new Set([...stems, ...SHORT_HASH_LENGTHS.map((length) => word.slice(0, length).toLowerCase())])];
 }
@@ -87,6 +97,8 @@ function partsOf(word: string): string[] {
     const beginnings = Array.from(word.matchAll(/[.:/-]/g), ({ index }) => word.slice(0, index));
     return [...beginnings, ...word.split(/[:/-]/).slice(1)];
   }
+  // 80,443 may be a list, and .NET the end of a domain's name.
+  if (/[.,_]/.test(word)) return word.split(/[.,_]/);
   if (word.endsWith("++")) return word.length > "c++".length ? [word.slice(0, -2)] : [];
   const parts = word.split(BETWEEN_PARTS);
   if (parts.length === 1 || parts.length > MAX_PARTS) return [];

@@ -32,6 +32,14 @@ const TEXTS = {
   digits: "new OAuth2Client(S3Bucket)",
   standard: "needs C++17",
   en: "the plane left",
+  csShort: "pracuje v Brně",
+  entity: "Herr M&uuml;ller &amp; Sohn &valueOf;",
+  grouped: "ports 80,443 take 1,000 or 2_000_000",
+  ungrouped: "about 1000",
+  hyphen: "saved as UTF-8",
+  noHyphen: "decoded as utf8",
+  dotNet: "runs on ASP.NET",
+  net: "net income of example.net",
 };
 const FINDS = {
   绿茶: "escaped",
@@ -62,6 +70,18 @@ const FINDS = {
   oauth2: "digits",
   s3: "digits",
   plan: "",
+  Brno: "csShort",
+  Müller: "entity",
+  amp: "",
+  1000: "grouped ungrouped",
+  "1,000": "grouped ungrouped",
+  2000000: "grouped",
+  443: "grouped",
+  utf8: "hyphen noHyphen",
+  "utf-8": "hyphen noHyphen",
+  ".NET": "dotNet",
+  ".net": "dotNet",
+  net: "dotNet net",
 };
 
 function searched(query, documents, limit = 10) {
