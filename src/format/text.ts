@@ -64,8 +64,14 @@ export class Text {
     if (this === other || !other) return this === other;
     if (this.string !== undefined && other.string !== undefined) return this.string === other.string;
     if (this.size !== other.size) return false;
-    if (this.pieces && other.pieces) return this.bytes().equals(other.bytes());
-    return this.decoded() === other.decoded();
+    if (!this.pieces || !other.pieces) return this.decoded() === other.decoded();
+    // Neither is joined unless both are in pieces, as that makes a copy.
+    const [pieces, whole] = this.pieces.length > 1 ? [this.pieces, other.bytes()] : [other.pieces, this.bytes()];
+    let end = 0;
+    return pieces.every((piece) => {
+      end += piece.length;
+      return piece.compare(whole, end - piece.length, end) === 0;
+    });
   }
 
   toString(): string {

@@ -9,6 +9,7 @@ import { inertLine } from "../text/inert.js";
 export const STDOUT = 1;
 export const STDERR = 2;
 const FLUSHED_LENGTH = 64 * 1024;
+const SLICE_LENGTH = 1024 * 1024;
 
 /** `node:tty` loads all of `node:net`, which a pipe or a file can do without. */
 export function isTerminal(descriptor: number): boolean {
@@ -99,6 +100,12 @@ function* jsonPieces(value: unknown, depth: number): Generator<string> {
       yield* jsonPieces(member, depth - 1);
     }
     yield "}";
+  } else if (typeof value === "string" && value.length > SLICE_LENGTH) {
+    yield '"';
+    // A pair that is cut in two comes out as two escapes, which read back as the same character.
+    for (let at = 0; at < value.length; at += SLICE_LENGTH)
+      yield JSON.stringify(value.slice(at, at + SLICE_LENGTH)).slice(1, -1);
+    yield '"';
   } else {
     yield JSON.stringify(value);
   }

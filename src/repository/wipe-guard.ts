@@ -1,9 +1,11 @@
 import { deflateRawSync } from "node:zlib";
+import { sha256Hex } from "../crypto/hash.js";
 import { quote, type Warn } from "../errors.js";
-import { type Changes, type Documents, textsOf, totalBytes } from "../format/documents.js";
+import { type Changes, type Documents, type Texts, textsOf, totalBytes } from "../format/documents.js";
 import type { Pin } from "../format/pins.js";
-import type { Text } from "../format/text.js";
-import { BINARY_PREFIX, bytesOf } from "../text/binary-form.js";
+import { Text } from "../format/text.js";
+import { sharedEnds } from "../format/v2/delta.js";
+import { BINARY_PREFIX, decodedBytes } from "../text/binary-form.js";
 import { survivingShares } from "../text/survival.js";
 
 const MEMORY_BYTES = 1024;
@@ -26,7 +28,7 @@ export interface Loss {
 export function findLoss(before: Documents, after: Documents, changes: Changes): Loss | undefined {
   const touched = [...changes.modified, ...changes.removed];
   if (touched.length === 0) return undefined;
-  const fates = fatesOf(touched, before, after, [...changes.modified, ...changes.added]);
+  const fates = fatesOf(touched, textsOf(before), textsOf(after), [...changes.modified, ...changes.added]);
   const halved = ({ old, now, moved }: Fate): boolean => now * 2 < old && !moved;
   const wiped = fates.filter(({ kept }) => kept < WIPED_SHARE);
   const large = fates.filter((fate) => fate.old >= DOCUMENT_BYTES && (halved(fate) || fate.kept < WIPED_SHARE));
@@ -57,35 +59,38 @@ interface Fate {
   moved: boolean;
 }
 
-function fatesOf(names: string[], before: Documents, after: Documents, written: string[]): Fate[] {
-  const newTexts = new Set(written.map((name) => after.get(name) ?? ""));
-  const oldTexts = textsOf(before);
+function fatesOf(names: string[], before: Texts, after: Texts, written: string[]): Fate[] {
+  const textIn = (texts: Texts, name: string): Text => texts.get(name) ?? new Text([]);
+  const newTexts = new Map(written.map((name) => [sha256Hex(textIn(after, name).bytes()), textIn(after, name)]));
   const doubtful: Fate[] = [];
   const fates = names.map((name) => {
-    const [was, is] = [oldTexts.get(name)?.decoded() ?? "", after.get(name) ?? ""];
-    const fate = { name, old: Buffer.byteLength(was), now: Buffer.byteLength(is), kept: 1, moved: newTexts.has(was) };
-    const half = was.length >> 1;
-    const keepsHalf = is.startsWith(was.slice(0, half + 1)) || is.endsWith(was.slice(half));
+    const [was, is] = [textIn(before, name).bytes(), textIn(after, name).bytes()];
+    const fate = { name, old: was.length, now: is.length, kept: 1, moved: newTexts.has(sha256Hex(was)) };
+    const { head, tail } = sharedEnds(was, is);
+    const keepsHalf = 2 * (head + tail) >= was.length;
     if (!fate.moved && !keepsHalf && !isRenewedData(was, is)) doubtful.push(fate);
     return fate;
   });
   if (doubtful.length === 0) return fates;
-  const shares = survivingShares(contents(doubtful.map(({ name }) => oldTexts.get(name) ?? "")), contents(newTexts));
+  const shares = survivingShares(
+    contents(doubtful.map(({ name }) => textIn(before, name))),
+    contents(newTexts.values()),
+  );
   // A few bytes are often a counter or a date, whose change is no loss.
   for (const [index, fate] of doubtful.entries()) fate.kept = shares[index] ?? Math.min(fate.now, 1);
   return fates;
 }
 
-function* contents(documents: Iterable<Text | string>): Generator<Buffer> {
-  for (const document of documents) yield bytesOf(typeof document === "string" ? document : document.decoded());
+function* contents(texts: Iterable<Text>): Generator<Buffer> {
+  for (const text of texts) yield decodedBytes(text.bytes());
 }
 
 /** Compressed, encrypted or encoded data changes all over at any edit. It is lost only if far less is left of it. */
-function isRenewedData(was: string, is: string): boolean {
-  const start = was.slice(0, 4096);
-  const packed = (document: string): number => deflateRawSync(bytesOf(document), { level: 1 }).length;
-  const isData = was.startsWith(BINARY_PREFIX)
-    ? packed(was) > bytesOf(was).length * 0.9
+function isRenewedData(was: Buffer, is: Buffer): boolean {
+  const start = was.toString("latin1", 0, 4096);
+  const packed = (document: Buffer): number => deflateRawSync(decodedBytes(document), { level: 1 }).length;
+  const isData = start.startsWith(BINARY_PREFIX)
+    ? packed(was) > decodedBytes(was).length * 0.9
     : /^[\w+/=-]{40}[\w+/=\r\n-]*$/.test(start);
   return isData && packed(is) * 2 >= packed(was);
 }

@@ -1,25 +1,40 @@
 // One version of a folder's files as changes to another, which is how a state stores it.
 import { Text } from "../format/text.js";
-import { changedRegion } from "../text/lines.js";
+import { applyEdit, sharedEnds } from "../format/v2/delta.js";
 import { differing, type Files, filesWith } from "./files.js";
 
 const PART_LENGTH = 3_000_000;
 
-/** A file goes, or keeps its first `head` and last `tail` characters around `text`. */
-export type Change = [name: string] | [name: string, head: number, text: string, tail: number, executable: boolean];
+/**
+ * A file goes, or keeps its first `head` and last `tail` bytes around `text`. A long text takes several changes in a row.
+ * Without the last member, the counts are of characters.
+ */
+export type Change =
+  [name: string] | [name: string, head: number, text: string, tail: number, executable: boolean, unit?: "bytes"];
 
 const lengthOf = ([name, , text = ""]: Change): number => name.length + text.length;
 
 function* changesFrom(before: Files, after: Files): Generator<Change> {
   for (const name of differing(before, after)) {
-    const [old, text] = [before.texts.get(name)?.decoded() ?? "", after.texts.get(name)?.decoded() ?? ""];
-    const { start, afterEnd } = changedRegion(old, text);
-    const isExecutable = after.executable.has(name);
-    yield after.texts.has(name)
-      ? [name, start, text.slice(start, afterEnd), text.length - afterEnd, isExecutable]
-      : [name];
+    const bytes = after.texts.get(name)?.bytes();
+    if (!bytes) {
+      yield [name];
+      continue;
+    }
+    const { head, tail } = sharedEnds(before.texts.get(name)?.bytes() ?? Buffer.alloc(0), bytes);
+    let [start, end] = [head, bytes.length - tail];
+    while (isWithinCharacter(bytes, start)) start--;
+    while (isWithinCharacter(bytes, end)) end++;
+    do {
+      let cut = Math.min(start + PART_LENGTH, end);
+      while (isWithinCharacter(bytes, cut)) cut--;
+      yield [name, start, bytes.toString("utf8", start, cut), bytes.length - end, after.executable.has(name), "bytes"];
+      start = cut;
+    } while (start < end);
   }
 }
+
+const isWithinCharacter = (utf8: Buffer, at: number): boolean => ((utf8[at] ?? 0) & 0xc0) === 0x80;
 
 /** Undefined if they take more than so many characters. */
 export function changesWithin(room: number, before: Files, after: Files): Change[] | undefined {
@@ -49,17 +64,23 @@ export function* changesInParts(before: Files, after: Files): Generator<Change[]
 /** A text that `similar` has too is shared with it. */
 export function changed(before: Files, changes: Change[], similar?: Files): Files {
   const [texts, executable] = [new Map(before.texts), new Set(before.executable)];
-  for (const [name, head, middle, tail = 0, isExecutable] of changes) {
+  for (const [name, head = 0, middle, tail = 0, isExecutable, unit] of changes) {
     if (isExecutable) executable.add(name);
     else executable.delete(name);
     if (middle === undefined) {
       texts.delete(name);
       continue;
     }
-    const old = texts.get(name)?.decoded() ?? "";
-    const text = new Text([Buffer.from(old.slice(0, head) + middle + old.slice(old.length - tail))]);
+    const old = texts.get(name) ?? new Text([]);
+    const ends = unit ? { head, tail } : inBytes(old.decoded(), head, tail);
+    const text = applyEdit(old, { kind: "splice", ...ends, payload: Buffer.from(middle) });
+    if (!text) throw new Error("A change does not fit its file.");
     const twin = similar?.texts.get(name);
     texts.set(name, twin?.equals(text) ? twin : text);
   }
   return filesWith(texts, executable);
+}
+
+function inBytes(text: string, head: number, tail: number): { head: number; tail: number } {
+  return { head: Buffer.byteLength(text.slice(0, head)), tail: Buffer.byteLength(text.slice(text.length - tail)) };
 }

@@ -68,8 +68,9 @@ export const without = (files: Files, names: readonly string[]): Files => overla
 
 /** Whether `before` has that file, or a line of it, and `after` lacks it. */
 export function losesText(before: Files, after: Files, name: string): boolean {
-  if (!before.texts.has(name) || !after.texts.has(name)) return before.texts.has(name);
-  const [old = "", now = ""] = [before.documents.get(name), after.documents.get(name)];
-  if (now.startsWith(old) || now.endsWith(old)) return false;
-  return lineEdits(old, now).some((edit) => edit.before.lines > 0);
+  const [old, now] = [before.texts.get(name), after.texts.get(name)];
+  if (!old || !now) return old !== undefined;
+  const [was, is] = [old.bytes(), now.bytes()];
+  if (was.equals(is.subarray(0, was.length)) || was.equals(is.subarray(-was.length))) return false;
+  return lineEdits(old.decoded(), now.decoded()).some((edit) => edit.before.lines > 0);
 }

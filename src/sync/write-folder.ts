@@ -7,9 +7,8 @@ import { planWrites } from "../files/plan-writes.js";
 import { clearLeftovers } from "../files/staging.js";
 import type { Refused, Write } from "../files/writes.js";
 import type { Attributes } from "../format/attributes.js";
-import type { Documents } from "../format/documents.js";
 import { withFileLock } from "../local/file-lock.js";
-import { bytesOf } from "../text/binary-form.js";
+import { decodedBytes } from "../text/binary-form.js";
 import { likelyRenames } from "../text/merge/renames.js";
 import { type Files, modeFor } from "./files.js";
 import type { Folder } from "./folder.js";
@@ -71,22 +70,22 @@ async function writeEach(folder: Folder, names: string[], target: Target): Promi
 }
 
 function writeOf(name: string, { layout, onDisk, attributes, stamps }: Folder, target: Target): Write {
-  const was = bytesIn(onDisk.documents, name);
+  const was = bytesIn(onDisk, name);
   // A file that is here keeps its own mode, and gets the time of this change. A link stays one while it still can.
   const model = was === null ? target.attributes?.get(name) : { ...attributes.get(name), mtime: undefined };
   const path = layout.pathOf(name) ?? name;
   return {
     name: path,
-    bytes: bytesIn(target.files.documents, name),
+    bytes: bytesIn(target.files, name),
     attributes: { ...model, mode: modeFor(model?.mode, target.files.executable.has(name)) },
     was,
     stamp: stamps.get(path),
   };
 }
 
-function bytesIn(documents: Documents, name: string): Buffer | null {
-  const document = documents.get(name);
-  return document === undefined ? null : bytesOf(document);
+function bytesIn({ texts }: Files, name: string): Buffer | null {
+  const text = texts.get(name);
+  return text ? decodedBytes(text.bytes()) : null;
 }
 
 /** Hermes leaves its lock beside a file, which tells of it even in a folder that is synced as any other. */

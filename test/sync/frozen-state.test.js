@@ -7,7 +7,7 @@ import { fixture, ROOT } from "../support/agent.js";
 import { MemoryVault } from "../support/memory-vault.js";
 import { Replica } from "../support/synced.js";
 
-for (const kind of ["plain", "encrypted", "parts"]) {
+for (const kind of ["plain", "encrypted", "parts", "bytes"]) {
   test(`a frozen ${kind} state gives its base and the versions that waited in it`, async () => {
     const { vault: files, ...options } = fixture(`sync-state-1/${kind}.json`);
     const vault = new MemoryVault();

@@ -73,7 +73,8 @@ export async function examineAge(store: LabelStore, onDisk: Documents | undefine
       throw new Attention(`${state} If the memory has changed since, backups have stopped. ${mend}`);
     return `${state} With COLONY_MEMORY_DIR set, this also tells what is unsaved.`;
   }
-  const unsaved = [...onDisk].filter(([name, document]) => documents.get(name) !== document).map(([name]) => name);
+  const { added, modified } = changesBetween(documents, onDisk);
+  const unsaved = [...modified, ...added];
   if (unsaved.length === 0) return `${state} Nothing is unsaved.`;
   if (days <= (maxDays ?? USUAL_MAX_AGE_DAYS)) return `${state} Unsaved: ${quoteSome(unsaved)}.`;
   throw new Attention(`${state} Unsaved: ${quoteSome(unsaved)}. Backups have stopped. ${mend}`);

@@ -17,7 +17,8 @@ const MAX_PATCHED_BYTES = 8 * MB;
 /** Plain text compresses better than a delta of nearly its size. */
 const WORTHWHILE = 0.8;
 
-export function findEdit(before: Buffer, after: Buffer): Edit {
+/** How many bytes the two share at their start, and then at their end. */
+export function sharedEnds(before: Buffer, after: Buffer): Pick<Edit, "head" | "tail"> {
   const shortest = Math.min(before.length, after.length);
   const head = longestMatch(shortest, (from, to) => before.compare(after, from, to, from, to) === 0);
   const tail = longestMatch(
@@ -25,6 +26,11 @@ export function findEdit(before: Buffer, after: Buffer): Edit {
     (from, to) =>
       before.compare(after, after.length - to, after.length - from, before.length - to, before.length - from) === 0,
   );
+  return { head, tail };
+}
+
+export function findEdit(before: Buffer, after: Buffer): Edit {
+  const { head, tail } = sharedEnds(before, after);
   const old = before.subarray(head, before.length - tail);
   const middle = after.subarray(head, after.length - tail);
   if (Math.min(old.length, middle.length) >= MIN_PATCHED_BYTES && middle.length <= MAX_PATCHED_BYTES) {
