@@ -1,3 +1,4 @@
+import { sha256Hex } from "../../crypto/hash.js";
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
 import type { Content } from "../attributes.js";
 import { digestOf } from "../canonical.js";
@@ -94,11 +95,10 @@ export class Replay {
     const operations: Operation[] = removed.map((name) => [name, "remove"]);
     const inserts: Text[] = [];
     const written = [...modified, ...added];
-    const sizes = new Set(written.map((name) => texts.get(name)?.size));
-    const sources = this.#sourcesAmong([...removed, ...modified], sizes);
+    const sources = this.#sourcesAmong([...removed, ...modified]);
     for (const name of written) {
       const text = texts.get(name) ?? new Text("");
-      const from = sources.get(text.size)?.get(text.toString());
+      const from = sources.size > 0 ? sources.get(sha256Hex(text.bytes())) : undefined;
       if (from !== undefined) {
         operations.push([name, "copy", from]);
         continue;
@@ -120,13 +120,12 @@ export class Replay {
     return record;
   }
 
-  /** The names that a text may be copied from: by size first, so that few texts need to be decoded. */
-  #sourcesAmong(names: string[], sizes: Set<number | undefined>): Map<number, Map<string, string>> {
-    const sources = new Map<number, Map<string, string>>();
+  /** Of these names, those that a text may be copied from, by the hash of theirs. */
+  #sourcesAmong(names: string[]): Map<string, string> {
+    const sources = new Map<string, string>();
     for (const name of names) {
       const text = this.#texts.get(name);
-      if (!text || text.size < MIN_COPIED_BYTES || !sizes.has(text.size)) continue;
-      sources.set(text.size, (sources.get(text.size) ?? new Map()).set(text.toString(), name));
+      if (text && text.size >= MIN_COPIED_BYTES) sources.set(sha256Hex(text.bytes()), name);
     }
     return sources;
   }
