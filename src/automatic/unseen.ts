@@ -1,6 +1,6 @@
 // An automatic backup has nobody to ask before it replaces what another machine stored.
 import { asColonyMemoryError, hasCode, ignoreBadData, quote, quoteSome, type Warn } from "../errors.js";
-import { changesBetween, type Documents } from "../format/documents.js";
+import type { Documents } from "../format/documents.js";
 import type { BackupRequest, BackupResult, Info, Repository, Snapshot, SnapshotStore } from "../repository/store.js";
 import { findLoss } from "../repository/wipe-guard.js";
 import { LastSeen } from "./last-seen.js";
@@ -131,7 +131,7 @@ async function withoutSuperseded(
     if (!old) return false;
     if (!isSameMachine) return (await namesLost(old, pinned)).length === 0;
     // The wipe guard never compared these two, as our snapshots lie between them.
-    return findLoss(old, pinned.documents, changesBetween(old, pinned.documents))?.kind !== "memory";
+    return findLoss(old, pinned.documents)?.kind !== "memory";
   };
   const kept = new Set(earlier);
   try {

@@ -1,7 +1,7 @@
 import { deflateRawSync } from "node:zlib";
 import { sha256Hex } from "../crypto/hash.js";
 import { quote, type Warn } from "../errors.js";
-import { type Changes, type Documents, type Texts, textsOf, totalBytes } from "../format/documents.js";
+import { changesBetween, type Documents, type Texts, textsOf, totalBytes } from "../format/documents.js";
 import type { Pin } from "../format/pins.js";
 import { Text } from "../format/text.js";
 import { sharedEnds } from "../format/v2/delta.js";
@@ -25,7 +25,11 @@ export interface Loss {
 }
 
 /** Whether a backup loses more than half of the memory or of one large document, or many documents at once. */
-export function findLoss(before: Documents, after: Documents, changes: Changes): Loss | undefined {
+export function findLoss(
+  before: Documents,
+  after: Documents,
+  changes = changesBetween(before, after),
+): Loss | undefined {
   const touched = [...changes.modified, ...changes.removed];
   if (touched.length === 0) return undefined;
   const fates = fatesOf(touched, textsOf(before), textsOf(after), [...changes.modified, ...changes.added]);

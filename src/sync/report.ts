@@ -1,14 +1,13 @@
 // What a sync tells of itself: its result, and its warnings.
 import { posix } from "node:path";
 import { quote, quoteSome, type Warn } from "../errors.js";
-import { changesBetween } from "../format/documents.js";
 import { byCodePoint } from "../format/json.js";
 import type { LabelStore } from "../repository/label.js";
 import type { Head } from "../repository/store.js";
 import { findLoss, type Loss } from "../repository/wipe-guard.js";
 import { ENTRY_SEPARATOR } from "../text/merge/file.js";
 import type { Committed } from "./commit.js";
-import { differing, type Files, namesIn, sameFile } from "./files.js";
+import { differing, namesIn, sameFile } from "./files.js";
 import { type Folder, isFileName } from "./folder.js";
 import type { Plan } from "./plan.js";
 import { lastSeen } from "./state.js";
@@ -97,19 +96,15 @@ export async function warnOfShrinking(plan: Plan, { stored }: Committed, store: 
     const undo = `\`colony-memory revert ${id} --label ${store.label}\``;
     warn("SHRINK", id ? `${reason} If that was not meant, ${undo} undoes it.` : reason);
   };
-  const received = lossBetween(plan.present, plan.incoming);
+  const received = findLoss(plan.present.documents, plan.incoming.documents);
   if (received) tell(received, await shrinkerOf(received, plan, store));
   const sent = stored.length > 0 ? stored : plan.snapshots.map((snapshot) => ({ ...snapshot, id: undefined }));
   let before = plan.theirs;
   for (const { files, id } of sent.filter(({ keeps }) => !keeps)) {
-    const loss = lossBetween(before, files);
+    const loss = findLoss(before.documents, files.documents);
     if (loss) tell(loss, id);
     before = files;
   }
-}
-
-function lossBetween({ documents: before }: Files, { documents: after }: Files): Loss | undefined {
-  return findLoss(before, after, changesBetween(before, after));
 }
 
 /** Of the snapshots that changed those files since this folder last synced, the one that took most away. */

@@ -43,7 +43,7 @@ async function checkNoShrink(store: LabelStore): Promise<void> {
   if (!newest || !previous?.pinned || previous.side) return;
   const documentsOf = async (id: string) => (await store.read(id, { verify: true })).documents;
   const [before, after] = [await documentsOf(previous.snapshot_id), await documentsOf(newest.snapshot_id)];
-  const loss = findLoss(before, after, changesBetween(before, after));
+  const loss = findLoss(before, after);
   if (!loss) return;
   const undo = `colony-memory revert ${newest.snapshot_id} --label ${store.label}`;
   const accept = `colony-memory pin ${previous.snapshot_id} --no-pinned --label ${store.label}`;
