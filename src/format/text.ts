@@ -1,3 +1,5 @@
+import { release } from "./release.js";
+
 /** Past this, slicing costs more than one copy. */
 const MAX_PIECES = 48;
 const encoder = new TextEncoder();
@@ -81,7 +83,11 @@ export class Text {
 
   /** The same, but the string is not kept: for work that reads each of many texts once. */
   decoded(): string {
-    return this.string ?? this.bytes().toString();
+    if (this.string !== undefined || this.pieces?.length === 1) return this.string ?? this.bytes().toString();
+    const joined = Buffer.concat(this.pieces ?? []);
+    const text = joined.toString();
+    release(joined);
+    return text;
   }
 }
 

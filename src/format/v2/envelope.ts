@@ -5,8 +5,8 @@ import { sha256Hex } from "../../crypto/hash.js";
 import { ColonyMemoryError, systemCode } from "../../errors.js";
 import { MB } from "../../limits.js";
 import { parseObject } from "../json.js";
+import { release } from "../release.js";
 import { damaged, FORMAT_2, MAX_INFLATED_FILE_BYTES, tooNew } from "./framing.js";
-import { release } from "./release.js";
 
 const PLAIN = "gzip";
 export const ENCRYPTED = "gzip+age";

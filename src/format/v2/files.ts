@@ -4,11 +4,11 @@ import { sha256Hex } from "../../crypto/hash.js";
 import type { Signer } from "../../crypto/signing.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { MAX_FILE_BYTES, MB } from "../../limits.js";
+import { release } from "../release.js";
 import { chunksOf } from "../text.js";
 import { type Encryption, seal, unseal } from "./envelope.js";
 import { newPackName } from "./names.js";
 import { compressRun, decodePack } from "./pack.js";
-import { release } from "./release.js";
 import { decodeRoot, encodeRoot, type Root, type SignedRoot } from "./root.js";
 import { isRun, type Loose, type Run, type Section } from "./section.js";
 

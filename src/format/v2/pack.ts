@@ -4,10 +4,10 @@ import * as z from "zod/mini";
 import type { Cipher } from "../../crypto/age.js";
 import { randomHex } from "../../crypto/hash.js";
 import { MB, sizeOf } from "../../limits.js";
+import { release } from "../release.js";
 import { chunksOf, type Text } from "../text.js";
 import { unseal } from "./envelope.js";
 import { damaged, jsonLine, takeLine } from "./framing.js";
-import { release } from "./release.js";
 
 /** Base64 and age must leave this under the vault's limit for a file. */
 const MAX_COMPRESSED_BYTES = 600_000;
