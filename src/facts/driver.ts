@@ -1,5 +1,5 @@
 // libsql's native part, without the package's JavaScript. To pick the binary, that loads child_process and asks for a
-// whole process report, which together take a tenth of a recall. These functions are private, so the version is pinned.
+// whole process report, which together take an eighth of a recall. These functions are private, so the version is pinned.
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { bestEffort, ColonyMemoryError, systemCode } from "../errors.js";
@@ -92,20 +92,23 @@ export class Connection {
 let loaded: Driver | undefined;
 
 function driver(): Driver {
+  if (loaded) return loaded;
+  const { platform, arch } = process;
+  const isMusl = bestEffort(() => readFileSync("/proc/self/maps", "latin1").includes("/ld-musl-")) ?? false;
+  const binary = binaryFor(platform, arch, isMusl);
   try {
     // From libsql's own folder, since some package managers show a package only its direct dependencies.
-    loaded ??= createRequire(createRequire(import.meta.url).resolve("libsql"))(`@libsql/${target()}`) as Driver;
+    loaded = createRequire(createRequire(import.meta.url).resolve("libsql"))(binary) as Driver;
     return loaded;
   } catch (error) {
-    const problem = `Facts need the libsql package, which cannot be loaded (${systemCode(error) ?? "unknown cause"}).`;
-    const advice = "Install colony-memory again, with optional dependencies.";
+    const problem = `Facts need the libsql package and its ${binary}, which cannot be loaded (${systemCode(error) ?? "unknown cause"}).`;
+    const advice = "If libsql has one for this system, install colony-memory again, with optional dependencies.";
     throw new ColonyMemoryError("INVALID_CONFIG", `${problem} ${advice}`);
   }
 }
 
-function target(): string {
-  const { platform, arch } = process;
-  if (platform !== "linux") return `${platform}-${arch}${platform === "win32" ? "-msvc" : ""}`;
-  const isMusl = bestEffort(() => readFileSync("/proc/self/maps", "latin1").includes("/ld-musl-"));
-  return `linux-${arch}-${isMusl ? "musl" : "gnu"}${arch === "arm" ? "eabihf" : ""}`;
+/** The package that holds libsql's binary for a system. */
+export function binaryFor(platform: string, arch: string, isMusl: boolean): string {
+  if (platform !== "linux") return `@libsql/${platform}-${arch}${platform === "win32" ? "-msvc" : ""}`;
+  return `@libsql/linux-${arch}-${isMusl ? "musl" : "gnu"}${arch === "arm" ? "eabihf" : ""}`;
 }

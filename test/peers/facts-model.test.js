@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { compileKernel } from "../../scripts/kernel.ts";
 import { KERNEL } from "../../src/facts/vector/bert/kernel.ts";
+import { loadBert } from "../../src/facts/vector/bert/load.ts";
 import { Agent, filesUnder, finished, temporaryFolder, warningCodes } from "../support/agent.js";
 import { keysOf } from "../support/facts.js";
 import { packed, projectWith, run } from "./support/tools.js";
@@ -22,6 +23,13 @@ const FACTS = {
   2: "Invoices go out on the first of the month.",
   3: "The server runs Debian.",
 };
+const ONNX_VECTORS = `
+  import { pipeline } from "@huggingface/transformers";
+  const [folder, ...texts] = process.argv.slice(1);
+  const extract = await pipeline("feature-extraction", folder, { dtype: "q8", local_files_only: true });
+  const vectors = [];
+  for (const text of texts) vectors.push([...(await extract(text, { pooling: "mean", normalize: true })).data]);
+  console.log(JSON.stringify(vectors));`;
 
 test("full, with the real model", async (t) => {
   const project = await projectWith(await packed());
@@ -87,16 +95,24 @@ test("full, with the real model", async (t) => {
     cpSync(folder, copy, { recursive: true });
     const config = JSON.parse(readFileSync(join(copy, "config.json"), "utf8"));
     writeFileSync(join(copy, "config.json"), JSON.stringify({ ...config, hidden_act: "unknown to the kernel" }));
-    const [ours, theirs] = [folder, copy].map((model) => installed({ COLONY_MEMORY_MODEL: model }));
+    const theirs = installed({ COLONY_MEMORY_MODEL: copy });
     await theirs.fails(DOWNLOAD, "INVALID_CONFIG", /npm install @huggingface\/transformers/);
     await run("npm", ["install", "--prefer-offline", "@huggingface/transformers@4"], { cwd: project });
-    const scores = [];
-    for (const who of [ours, theirs]) {
-      await who.ok({ action: "memory_write", items });
-      scores.push((await who.ok({ action: "memory_recall", query: "Who has a dog?" }))[0].score);
+    await theirs.ok({ action: "memory_write", items });
+    assert.deepEqual(await recall("Who has a dog?", theirs), ["1"]);
+
+    const texts = [...Object.values(FACTS), "Zoë's café in 東京 closes at 9:30!", `${Object.values(FACTS)} `.repeat(6)];
+    const { stdout } = await run("node", ["--input-type=module", "-e", ONNX_VECTORS, folder, ...texts], {
+      cwd: project,
+    });
+    const files = { folder, weights: "onnx/model_quantized.onnx", stamp: "", check() {} };
+    const ours = await loadBert(files, join(temporaryFolder(), "prepared"));
+    for (const [place, expected] of JSON.parse(stdout).entries()) {
+      const { vector } = await ours.embed(texts[place]);
+      const cosine = expected.reduce((sum, part, at) => sum + part * vector[at], 0) / Math.hypot(...vector);
+      // ONNX Runtime rounds each layer's input to 8 bits, which leaves 0.993. A wrong constant in GELU gives 0.975.
+      assert.ok(cosine > 0.985, `${cosine} for ${texts[place]}`);
     }
-    // A score is about four times a cosine.
-    assert.ok(Math.abs(scores[0] - scores[1]) < 0.1, String(scores));
   });
 
   await t.test("a damaged model gives words and a warning, until it is downloaded again", async () => {
