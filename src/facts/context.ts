@@ -32,7 +32,7 @@ export function contextSections(store: FactStore, scope: string, matches: Fact[]
     });
     return [...inForce, ...matches.filter((fact) => fact.kind === kind)].sort((a, b) => rankOf(a) - rankOf(b));
   };
-  return store.database.reading(() => {
+  return store.index.reading(() => {
     const handoff = findRow(store, { key: HANDOFF, scope }) ?? findRow(store, { key: HANDOFF, scope: GLOBAL_SCOPE });
     return [
       ["Where the work stopped", store.readable(handoff ? [handoff] : [])],

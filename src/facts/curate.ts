@@ -18,7 +18,7 @@ export interface Curation {
 }
 
 export function planCuration(store: FactStore): Curation {
-  const [rows, guesses] = store.database.reading(
+  const [rows, guesses] = store.index.reading(
     () => [store.select(`WHERE ${IS_NO_TWIN} ORDER BY id`), allCandidates(store)] as const,
   );
   const now = store.now();

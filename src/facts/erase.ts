@@ -100,7 +100,7 @@ export function sweepExpired(store: FactStore): void {
   const { database } = store;
   const now = store.now();
   const any = "SELECT 1 FROM facts WHERE expires_at <= ?1 UNION ALL SELECT 1 FROM candidates WHERE expires_at <= ?1";
-  if (!database.value(any, now)) return;
+  if (!store.index.reading(() => database.value(any, now))) return;
   store.index.writing(() => {
     for (const row of store.select("WHERE expires_at <= ?", now)) store.remove(row);
     database.run("DELETE FROM candidates WHERE expires_at <= ?", now);

@@ -32,7 +32,7 @@ export function forgetSource(
 ): SourceForgotten {
   const isMeant = (fact: Fact | null): fact is Fact => fact?.source === source && (scope ?? fact.scope) === fact.scope;
   const read = (): Plan => planOf(store, source, isMeant);
-  const plan = dryRun ? store.database.reading(read) : store.index.writing(() => carryOut(store, read()));
+  const plan = dryRun ? store.index.reading(read) : store.index.writing(() => carryOut(store, read()));
   if (!dryRun) scrub(store);
   const { rows, guesses, earlier, onChain } = plan;
   const keys = [...rows.map(({ fact }) => fact), ...guesses].map(({ key }) => key);

@@ -41,7 +41,7 @@ export function factOf(row: Row, key: string): Fact {
 export function listFacts(store: FactStore, filter: Filter, limit: number, cursor: string | undefined): Page {
   const { sql, parameters } = conditionOf(store, filter);
   const clause = `WHERE (updated_at, id) < (?, ?) AND ${sql} ORDER BY updated_at DESC, id DESC LIMIT ?`;
-  return store.database.reading(() => {
+  return store.index.reading(() => {
     const rows = store.select(clause, ...positionOf(cursor), ...parameters, limit + 1);
     const last = rows.length > limit ? rows[limit - 1] : undefined;
     const next =

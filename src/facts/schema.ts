@@ -21,14 +21,9 @@ const STEPS = [
      id INTEGER PRIMARY KEY, slot TEXT NOT NULL UNIQUE, name TEXT NOT NULL, scope TEXT NOT NULL, source TEXT,
      tier TEXT NOT NULL, kind TEXT NOT NULL, private INTEGER NOT NULL, stamp INTEGER NOT NULL,
      updated_at INTEGER NOT NULL, expires_at INTEGER, sealed BLOB NOT NULL);
-   CREATE INDEX facts_by_name ON facts (name);
-   CREATE INDEX facts_by_source ON facts (source) WHERE source IS NOT NULL;
-   CREATE INDEX facts_by_time ON facts (updated_at);
-   CREATE INDEX facts_by_expiry ON facts (expires_at) WHERE expires_at IS NOT NULL;
    CREATE TABLE ledger (
      entry INTEGER PRIMARY KEY, slot TEXT NOT NULL, private INTEGER NOT NULL, stamp INTEGER NOT NULL,
      superseded_at INTEGER NOT NULL, sealed BLOB NOT NULL);
-   CREATE INDEX ledger_by_slot ON ledger (slot);
    CREATE TABLE tombstones (slot TEXT PRIMARY KEY, stamp INTEGER NOT NULL, sealed BLOB NOT NULL) WITHOUT ROWID;
    CREATE TABLE journal (at INTEGER NOT NULL, event TEXT NOT NULL);
    CREATE TABLE budget (minute INTEGER PRIMARY KEY, writes INTEGER NOT NULL);`,
@@ -39,6 +34,11 @@ const STEPS = [
  * `claim` is a keyed hash of what a candidate says.
  */
 const ADDITIONS = {
+  facts_by_name: "INDEX facts_by_name ON facts (name)",
+  facts_by_source: "INDEX facts_by_source ON facts (source) WHERE source IS NOT NULL",
+  facts_by_time: "INDEX facts_by_time ON facts (updated_at)",
+  facts_by_expiry: "INDEX facts_by_expiry ON facts (expires_at) WHERE expires_at IS NOT NULL",
+  ledger_by_slot: "INDEX ledger_by_slot ON ledger (slot)",
   postings: POSTINGS,
   sums: SUMS,
   vectors: VECTORS,

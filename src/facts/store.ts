@@ -5,7 +5,7 @@ import type { Database } from "./database.js";
 import type { Address, Fact, Superseded, Tier } from "./fact.js";
 import { zeroFreeSpace } from "./free-space.js";
 import { nextId } from "./ids.js";
-import { discardIndex } from "./mend.js";
+import { discardIndexes } from "./mend.js";
 import { readMeta, TERMS, writeMeta } from "./schema.js";
 import { addressId, chosenKey, type Sealer } from "./sealer.js";
 import { type Entry, WordIndex } from "./word-index.js";
@@ -49,7 +49,7 @@ export class FactStore {
     surroundings: Surroundings,
   ) {
     this.index = new WordIndex(database, sealer, () => {
-      discardIndex(database);
+      discardIndexes(database);
       this.index.writingOnce(() => this.#reindex());
     });
     this.settings = surroundings.settings;

@@ -29,7 +29,7 @@ export interface ImportReport {
 /** One line of JSON for each local fact, with its history, in the order that recall relies on. */
 export function exportFacts(store: FactStore, filter: Filter, withPrivate: boolean): string[] {
   const { sql, parameters } = conditionOf(store, filter, { twins: true });
-  return store.database.reading(() => {
+  return store.index.reading(() => {
     const rows = store.select(`WHERE ${sql} ORDER BY id`, ...parameters).filter((row) => isLocal(row.tier));
     const allowed = rows.filter((row) => withPrivate || !row.private);
     const withheld = rows.length - allowed.length;

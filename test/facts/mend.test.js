@@ -36,6 +36,13 @@ const DAMAGES = {
         page.writeUInt32BE(theirs, page.readUInt16BE(12 + 2 * cell));
       page.writeUInt32BE(theirs, 8);
     }),
+  "zeroed lookups": () => {
+    const names = ["facts_by_name", "facts_by_time", "facts_by_expiry", "ledger_by_slot"];
+    return damaged(
+      names.flatMap((name) => pagesOf(name, "leaf")),
+      (page) => page.fill(0),
+    );
+  },
   "zeroed sums": () => damaged(pagesOf("sums", "leaf"), (page) => page.fill(0)),
 };
 
@@ -69,6 +76,12 @@ test("writing, rewriting and forgetting leave the sums right, so nothing is rebu
   assert.deepEqual(await facts.find("seal otter w1x w2x"), ["k1"]);
   assert.equal((await facts.find("walrus", { tags: ["t0"], limit: 1000 })).length, COUNT / 2 - 1);
   assert.deepEqual(sql(facts.home, "PRAGMA schema_version"), version);
+});
+
+test("a page of facts that lost rows is not papered over", async () => {
+  const facts = damaged([pagesOf("facts", "leaf")[3]], (page) => page.writeUInt16BE(1, 3));
+  sql(facts.home, "DELETE FROM sums");
+  await facts.fails("recall", { query: "walrus" }, "INTEGRITY_FAILED");
 });
 
 test("damaged vectors go with the index", async () => {
