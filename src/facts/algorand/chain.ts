@@ -159,7 +159,7 @@ export class Chain {
   }
 
   #commit(changes: Change[], more: () => void): void {
-    this.store.database.writing(() => {
+    this.store.index.writing(() => {
       if (this.mirror.head().id !== this.id) {
         const problem = "Another process uses these facts with another network or wallet.";
         throw new ColonyMemoryError("CONFLICT", `${problem} Give each its own COLONY_MEMORY_HOME.`);

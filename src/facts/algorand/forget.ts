@@ -52,7 +52,7 @@ export async function forgetCovered(store: FactStore, settings: Settings, key: s
     if (!hasCode(error, "CHAIN_UNAVAILABLE", "CONFLICT")) throw error;
     store.warn(error.code, error.message);
   }
-  store.database.writing(() => store.at(store.slotOf(addressOn(key))) ?? hide(store, mirror.stateOf(key)));
+  store.index.writing(() => store.at(store.slotOf(addressOn(key))) ?? hide(store, mirror.stateOf(key)));
   return true;
 }
 
@@ -109,7 +109,7 @@ function removedEarlier({ recovered, mirror }: Chain, key: string, tier: ChainTi
 
 /** A copy from another network or wallet can only be dropped here, and only when its tier is named. */
 function dropStrayCopy(store: FactStore, key: string, tier: ChainTier | undefined): Removed | undefined {
-  return store.database.writing(() => {
+  return store.index.writing(() => {
     const row = store.at(store.slotOf(addressOn(key)));
     if (!row || isLocal(row.tier) || (tier && tier !== row.tier)) return undefined;
     if (!tier) {

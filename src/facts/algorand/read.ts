@@ -29,7 +29,7 @@ export async function refreshKey(chain: Chain, key: string): Promise<void> {
   const removed = state.permanent !== undefined || Object.keys(state.assets).length > 0;
   if (behind > 0 && !row && (unreadAsset || !removed)) throw cannotTell(behind, `${quote(key)} may yet appear`);
   if (behind > 0) warnBehind(store, behind);
-  if (row && !row.fact) store.database.writing(() => updateCopy(store, state, fact));
+  if (row && !row.fact) store.index.writing(() => updateCopy(store, state, fact));
   if (fact) return;
   if (unreadAsset)
     store.warn("UNREADABLE_NOTE", `${quote(key)} has an asset, but no note that this identity can read.`);

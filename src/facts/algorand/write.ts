@@ -33,7 +33,7 @@ export async function writeThroughChain(store: FactStore, settings: Settings, dr
       const before = drafts.map((draft) => rowOf(store, draft));
       const charge = (): void => spend(store, drafts.length);
       if (due.length > 0) await send(chain, due, charge);
-      const written = store.database.writing(() => {
+      const written = store.index.writing(() => {
         if (due.length === 0) charge();
         return drafts.map((draft, place): Written => {
           if (!goesOnChain(draft)) return writeFact(store, draft, place);

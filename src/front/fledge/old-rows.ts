@@ -25,7 +25,7 @@ export function takeInOldRows(project: Project): void {
   const path = join(folder, "data.db");
   if (!existsSync(path) || versionOf(path) === readMeta(store.database, TAKEN_FILE)) return;
   const { rows, version } = readRows(path, identity.address, context.settings.cacheDir);
-  const skipped = store.database.writing(() => {
+  const skipped = store.index.writing(() => {
     writeMeta(store.database, TAKEN_FILE, version);
     const isForgotten = forgottenTest(store);
     return rows.filter((row) => !takeIn(project, row, isForgotten)).map(([key]) => String(key));
