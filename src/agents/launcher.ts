@@ -81,11 +81,13 @@ function lastingPackage(dataDir: string): string {
   const root = packageRoot();
   if (!PASSING.test(root) || basename(dirname(root)) !== "node_modules") return root;
   const program = join(dataDir, "program");
-  const staged = `${program}.new`;
-  rmSync(staged, { recursive: true, force: true });
+  const [staged, old] = [`${program}.new`, `${program}.old`];
+  for (const path of [staged, old]) rmSync(path, { recursive: true, force: true });
   const wanted = (path: string): boolean => existsSync(path) && !path.endsWith(".bin");
   cpSync(dirname(root), join(staged, "node_modules"), { recursive: true, dereference: true, filter: wanted });
-  rmSync(program, { recursive: true, force: true });
+  // Moved before it is removed, since a run that is just ending may still write its bytecode there.
+  if (existsSync(program)) renameSync(program, old);
   renameSync(staged, program);
+  rmSync(old, { recursive: true, force: true });
   return join(program, "node_modules", basename(root));
 }

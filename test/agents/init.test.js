@@ -1,6 +1,16 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { chmodSync, chownSync, cpSync, lstatSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  cpSync,
+  lstatSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
@@ -160,7 +170,7 @@ test("run from npx's cache, it leaves hooks that outlive the cache", async () =>
   await user.hook("Stop");
   await user.settled();
   assert.deepEqual(await user.restore(), { "CLAUDE.md": "Be very brief.\n" });
-  rmSync(user.path(".local/share/colony-memory/program"), { recursive: true });
+  renameSync(user.path(".local/share/colony-memory/program"), user.path("moved"));
   for (const event of ["Stop", "SessionStart"]) assert.match((await user.hook(event)).systemMessage, /program is gone/);
   assert.equal((await user.shell(line.replace("turn-end claude-code", "timer"))).code, 1);
   await user.init();
