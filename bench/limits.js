@@ -68,7 +68,7 @@ export async function refusals({ command }) {
   const rows = [];
   for (const [name, make] of Object.entries(REFUSED)) {
     const [agent, input, words = []] = await make();
-    const { outcome, ms, cpu, peak } = await capped([...command, ...words], agent, input, REFUSALS);
+    const { outcome, ms, cpu, peak } = await capped([...command, ...words], agent, Buffer.from(input ?? ""), REFUSALS);
     rows.push([name, outcome, against(ms / 1000, 2), milliseconds(cpu), peak.toFixed(0)]);
   }
   printCapped(["Refused", "Code", "Seconds", "Processor time", "Peak memory, MB"], rows);

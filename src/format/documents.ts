@@ -49,6 +49,8 @@ export function documentsOf(texts: Texts): Documents {
   return new Undecoded(texts);
 }
 
+export const isUndecoded = (value: unknown): value is Undecoded => value instanceof Undecoded;
+
 /** For work on every document, which should decode none. */
 export function textsOf(documents: Documents): Texts {
   if (documents instanceof Undecoded) return documents.texts;

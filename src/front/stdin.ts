@@ -3,13 +3,14 @@ import type { Options } from "../config/options.js";
 import { type Answer, failure } from "../errors.js";
 import { answer } from "../operations/run.js";
 import { decodeRequest } from "./decode-request.js";
-import { printJsonLine, readStdin } from "./stdio.js";
+import { printJsonLine } from "./json-line.js";
+import { readStdin } from "./stdio.js";
 
 /** One JSON action in, one line of JSON out. Returns the exit code. */
 export async function serveStdin(options?: Options): Promise<number> {
   let reply: Answer;
   try {
-    reply = await answer(decodeRequest(readStdin()), options ?? optionsFromEnvironment());
+    reply = await answer(decodeRequest(readStdin()), options ?? optionsFromEnvironment(), { printsUndecoded: true });
   } catch (error) {
     reply = failure(error);
   }

@@ -1,6 +1,5 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
 import { ColonyMemoryError, fileError, systemCode, type Warning } from "../errors.js";
-import { isObject } from "../format/json.js";
 import { MAX_INPUT_BYTES, MB } from "../limits.js";
 import { inertLine } from "../text/inert.js";
 
@@ -8,8 +7,6 @@ import { inertLine } from "../text/inert.js";
 
 export const STDOUT = 1;
 export const STDERR = 2;
-const FLUSHED_LENGTH = 64 * 1024;
-const SLICE_LENGTH = 1024 * 1024;
 
 /** `node:tty` loads all of `node:net`, which a pipe or a file can do without. */
 export function isTerminal(descriptor: number): boolean {
@@ -69,44 +66,5 @@ function whenReady(transfer: () => number): number {
       if (systemCode(error) !== "EAGAIN") throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     }
-  }
-}
-
-/** Prints piece by piece, down to `depth`: a whole memory, or a long history, may be too large for one string. */
-export function printJsonLine(value: unknown, depth: number): void {
-  let waiting = "";
-  for (const piece of jsonPieces(value, depth)) {
-    waiting += piece;
-    if (waiting.length < FLUSHED_LENGTH) continue;
-    writeAll(STDOUT, waiting);
-    waiting = "";
-  }
-  writeAll(STDOUT, `${waiting}\n`);
-}
-
-function* jsonPieces(value: unknown, depth: number): Generator<string> {
-  if (depth > 0 && Array.isArray(value)) {
-    yield "[";
-    for (const [index, item] of value.entries()) {
-      if (index > 0) yield ",";
-      yield* jsonPieces(item ?? null, depth - 1);
-    }
-    yield "]";
-  } else if (depth > 0 && isObject(value)) {
-    const members = Object.entries(value).filter(([, member]) => member !== undefined);
-    yield "{";
-    for (const [index, [key, member]] of members.entries()) {
-      yield `${index > 0 ? "," : ""}${JSON.stringify(key)}:`;
-      yield* jsonPieces(member, depth - 1);
-    }
-    yield "}";
-  } else if (typeof value === "string" && value.length > SLICE_LENGTH) {
-    yield '"';
-    // A pair that is cut in two comes out as two escapes, which read back as the same character.
-    for (let at = 0; at < value.length; at += SLICE_LENGTH)
-      yield JSON.stringify(value.slice(at, at + SLICE_LENGTH)).slice(1, -1);
-    yield '"';
-  } else {
-    yield JSON.stringify(value);
   }
 }

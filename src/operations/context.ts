@@ -19,6 +19,8 @@ export interface ContextOptions {
   acceptRollback?: boolean;
   /** Hears what long work is doing. */
   progress?: (step: string) => void;
+  /** The face prints a result that is `Documents` as it is. Any other face gets a plain object. */
+  printsUndecoded?: boolean;
   /** Reads what is piped to a command. */
   piped?: () => Buffer;
   /** What an error calls a setting that came by other means than its variable. */

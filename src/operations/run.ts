@@ -1,5 +1,6 @@
 import type { Options } from "../config/options.js";
 import { type Answer, ColonyMemoryError, failure, invalidArguments, quote } from "../errors.js";
+import { isUndecoded } from "../format/documents.js";
 import { isObject, type JsonObject } from "../format/json.js";
 import { didYouMean } from "../text/suggest.js";
 import { argumentsOf, parseArguments } from "./arguments.js";
@@ -32,9 +33,10 @@ export async function perform(
   const defaults = Object.entries(operation.defaults ?? {}).filter(([key]) => !options[key as keyof Options]);
   const { brief: _, part: __, ...asGiven } = given;
   let brief = given.brief === true;
-  const reply = await envelope({ ...options, ...Object.fromEntries(defaults) }, contextOptions, (context) => {
+  const reply = await envelope({ ...options, ...Object.fromEntries(defaults) }, contextOptions, async (context) => {
     if (operation.faces.includes("request")) brief = Boolean(given.part || (given.brief ?? context.settings.brief));
-    return operation.run(checked(name, operation, given, context), context);
+    const result = await operation.run(checked(name, operation, given, context), context);
+    return isUndecoded(result) && (brief || !contextOptions?.printsUndecoded) ? Object.fromEntries(result) : result;
   });
   if (!brief) return reply;
   const asked = { name, operation, args: asGiven, part: given.part || undefined };

@@ -158,5 +158,5 @@ test("a huge request is measured before it is parsed, and escapes count as what 
 test("a text that is printed in slices comes back whole, wherever its characters fall", async () => {
   const [agent, documents] = [localAgent(), { a: `x${"🧠".repeat(600_000)}` }];
   await agent.backup(documents);
-  assert.ok((await agent.restore()).a === documents.a);
+  for (const names of [undefined, ["a"]]) assert.ok((await agent.restore({ names })).a === documents.a);
 });

@@ -2,7 +2,8 @@ import { type Answer, asColonyMemoryError, type ErrorBody, type Warning } from "
 import type { JsonObject } from "../../format/json.js";
 import type { Operation } from "../../operations/operation.js";
 import { inertLine, inertText } from "../../text/inert.js";
-import { isTerminal, printJsonLine, STDERR, STDOUT, writeAll } from "../stdio.js";
+import { printJsonLine } from "../json-line.js";
+import { isTerminal, STDERR, STDOUT, writeAll } from "../stdio.js";
 
 /** What was asked, as far as it is known. */
 export interface View {

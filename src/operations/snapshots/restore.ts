@@ -10,7 +10,7 @@ import type { Snapshot } from "../../repository/store.js";
 import { refuseWithout } from "../arguments.js";
 import type { Context } from "../context.js";
 import { restoreTo, sourceAt } from "../folders.js";
-import { operation } from "../operation.js";
+import { asResult, operation } from "../operation.js";
 import { atLeast, documentMap, label, names, option, snapshotId, strings, time, word } from "../schemas.js";
 import { storeFor } from "../stores.js";
 
@@ -65,7 +65,7 @@ export default operation({
     const chosen = args.names && (await chosenBy(args.names, snapshot, warn));
     let { documents, attributes } = chosen ?? snapshot;
     if (args.max_bytes !== undefined) documents = within(args.max_bytes, documents, args.names !== undefined, warn);
-    if (to === undefined) return Object.fromEntries(documents);
+    if (to === undefined) return asResult(documents);
 
     if (!source && !args.label) refuseNesting(to, snapshot, context);
     const isWhole = documents.size === snapshot.documents.size;
