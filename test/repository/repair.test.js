@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { Cipher, generateSecret } from "../../src/crypto/age.ts";
 import { colonyAgent, noise, warningCodes } from "../support/agent.js";
-import { damage, everythingIn, flipped, packNames, ROOT_FILE } from "../support/inspect.js";
+import { damage, everythingIn, flipped, inflated, packNames, ROOT_FILE, sealed } from "../support/inspect.js";
 import { crashingAt, MemoryVault, machine } from "../support/memory-vault.js";
 
 const REPAIR = { action: "verify", repair: true };
@@ -233,4 +233,16 @@ test("purge reaches the cache of an earlier API key, leaves binary files whole, 
   await machine().ok(vault, REPAIR);
   await machine().ok(vault, { action: "purge", text: TOKEN });
   assert.ok(!everythingIn(vault).includes(TOKEN));
+});
+
+test("an id that damage has garbled does not come back as a snapshot of its own", async () => {
+  const [vault, me] = [new MemoryVault(), machine()];
+  for (const a of "123") await me.backup(vault, { a });
+  const ids = await me.ids(vault);
+  const garbled = inflated(vault.files.get(ROOT_FILE).content)
+    .toString()
+    .replace(ids[1], `${ids[1].slice(0, -6)}000000`);
+  await vault.put(ROOT_FILE, sealed(Buffer.from(garbled)).replace('"sha256":"', '"sha256":"0'));
+  await me.ok(vault, REPAIR);
+  assert.deepEqual(await machine().ids(vault), ids);
 });

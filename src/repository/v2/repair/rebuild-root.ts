@@ -41,7 +41,9 @@ export async function rebuildRoot(session: Session, file: StoredFile | null, lis
   checkNoRollback(session, cached);
 
   const root = successorOf(session, cached, names);
-  const tails = [cached && tailOf(cached.root), file && (await damagedTail(session, file, root.generation + 1))];
+  const intact = cached && tailOf(cached.root);
+  const damaged = file && (await damagedTail(session, file, root.generation + 1));
+  const tails = [intact, damaged && withKnownIds(damaged, intact)];
   const { saved, unproven } = reassemble([...found, ...tails.flatMap((tail) => tail ?? [])], progress);
   const reading = { ...rootless(root, listing, true), ...(cached && { claim: cached.claim, trusted: cached.trusted }) };
   const history = new History(repository, reading, undefined);
@@ -148,4 +150,16 @@ async function damagedTail(session: Session, file: StoredFile, generation: numbe
   // It may be another label's root, put in this one's place.
   if (epoch === undefined || !head.includes(`"label":"${session.label}"`)) return undefined;
   return { records: recordsBeforeDamage(skipLines(index, 1)), epoch, generation };
+}
+
+/** A record's hash covers its documents alone, so one whose id was garbled would pass for another snapshot. */
+function withKnownIds(damaged: Found, intact: Found | undefined): Found {
+  if (intact?.epoch !== damaged.epoch) return damaged;
+  const known = new Map(intact.records.map(({ seq, description }) => [seq, description]));
+  const records = damaged.records.map((record) => {
+    const [description, { meta }] = [known.get(record.seq), record.description];
+    const hasSameDocuments = description?.meta.plaintext_sha256 === meta.plaintext_sha256;
+    return hasSameDocuments && description.meta.snapshot_id !== meta.snapshot_id ? { ...record, description } : record;
+  });
+  return { ...damaged, records };
 }
