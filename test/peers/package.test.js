@@ -11,6 +11,16 @@ const tarball = await packed();
 const installed = await projectWith(tarball);
 const executableIn = (project) => join(project, "node_modules/.bin/colony-memory");
 
+// First, since runs add their bytecode.
+test("an install holds only what runs, in under 30 MB of disk", async (t) => {
+  const modules = join(installed, "node_modules");
+  const packages = readdirSync(modules).filter((name) => !name.startsWith("."));
+  assert.deepEqual(packages.sort(), ["@libsql", "@neon-rs", "colony-memory", "detect-libc", "libsql"]);
+  const megabytes = (Number.parseInt((await run("du", ["-sk", modules])).stdout, 10) * 1024) / 1e6;
+  t.diagnostic(`${megabytes.toFixed(1)} MB`);
+  assert.ok(megabytes < 30, `${megabytes} MB`);
+});
+
 const sources = {
   "npm pack": async () => executableIn(installed),
   "a git URL": async () => executableIn(await projectWith(`git+file://${await freshRepository()}`)),
@@ -35,15 +45,6 @@ for (const [source, install] of Object.entries(sources)) {
 test("installed, it takes a workspace to a second machine whole, and names what it leaves out", async (t) => {
   const { env } = (await colonyAgent(t)).agent;
   await checkWorkspaceRoundTrip(t, new AgentOf([executableIn(installed)], env));
-});
-
-test("an install holds only what runs, in under 30 MB of disk", async (t) => {
-  const modules = join(installed, "node_modules");
-  const packages = readdirSync(modules).filter((name) => !name.startsWith("."));
-  assert.deepEqual(packages.sort(), ["@libsql", "@neon-rs", "colony-memory", "detect-libc", "libsql"]);
-  const megabytes = (Number.parseInt((await run("du", ["-sk", modules])).stdout, 10) * 1024) / 1e6;
-  t.diagnostic(`${megabytes.toFixed(1)} MB`);
-  assert.ok(megabytes < 30, `${megabytes} MB`);
 });
 
 test("the design's libraries are in the bundle, and come with their licences", () => {
