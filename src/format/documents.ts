@@ -53,7 +53,7 @@ export const isUndecoded = (value: unknown): value is Undecoded => value instanc
 
 /** For work on every document, which should decode none. */
 export function textsOf(documents: Documents): Texts {
-  if (documents instanceof Undecoded) return documents.texts;
+  if (isUndecoded(documents)) return documents.texts;
   const texts = new Map<string, Text>();
   for (const [name, text] of documents) texts.set(name, new Text(text));
   return texts;
@@ -126,7 +126,7 @@ export function changesTo({ added, modified, removed }: Changes, counts: (name: 
 
 /** The `documents` argument, checked. */
 export function givenDocuments(given: Record<string, unknown>): Documents {
-  const documents = new Map<string, string>();
+  const texts = new Map<string, Text>();
   // Object.entries takes several times as long on a large object.
   for (const name of Object.keys(given)) {
     const text = given[name];
@@ -134,9 +134,9 @@ export function givenDocuments(given: Record<string, unknown>): Documents {
       const advice = text === null ? " null removes a document only in a backup with merge." : "";
       throw invalidArguments(`documents: the text of ${quote(name)} must be a string.${advice}`);
     }
-    documents.set(name, text);
+    texts.set(name, new Text(text));
   }
-  const texts = documentsOf(textsOf(documents));
-  checkDocuments(texts);
-  return texts;
+  const documents = documentsOf(texts);
+  checkDocuments(documents);
+  return documents;
 }

@@ -83,7 +83,8 @@ export class Text {
 
   /** The same, but the string is not kept: for work that reads each of many texts once. */
   decoded(): string {
-    if (this.string !== undefined || this.pieces?.length === 1) return this.string ?? this.bytes().toString();
+    if (this.string !== undefined) return this.string;
+    if (this.pieces?.length === 1) return this.bytes().toString();
     const joined = Buffer.concat(this.pieces ?? []);
     const text = joined.toString();
     release(joined);

@@ -9,13 +9,18 @@ const SLICE_LENGTH = 1024 * 1024;
 /** Prints piece by piece, down to `depth`: a whole memory, or a long history, may be too large for one string. */
 export function printJsonLine(value: unknown, depth: number): void {
   let waiting = "";
-  for (const piece of jsonPieces(value, depth)) {
-    const isText = typeof piece === "string";
-    if (isText) waiting += piece;
-    if (isText && waiting.length < FLUSHED_LENGTH) continue;
+  const flush = (): void => {
     writeAll(STDOUT, waiting);
     waiting = "";
-    if (!isText) writeCanonical(piece, (block) => writeAll(STDOUT, block));
+  };
+  for (const piece of jsonPieces(value, depth)) {
+    if (typeof piece === "string") {
+      waiting += piece;
+      if (waiting.length >= FLUSHED_LENGTH) flush();
+    } else {
+      flush();
+      writeCanonical(piece, (block) => writeAll(STDOUT, block));
+    }
   }
   writeAll(STDOUT, `${waiting}\n`);
 }
