@@ -16,9 +16,13 @@ const COPY_MARK = /( copy( \d+)?| \(\d+\)|[._-](bak|backup|old))(?=\.json$)/i;
 /** A key or a file of tokens is short. */
 const MAX_SECRET_BYTES = 32_768;
 const IDENTITY = /AGE-SECRET-KEY-1[A-Z0-9]{58}/i;
-/** A comment, a key, or a setting as a shell or PowerShell has it. */
-const KEY_FILE_LINE = /^\s*(#|$|["']?AGE-SECRET-KEY-[A-Z0-9-]+["']?\s*(#|$)|(export |set |\$env:)?\w+ ?=)/i;
 const PRIVATE_KEY = /^\s*-----BEGIN [A-Z ]*PRIVATE KEY/;
+/** Comments and code fences, which do not make a note of what they surround. */
+const WRAPPING = /^[^\S\r\n]*(?:(?:#|\/\/|```|~~~).*|\/\*[\s\S]*?\*\/)/gm;
+/** A key, or a setting as a shell or PowerShell has it. */
+const KEY_FILE_LINE = /^(["']?AGE-SECRET-KEY-[A-Z0-9-]+["']?\s*(#|$)|(export |set |\$env:)?\w+ ?=)/i;
+const PEM_LINE = /^(-----.*|[\w+/=]+)$/;
+const JSON_LINE = /^(["{}\]]|\[\s*([{"]|$)|[-\d.]+,?$)/;
 const TOKEN_MEMBER = /"((access|refresh)_?token|private_key)"\s*:\s*"[^"]{20}/i;
 /** A file with none of these need not be decoded. */
 const TELLTALE = /SECRET-KEY|PRIVATE.KEY|token"/i;
@@ -41,10 +45,13 @@ export function isSecretFile(bytes: Buffer): boolean {
   const read = (encoding: BufferEncoding): string => bytes.toString(encoding).replaceAll("\0", "");
   if (!TELLTALE.test(read("latin1"))) return false;
   const text = read("utf8").replace(/^[\ufeff\ufffd]+/, "");
-  if (PRIVATE_KEY.test(text)) return true;
+  const bare = text.replace(WRAPPING, "");
+  const holdsOnly = (kind: RegExp): boolean => (bare.match(/\S(.*\S)?/g) ?? []).every((line) => kind.test(line));
+  if (PRIVATE_KEY.test(text) || (PRIVATE_KEY.test(bare) && holdsOnly(PEM_LINE))) return true;
   const hasIdentity = IDENTITY.test(text);
-  if (hasIdentity && text.split(/[\r\n]/).every((line) => KEY_FILE_LINE.test(line))) return true;
-  return /^\s*\{/.test(text) && (hasIdentity || TOKEN_MEMBER.test(text)) && !isJsonLines(text);
+  if (hasIdentity && holdsOnly(KEY_FILE_LINE)) return true;
+  const isJson = /^\s*\{/.test(text) || (/^\s*[[{]/.test(bare) && holdsOnly(JSON_LINE));
+  return isJson && (hasIdentity || TOKEN_MEMBER.test(text)) && !isJsonLines(bare);
 }
 
 /** Such as a memory or a log, which is worth more than the one entry that quotes a secret. */

@@ -58,6 +58,34 @@ test("a key is known under any name, however it was saved", async () => {
   assert.deepEqual(await taken(files), ["how.md", "log.jsonl", "server.md", "usage.json"]);
 });
 
+test("comments or a code fence do not make a note of a secret, and prose does", async () => {
+  const tokens = { refresh_token: noise(40), scopes: ["mail"], ports: [80] };
+  const secrets = [
+    JSON.stringify(tokens),
+    JSON.stringify([tokens], null, 2),
+    `{\n  // mine\n  "access_token": "${noise(40)}", // the old one\n}`,
+    "-----BEGIN PRIVATE KEY-----\nabc+/=\n-----END PRIVATE KEY-----",
+    `AGE-SECRET-KEY-1${"Q".repeat(58)}`,
+  ];
+  const fenced = (text) => `\`\`\`json\n${text}\n\`\`\`\n`;
+  const named = (ending, texts) => Object.fromEntries(texts.map((text, index) => [`${index}.${ending}`, text]));
+  const wrapped = secrets.flatMap((secret) => [
+    fenced(secret),
+    `// For the calendar\n${secret}\n`,
+    `/*\n * For the calendar\n */\n${secret}\n`,
+    `# For the calendar\n\n${fenced(secret)}`.replaceAll("\n", "\r\n"),
+  ]);
+  const notes = named("md", [
+    ...secrets.flatMap((secret) => [
+      `It answered:\n${fenced(secret)}`,
+      `# Calendar\n${fenced(secret)}* Prefers tea.\n`,
+      `${fenced(secret)}[The other one](a.md) was:\n${fenced("{}")}`,
+    ]),
+    `# A log\n${secrets[0]}\n{"fact":"tea"}\n`,
+  ]);
+  assert.deepEqual(await taken({ ...named("txt", wrapped), ...notes }), Object.keys(notes).sort());
+});
+
 test("caches are left out and named, and a pattern brings one back", () => {
   const folder = folderOf(
     filled([
