@@ -84,6 +84,8 @@ test("a mistake is named on stderr, with nothing on stdout and nothing stored", 
     [["prune", "--keep", ""], /keep must be a number/],
     [["prune", "private"], /belongs to no flag/],
     [["status", "--secret", "private"], /no flag "--secret"/],
+    [["--api-key", "private", "status"], /no flag "--api-key"/],
+    [["--json", "bakup"], /UNKNOWN_ACTION/],
     [["status", "--vault", "private"], /INVALID_CONFIG: --vault must be/],
     [["--accept-rollback"], /needs a command/],
   ]) {

@@ -4,7 +4,7 @@ import { VERSION } from "../../version.js";
 import { serveStdin } from "../stdin.js";
 import { readStdin, STDOUT, stdinIsTerminal, writeAll } from "../stdio.js";
 import { argumentsFrom, grammarOf } from "./arguments.js";
-import { ALIASES, loadCommand } from "./commands.js";
+import { ALIASES, COMMANDS, loadCommand } from "./commands.js";
 import { type Flags, firstPositional, hyphenated, parseFlags, underscored } from "./flags.js";
 import { GLOBAL_FLAGS, optionsWith, settingNames } from "./global-flags.js";
 import { commandHelp, generalHelp } from "./help.js";
@@ -66,7 +66,10 @@ function splitCommand(words: string[]): { name: string | undefined; rest: string
   if (place === -1) return { name: undefined, rest: words };
   const [name, rest] = [hyphenated(words[place] ?? ""), words.toSpliced(place, 1)];
   if (name === "help" || name === "version") return splitCommand([...rest, `--${name}`]);
-  return { name: ALIASES.get(name) ?? name, rest };
+  const command = ALIASES.get(name) ?? name;
+  // After an unknown flag, the word is more likely its value, which may be a key.
+  if (!COMMANDS.includes(command)) parseFlags(words.slice(0, place), { flags: GLOBAL_FLAGS, words: [] });
+  return { name: command, rest };
 }
 
 /** With settings alone, the request is on stdin as ever. */
