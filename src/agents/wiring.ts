@@ -52,7 +52,8 @@ export function removeHooks({ runtime, home }: Host, launcher: string[]): void {
   }
   // Hermes's plugin offers the tools too.
   const plugin = runtime.hookPlugin?.(home);
-  if (plugin && plugin.folder !== runtime.skill(home).folder) rmSync(plugin.folder, { recursive: true, force: true });
+  if (!plugin || plugin.folder === runtime.skill(home).folder) return;
+  onFile("remove", plugin.folder, () => rmSync(plugin.folder, { recursive: true, force: true }));
 }
 
 /** The first file that should make a hook run, and does not. Throws if it does not parse. */

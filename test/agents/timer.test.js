@@ -49,6 +49,20 @@ test("without systemd it goes to cron, whose other lines stay", async () => {
   assert.equal(user.read("table"), table);
 });
 
+test("an undo that the scheduler refuses is a failure, and can be run again", async () => {
+  const user = new Home({ ...FILES, table: "" });
+  user.standIn("systemctl", "exit 1");
+  user.standIn("crontab", 'if [ "$1" = -l ]; then cat ~/table; else [ ! -e ~/locked ] && cat > ~/table; fi');
+  await initIn(user);
+  user.write({ locked: "" });
+  const { code, stderr, stdout } = await user.command(["init", "--undo"]);
+  assert.equal(code, 1, stderr);
+  assert.match(JSON.parse(stdout).problems[0].message, /The timer stays.*crontab/);
+  rmSync(user.path("locked"));
+  await user.run("init", "--undo");
+  assert.equal(user.read("table"), "");
+});
+
 test("under a home that is not the account's, a scheduler from elsewhere is never started", async () => {
   // With another TMPDIR, the stand-in is to the product what the system's own program would be.
   const user = new Home(FILES, { TMPDIR: temporaryFolder() });

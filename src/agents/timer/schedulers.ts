@@ -15,7 +15,8 @@ export interface Scheduler {
   /** Whether it took the timer. */
   register(run: Run, paths: string[], command: string[]): boolean;
   isRegistered(run: Run, command: string[]): boolean;
-  unregister(run: Run): void;
+  /** False too if there was nothing to remove. */
+  unregister(run: Run): boolean;
 }
 
 const NAME = "colony-memory";
@@ -58,7 +59,7 @@ WantedBy=timers.target
   },
   register: (run) => run(["--user", "daemon-reload"]).ok && run(["--user", "enable", "--now", UNIT]).ok,
   isRegistered: (run) => run(["--user", "is-active", UNIT]).ok,
-  unregister: (run) => void run(["--user", "disable", "--now", UNIT]),
+  unregister: (run) => run(["--user", "disable", "--now", UNIT]).ok,
 };
 
 const domain = (): string => `gui/${process.getuid?.()}`;
@@ -85,7 +86,7 @@ export const launchd: Scheduler = {
     return run(["bootstrap", domain(), ...paths]).ok;
   },
   isRegistered: (run) => run(["print", `${domain()}/${NAME}`]).ok,
-  unregister: (run) => void run(["bootout", `${domain()}/${NAME}`]),
+  unregister: (run) => run(["bootout", `${domain()}/${NAME}`]).ok,
 };
 
 export const taskScheduler: Scheduler = {
@@ -119,7 +120,7 @@ export const taskScheduler: Scheduler = {
   },
   register: (run, paths) => run(["/Create", "/F", "/TN", NAME, "/XML", ...paths]).ok,
   isRegistered: (run) => run(["/Query", "/TN", NAME]).ok,
-  unregister: (run) => void run(["/Delete", "/F", "/TN", NAME]),
+  unregister: (run) => run(["/Delete", "/F", "/TN", NAME]).ok,
 };
 
 export const cron: Scheduler = {
@@ -128,7 +129,7 @@ export const cron: Scheduler = {
   files: () => new Map(),
   register: (run, _, command) => replaceCronLine(run, [cronLine(command)]),
   isRegistered: (run, command) => run(["-l"]).stdout.split("\n").includes(cronLine(command)),
-  unregister: (run) => void replaceCronLine(run, []),
+  unregister: (run) => replaceCronLine(run, []),
 };
 
 function cronLine(command: string[]): string {

@@ -5,7 +5,7 @@ import { existsSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { sep } from "node:path";
 import { homeFolder } from "../../config/paths.js";
-import { bestEffort, onFile } from "../../errors.js";
+import { bestEffort, ColonyMemoryError, onFile } from "../../errors.js";
 import { holds, writeIfChanged } from "../../local/private-file.js";
 import { launcherIn } from "../launcher.js";
 import { onPath } from "../runtimes/folders.js";
@@ -62,7 +62,9 @@ export function hasTimerFiles(dataDir: string): boolean {
 export function removeTimer(dataDir: string): void {
   for (const scheduler of SCHEDULERS) {
     const run = runnerOf(scheduler);
-    if (run) scheduler.unregister(run);
+    if (run && !scheduler.unregister(run) && scheduler.isRegistered(run, commandIn(dataDir))) {
+      throw new ColonyMemoryError("FILE_ERROR", `${scheduler.program} did not remove it. Check that you may use that.`);
+    }
     removeFiles(scheduler, dataDir);
   }
 }
