@@ -12,7 +12,7 @@ export const WARNING_CODES = {
   NOTHING_TO_BACK_UP: "The memory folder holds nothing that an automatic backup takes.",
   LABEL_CHANGED: "Letters outside `a-z` were dropped from the label.",
   NO_LABEL: "No label was given and there are several sources, so `default` was used, which is none of them.",
-  NO_MATCH: "A name, a glob, a text, a label or a vault folder matched nothing.",
+  NO_MATCH: "A name, a glob, a text, a label, a recipient or a vault folder matched nothing.",
   TRUNCATED: "`max_bytes` or `brief` left something out. With `brief`, it gives the request for the next part.",
   SKIPPED_FILE: "A file was left out of a backup, or has no place in the folder of a restore.",
   LEFT_IN_PLACE: "After a restore, the folder holds files or permissions that the snapshot does not.",

@@ -278,7 +278,11 @@ test("rekey changes the secret and the recipients, keeps history and local facts
     return (await Promise.all(files.map((file) => cipher.decrypt(file)))).filter(Boolean).length;
   };
   assert.deepEqual([await opensWith(secret), await opensWith(otherSecret)], [0, colony.files.size]);
-  assert.equal((await renewed.command(["rekey", "--drop-recipient", otherRecipient])).code, 0);
+  const mistaken = await renewed.command(["rekey", "--drop-recipient", otherSecret]);
+  assert.match(mistaken.stderr, /NO_MATCH: --drop-recipient 1 .* shut nobody out/);
+  assert.doesNotMatch(mistaken.stderr, /AGE-SECRET/);
+  const { code, stderr } = await renewed.command(["rekey", "--drop-recipient", otherRecipient]);
+  assert.deepEqual([code, stderr], [0, ""]);
   assert.equal(await opensWith(otherSecret), 0);
 });
 

@@ -41,9 +41,11 @@ export default operation({
       );
     }
     const dropped = [...drop, old.recipient];
-    const change = (recipients: string[]): string[] => [
-      ...new Set([...cipher.recipients, ...recipients.filter((one) => !dropped.includes(one))]),
-    ];
+    const unmet = new Set(drop);
+    const change = (recipients: string[]): string[] => {
+      for (const recipient of recipients) unmet.delete(recipient);
+      return [...new Set([...cipher.recipients, ...recipients.filter((one) => !dropped.includes(one))])];
+    };
     const result = { labels: [] as string[], snapshots: 0, did_key: keys.signer?.did };
     let locked: ColonyMemoryError | undefined;
     const repository = { ...(await repositoryOf(context)), keys };
@@ -69,6 +71,11 @@ export default operation({
       await rekeyStates(repository, label).catch(unfinished);
     }
     if (locked && result.labels.length === 0) throw locked;
+    for (const recipient of unmet) {
+      // By its place, as it may be a secret given in place of its public key.
+      const problem = `--drop-recipient ${drop.indexOf(recipient) + 1} is a recipient of no label, so it shut nobody out.`;
+      warn("NO_MATCH", `${problem} Unless an earlier run dropped it, check the key.`);
+    }
     if (newSecret && newSecret !== secret) {
       await rewrapDataKey(settings.dataDir, old, cipher).catch(unfinished);
       const init = "Run `colony-memory init --secret-file` with that file now, for the hooks and a new recovery sheet.";
