@@ -10,7 +10,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod/mini";
 import type { Options } from "../config/options.js";
-import { expandPath } from "../config/paths.js";
+import { settingPath } from "../config/paths.js";
 import { bestEffort, quote } from "../errors.js";
 import { freeModels } from "../facts/vector/loaded.js";
 import type { JsonObject } from "../format/json.js";
@@ -65,8 +65,10 @@ async function serve(operations: Map<string, Operation>, options: Options): Prom
 }
 
 function instructions({ memoryDir }: Options): string {
-  const paths = memoryDir
-    ? `Paths must lie within ${JSON.stringify(expandPath(memoryDir))}, the memory folder.`
+  // A wrong setting is for each call to report.
+  const folder = memoryDir && (bestEffort(() => settingPath("memoryDir", memoryDir)) ?? memoryDir);
+  const paths = folder
+    ? `Paths must lie within ${JSON.stringify(folder)}, the memory folder.`
     : "Paths are switched off; pass documents.";
   return `Versioned backups of your memory, and facts to recall. A backup replaces the whole memory unless merge is true. ${paths} Tell the user of any warnings.`;
 }

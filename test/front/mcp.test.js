@@ -68,3 +68,18 @@ test("the server outlives a bad line, and answers every call before it ends with
   assert.match(replies[1].error.message, /no tool "purge"/);
   assert.equal(JSON.parse(replies[2].result.content[0].text).result.snapshot_id, (await agent.ids())[0]);
 });
+
+test("the server starts with a variable in the memory folder's path, set or not", async () => {
+  const folder = folderOf({ "ann/a.md": "text" });
+  const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "t", version: "1" } };
+  const line = `${JSON.stringify({ jsonrpc: "2.0", id: 0, method: "initialize", params })}\n`;
+  for (const [env, named] of [
+    [{ AGENT: "ann" }, "ann"],
+    [{}, "$AGENT"],
+  ]) {
+    const agent = localAgent().with({ ...env, COLONY_MEMORY_DIR: `${folder}/$AGENT` });
+    const { stdout, stderr } = await agent.command(["mcp"], line);
+    assert.equal(stderr, "");
+    assert.ok(JSON.parse(stdout).result.instructions.includes(`"${folder}/${named}"`), stdout);
+  }
+});
