@@ -13,7 +13,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { bestEffort, onFile } from "../errors.js";
+import { bestEffort, onFile, systemCode } from "../errors.js";
 import { type JsonObject, parseObject } from "../format/json.js";
 
 /** Creates a new 0600 file. With `durable`, it is on the disk before this returns. */
@@ -56,6 +56,9 @@ export function flushFolder(path: string): void {
   const descriptor = openSync(path, "r");
   try {
     fsyncSync(descriptor);
+  } catch (error) {
+    // Nor can some network and shared file systems.
+    if (systemCode(error) !== "EINVAL") throw error;
   } finally {
     closeSync(descriptor);
   }

@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import fs, { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { withCourtesyLock } from "../../src/local/courtesy-lock.ts";
 import { withFileLock } from "../../src/local/file-lock.ts";
-import { writeIfChanged } from "../../src/local/private-file.ts";
+import { flushFolder, writeIfChanged } from "../../src/local/private-file.ts";
 import { EXECUTABLE, temporaryFolder } from "../support/agent.js";
 
 test("a private file is replaced only if it differs, and a failure leaves nothing behind", () => {
@@ -51,4 +52,21 @@ test("a courtesy lock whose owner has died is taken over", async () => {
   writeFileSync(path, String(spawnSync(process.execPath, ["-e", "0"]).pid));
   assert.equal(await withCourtesyLock(path, async () => readFileSync(path, "utf8")), String(process.pid));
   assert.ok(!existsSync(path));
+});
+
+test("a file system that cannot flush a folder is no failure, and a disk that fails to is", (t) => {
+  const flushFailingWith = (code) => {
+    t.mock.method(fs, "fsyncSync", () => {
+      throw Object.assign(new Error(code), { code });
+    });
+    syncBuiltinESMExports();
+    try {
+      flushFolder(temporaryFolder());
+    } finally {
+      t.mock.restoreAll();
+      syncBuiltinESMExports();
+    }
+  };
+  assert.doesNotThrow(() => flushFailingWith("EINVAL"));
+  assert.throws(() => flushFailingWith("EIO"), { code: "EIO" });
 });
