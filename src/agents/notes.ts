@@ -6,6 +6,7 @@ import type { Settings } from "../config/settings.js";
 import { vaultName } from "../config/vault-target.js";
 import { asColonyMemoryError, bestEffort, type ErrorBody, type ErrorCode, hasCode } from "../errors.js";
 import { parseObject } from "../format/json.js";
+import { reduceLabel } from "../format/names.js";
 import { textIn, writePrivateFile } from "../local/private-file.js";
 
 interface Outcome {
@@ -52,7 +53,7 @@ export async function noted<T>(
   const place = { vault: vaultName(vault), label };
   const note = (failure?: Outcome): void => {
     const all = readNote(dataDir, "refusals")?.backups ?? [];
-    const others = all.filter((old) => old.vault !== place.vault || old.label !== label);
+    const others = all.filter((old) => old.vault !== place.vault || reduceLabel(old.label) !== reduceLabel(label));
     if (failure) writeNote(dataDir, "refusals", { backups: [...others, { ...place, ...failure }] });
     else if (others.length < all.length) writeNote(dataDir, "refusals", { backups: others });
   };

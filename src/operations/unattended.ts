@@ -111,6 +111,6 @@ export async function drillAll(options: Options, sources: Source[]) {
     const problem = `In ${quote(source.label)}, ${quoteSome(reply.result)} can have no place here, and did not come back.`;
     advice.push(`${problem} Fetch that with \`colony-memory restore --label ${source.label} --to FOLDER\`.`);
   }
-  writeNote(stateFolders(options).dataDir, "drill", { at: new Date().toISOString(), error });
+  if (sources.length > 0) writeNote(stateFolders(options).dataDir, "drill", { at: new Date().toISOString(), error });
   return { error, advice };
 }

@@ -6,7 +6,7 @@ import { generateSecret } from "../../src/crypto/age.ts";
 import { colonyAgent, noise, temporaryFolder } from "../support/agent.js";
 import { refusal } from "../support/colony-server.js";
 import { contentOf, folderOf } from "../support/folders.js";
-import { Home } from "../support/home.js";
+import { Home, protectedOnColony } from "../support/home.js";
 import { MemoryVault, machine, run } from "../support/memory-vault.js";
 
 async function findings(vault, options, args = {}) {
@@ -143,4 +143,27 @@ test("a backup that fails before it reaches the vault needs attention too", asyn
     assert.equal((await user.command(words)).code, 1);
     assert.match(await user.findings(), cause);
   }
+});
+
+test("a backup that succeeds ends the finding, however its label is spelt", async () => {
+  const memory = folderOf({ "MEMORY.md": "kept" });
+  const user = new Home({}, { COLONY_MEMORY_VAULT: temporaryFolder() });
+  await user.command(["backup", `${memory}/unmounted`, "--label", "My Notes"]);
+  assert.match(await user.findings(), /failed\. Cannot read/);
+  await user.run("backup", memory, "--label", "my-notes");
+  assert.equal(await user.findings(), "");
+});
+
+test("a runtime's setting that makes no sense is one finding, and the other checks stand", async () => {
+  const user = new Home({}, { COLONY_MEMORY_VAULT: temporaryFolder(), CODEX_HOME: "$UNSET/codex" });
+  assert.match(await user.findings(), /^last backup: .*\nnot protected: .*UNSET/);
+});
+
+test("an init that saves nothing does not pass for a restore that matched", async (t) => {
+  const { user, colony } = await protectedOnColony(t, { ".claude/CLAUDE.md": "kept" });
+  const failed = { at: "2020-01-01T00:00:00Z", error: { code: "CORRUPT_SNAPSHOT", message: "It differs." } };
+  user.write({ ".local/share/colony-memory/notes/drill.json": JSON.stringify(failed), ".claude/CLAUDE.md": "new" });
+  colony.intercept = ({ method }) => (method === "PUT" ? refusal(403, "KARMA_TOO_LOW") : undefined);
+  assert.equal((await user.command(["init", "--yes"])).code, 1);
+  assert.match(await user.findings(), /restore drill: It failed at 2020/);
 });

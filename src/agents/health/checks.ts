@@ -25,9 +25,23 @@ export class Checks {
     try {
       this.all.push({ check, ok: true, message: await examine() });
     } catch (error) {
-      const { code, message } = error instanceof Attention ? error : asColonyMemoryError(error);
-      this.all.push({ check, ok: false, message, code });
+      this.#fail(check, error);
     }
+  }
+
+  /** The things to examine. If they cannot be listed, that is the finding. */
+  subjects<T>(check: string, list: () => T[]): T[] {
+    try {
+      return list();
+    } catch (error) {
+      this.#fail(check, error);
+      return [];
+    }
+  }
+
+  #fail(check: string, error: unknown): void {
+    const { code, message } = error instanceof Attention ? error : asColonyMemoryError(error);
+    this.all.push({ check, ok: false, message, code });
   }
 }
 

@@ -1,5 +1,18 @@
+// This machine's settings and keys, and whether what `init` put in place is still there, and starts.
+
 import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Options } from "../../config/options.js";
+import { settingPath } from "../../config/paths.js";
+import type { Settings } from "../../config/settings.js";
 import type { Source } from "../../config/sources.js";
+import { vaultName } from "../../config/vault-target.js";
+import { ColonyMemoryError, onFile, quote } from "../../errors.js";
+import { owedRestoreMarker, restoreOwed } from "../../files/memory-folder.js";
+import { makePrivateFolder } from "../../local/private-file.js";
+import { Keys } from "../../repository/keys.js";
+import { sharesDisk } from "../init/survey.js";
 import { launcherIn } from "../launcher.js";
 import { readNote } from "../notes.js";
 import { commandLine } from "../quoting.js";
@@ -7,20 +20,6 @@ import { findSources } from "../sources.js";
 import { hasTimerFiles, plannedTimer, runningTimer } from "../timer/timer.js";
 import { type Host, hostsOf, missingHook } from "../wiring.js";
 import { Attention, type Checks } from "./checks.js";
-
-// This machine's settings and keys, and whether what `init` put in place is still there, and starts.
-
-import { existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
-import type { Options } from "../../config/options.js";
-import { settingPath } from "../../config/paths.js";
-import type { Settings } from "../../config/settings.js";
-import { vaultName } from "../../config/vault-target.js";
-import { ColonyMemoryError, onFile, quote } from "../../errors.js";
-import { owedRestoreMarker, restoreOwed } from "../../files/memory-folder.js";
-import { makePrivateFolder } from "../../local/private-file.js";
-import { Keys } from "../../repository/keys.js";
-import { sharesDisk } from "../init/survey.js";
 
 const MEND = "Run `colony-memory init`.";
 const RUN_NOW = "`colony-memory hook timer` tries again now.";
@@ -55,7 +54,7 @@ export async function examineSetUp(checks: Checks, dataDir: string, sources: Sou
   const checkStarts = (): void => {
     if (!starts) throw new Attention(`${launcherIn(dataDir).at(-1)} does not start, so nothing is saved. ${MEND}`);
   };
-  for (const host of hostsOf(sources)) {
+  for (const host of checks.subjects("hooks", () => hostsOf(sources))) {
     await checks.add(`hooks ${host.runtime.name}`, () => {
       if (!hooks) return "None was asked for. `colony-memory init` adds them.";
       examineHooks(host, dataDir);
@@ -79,7 +78,9 @@ export async function examineSetUp(checks: Checks, dataDir: string, sources: Sou
 
 /** Worth knowing, but a user may have chosen it. */
 export async function examineOthers(checks: Checks, sources: Source[]): Promise<void> {
-  const others = findSources().filter(({ dir }) => !sources.some((source) => source.dir === dir));
+  const others = checks
+    .subjects("not protected", findSources)
+    .filter(({ dir }) => !sources.some((source) => source.dir === dir));
   const named = others.map(({ label, dir }) => `${label} (${dir})`).join(", ");
   const gain = "It takes their instructions and skills too, which a backup of a memory folder leaves out.";
   if (named) await checks.add("not protected", () => `${named}. ${MEND} ${gain}`);
