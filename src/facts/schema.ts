@@ -98,6 +98,8 @@ export function readMeta(database: Database, name: string): string | undefined {
   return database.value<string>("SELECT value FROM meta WHERE name = ?", name);
 }
 
+export const syncRound = (database: Database): number => Number(readMeta(database, SYNC_ROUND) ?? 0);
+
 /** Stored readable, so not for users' text. */
 export function writeMeta(database: Database, name: string, value: string): void {
   database.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, value);

@@ -84,31 +84,30 @@ export class FactStore {
 
   /** Stores `fact` in place of `old`, the row now at its address. Another value goes to the ledger. */
   put(fact: Fact, old: Row | undefined, slot = this.slotOf(fact)): void {
-    const { database, sealer } = this;
-    const source = fact.source === undefined ? null : sealer.hash("source", fact.source);
-    const id = old?.fact && old.fact.source === fact.source ? old.id : nextId(database, source);
+    const id = old?.fact && old.fact.source === fact.source ? old.id : this.#nextId(fact);
     const sameValue = old?.fact?.value === fact.value;
     if (old && !sameValue) {
       const sql = "INSERT INTO ledger SELECT NULL, slot, private, stamp, ?, sealed FROM facts WHERE id = ?";
-      database.run(sql, fact.updatedAt, old.id);
+      this.database.run(sql, fact.updatedAt, old.id);
     }
     if (old) this.#vacate(old, { keepVector: sameValue && id === old.id });
-    database.run(
-      "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      id,
-      slot,
-      sealer.hash("name", fact.key),
-      sealer.hash("scope", fact.scope),
-      source,
-      fact.tier,
-      fact.kind,
-      Number(fact.private),
-      fact.stamp,
-      fact.updatedAt,
-      fact.expiresAt ?? null,
-      this.#seal(fact, slot),
-    );
-    this.index.add(id, entryOf(fact));
+    this.#insert(id, slot, fact);
+  }
+
+  /** Whether these slots all differ, and none has a fact or a tombstone. */
+  areUnused(slots: string[]): boolean {
+    const sql = `SELECT 1 FROM json_each(?)
+      WHERE value IN (SELECT slot FROM facts) OR value IN (SELECT slot FROM tombstones) LIMIT 1`;
+    return new Set(slots).size === slots.length && !this.database.value(sql, JSON.stringify(slots));
+  }
+
+  /** As `put` for each, into unused slots. */
+  putNew(facts: Fact[], slots: string[]): void {
+    let id = 0;
+    for (const [place, fact] of facts.entries()) {
+      id = place > 0 && fact.source === facts[place - 1]?.source ? id + 1 : this.#nextId(fact);
+      this.#insert(id, slots[place] ?? this.slotOf(fact), fact);
+    }
   }
 
   /** Removes a row with all that belongs to it. */
@@ -160,6 +159,33 @@ export class FactStore {
 
   #rowOf([id, slot, tier, isPrivate, stamp, sealed]: Columns): Row {
     return { id, slot, tier, private: isPrivate !== 0, stamp, fact: this.#unseal(sealed, slot) };
+  }
+
+  #nextId(fact: Fact): number {
+    return nextId(this.database, this.#sourceHash(fact));
+  }
+
+  #sourceHash({ source }: Fact): string | null {
+    return source === undefined ? null : this.sealer.hash("source", source);
+  }
+
+  #insert(id: number, slot: string, fact: Fact): void {
+    this.database.run(
+      "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      id,
+      slot,
+      this.sealer.hash("name", fact.key),
+      this.sealer.hash("scope", fact.scope),
+      this.#sourceHash(fact),
+      fact.tier,
+      fact.kind,
+      Number(fact.private),
+      fact.stamp,
+      fact.updatedAt,
+      fact.expiresAt ?? null,
+      this.#seal(fact, slot),
+    );
+    this.index.add(id, entryOf(fact));
   }
 
   #vacate(row: Row, { keepVector }: { keepVector: boolean }): void {

@@ -1,13 +1,13 @@
 import { SHARED_LETTERS } from "../text/stems.js";
-import { MAX_REMEMBERED_LENGTH, MAX_REMEMBERED_WORDS, termsOfWord, wordsOf } from "../text/terms.js";
+import { termsOfNewWord } from "../text/terms.js";
+import { Batch } from "./batch.js";
 import { DamagedDatabase, type Database } from "./database.js";
-import { type Batch, Postings } from "./postings.js";
+import { Postings } from "./postings.js";
 import type { Sealer } from "./sealer.js";
 
 /** A term's low bits come from all of it and the rest from its first letters, so its kin lie in one range. */
 const KIN = 2 ** 20;
 const STEM_START = new RegExp(`^\\D{${SHARED_LETTERS}}(?=\\D*$)`);
-const MAX_PENDING_PAIRS = 1_000_000;
 
 /** A fact or a passage, as the index and the ranking see it. */
 export interface Entry {
@@ -19,8 +19,8 @@ export interface Entry {
 
 /** Which entries hold which terms and tags, each known only by a keyed hash. */
 export class WordIndex {
-  readonly #added = new Pending((word) => this.#numbersOfWord(word));
-  readonly #removed = new Pending((word) => this.#numbersOfWord(word));
+  #added = this.#newBatch();
+  #removed = this.#newBatch();
   readonly #postings: Postings;
   #batching = false;
 
@@ -54,8 +54,7 @@ export class WordIndex {
         return result;
       } finally {
         this.#batching = false;
-        this.#added.clear();
-        this.#removed.clear();
+        this.#dropBatches();
       }
     });
   }
@@ -66,7 +65,7 @@ export class WordIndex {
 
   /** Without the entry as it was indexed, this reads the whole index. */
   remove(id: number, entry: Entry | null): void {
-    if (this.#added.has(id)) this.#flush();
+    if (this.#added.ids.has(id)) this.#flush();
     if (entry) this.#queue(this.#removed, id, entry);
     else this.#postings.sweep([id]);
   }
@@ -102,87 +101,32 @@ export class WordIndex {
     }
   }
 
-  #queue(pending: Pending, id: number, entry: Entry): void {
+  #queue(batch: Batch, id: number, { about, value, tags = [] }: Entry): void {
+    const tagNumbers = tags.map((tag) => this.sealer.number("tag", tag));
     this.writingOnce(() => {
-      pending.note(id, wordsIn(entry), this.#tagsOf(entry));
-      if (pending.isFull) this.#flush();
+      batch.add(id, `${about}\n${value}`, tagNumbers);
+      if (batch.isFull) this.#flush();
     });
   }
 
   #flush(): void {
-    // Another Node's Unicode tables may have given other terms, which must not stay behind.
-    if (this.#postings.delete(this.#removed) !== this.#removed.count) this.#postings.sweep(this.#removed.ids);
+    this.#postings.delete(this.#removed);
     this.#postings.insert(this.#added);
-    this.#removed.clear();
-    this.#added.clear();
+    this.#dropBatches();
   }
 
-  #tagsOf({ tags = [] }: Entry): number[] {
-    return tags.map((tag) => this.sealer.number("tag", tag));
+  #dropBatches(): void {
+    this.#added = this.#newBatch();
+    this.#removed = this.#newBatch();
   }
 
-  #numbersOfWord(word: string): number[] {
-    return termsOfWord(word).map((term) => this.#number(term));
+  #newBatch(): Batch {
+    return new Batch((word) => termsOfNewWord(word).map((term) => this.#number(term)));
   }
 
   #number(term: string): number {
     const own = this.sealer.number("term", term);
     const start = STEM_START.exec(term)?.[0];
     return start ? Math.floor(this.sealer.number("family", start) / KIN) * KIN + (Math.abs(own) % KIN) : own;
-  }
-}
-
-const wordsIn = ({ about, value }: Entry): string[] => wordsOf(`${about}\n${value}`);
-
-class Pending implements Batch {
-  readonly placesByTerm = new Map<number, number[]>();
-  count = 0;
-  readonly #ids = new Set<number>();
-  /** The lists of its terms, so that a word is stemmed and hashed once. */
-  readonly #listsByWord = new Map<string, number[][]>();
-
-  constructor(private readonly numbersOf: (word: string) => number[]) {}
-
-  get ids(): number[] {
-    return [...this.#ids];
-  }
-
-  get isFull(): boolean {
-    return this.count >= MAX_PENDING_PAIRS || this.placesByTerm.size >= MAX_REMEMBERED_WORDS;
-  }
-
-  has(id: number): boolean {
-    return this.#ids.has(id);
-  }
-
-  /** Each id at most once. */
-  note(id: number, words: string[], tags: number[]): void {
-    const place = this.#ids.add(id).size - 1;
-    for (const tag of tags) this.#append(this.#listOf(tag), place);
-    for (const word of words) {
-      let lists = this.#listsByWord.get(word);
-      if (!lists) {
-        lists = this.numbersOf(word).map((number) => this.#listOf(number));
-        if (word.length <= MAX_REMEMBERED_LENGTH) this.#listsByWord.set(word, lists);
-      }
-      for (const list of lists) this.#append(list, place);
-    }
-  }
-
-  clear(): void {
-    for (const known of [this.placesByTerm, this.#ids, this.#listsByWord]) known.clear();
-    this.count = 0;
-  }
-
-  #listOf(number: number): number[] {
-    const list = this.placesByTerm.get(number) ?? [];
-    this.placesByTerm.set(number, list);
-    return list;
-  }
-
-  #append(list: number[], place: number): void {
-    if (list.length > 0 && list[list.length - 1] === place) return;
-    list.push(place);
-    this.count++;
   }
 }

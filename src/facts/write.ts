@@ -4,7 +4,7 @@ import { checkSize, spend } from "./budget.js";
 import { candidateAt, candidatesSaying, hasCandidates, putCandidate, removeCandidate } from "./candidates.js";
 import { DEFAULT_TTL_HOURS, type Fact, GLOBAL_SCOPE, HOUR_MS, isShared } from "./fact.js";
 import { zeroFreeSpace } from "./free-space.js";
-import { SYNC_ROUND } from "./schema.js";
+import { SYNC_ROUND, syncRound } from "./schema.js";
 import { addressId, chosenKey, derivedKey } from "./sealer.js";
 import type { FactStore, Row } from "./store.js";
 import { raiseTombstone } from "./tombstones.js";
@@ -27,6 +27,8 @@ export interface Written {
   outcome: "created" | "superseded" | "unchanged";
 }
 
+type Moment = Pick<Fact, "place" | "round"> & { now: number };
+
 /** Writes all or none, within the budget. */
 export function writeFacts(store: FactStore, drafts: Draft[]): Written[] {
   for (const [place, { value }] of drafts.entries()) {
@@ -35,9 +37,21 @@ export function writeFacts(store: FactStore, drafts: Draft[]): Written[] {
   return writingMany(store, drafts.length, () => {
     spend(store, drafts.length);
     const now = store.now();
-    const write = hasCandidates(store) || drafts.some(({ candidate }) => candidate) ? writeAmongCandidates : writeFact;
-    return drafts.map((draft, place) => write(store, { updatedAt: now, ...draft }, place));
+    if (hasCandidates(store) || drafts.some(({ candidate }) => candidate)) {
+      return drafts.map((draft, place) => writeAmongCandidates(store, { updatedAt: now, ...draft }, place));
+    }
+    const slots = drafts.map((draft) => store.slotOf(addressOf(draft)));
+    if (store.areUnused(slots)) return writeNew(store, drafts, slots, now);
+    return drafts.map((draft, place) => writeFact(store, { updatedAt: now, ...draft }, place));
   });
+}
+
+/** As `writeFact` for each, without the statements that look for what came before. */
+function writeNew(store: FactStore, drafts: Draft[], slots: string[], now: number): Written[] {
+  const round = syncRound(store.database);
+  const facts = drafts.map((draft, place) => factOf(draft, undefined, { place, round, now }));
+  store.putNew(facts, slots);
+  return facts.map((fact) => ({ fact, outcome: "created" }));
 }
 
 /** One transaction that writes about `count` facts. */
@@ -54,8 +68,7 @@ export function writeFact(store: FactStore, draft: Draft, place = 0): Written {
   // One statement, since most of a statement's time goes to calling it, and most keys are new.
   const [exists, tombstone, round] = store.database.row<[number, number, number]>(BEFORE_WRITE, slot, SYNC_ROUND) ?? [];
   const old = exists ? store.at(slot) : undefined;
-  const fact = factOf(store, draft, old, place);
-  fact.round = round;
+  const fact = factOf(draft, old, { place, round, now: store.now() });
   fact.stamp = Math.max(fact.stamp, (tombstone ?? 0) + 1);
   if (old) leaveTier(store, old, fact);
   store.put(fact, old, slot);
@@ -89,12 +102,12 @@ function writeAmongCandidates(store: FactStore, draft: Draft, place: number): Wr
   if (old?.fact && plainForm(old.fact.value) === plainForm(draft.value))
     return { fact: old.fact, outcome: "unchanged" };
   const earlier = candidateAt(store, address);
-  const fact = putCandidate(store, factOf(store, draft, old, place));
+  const fact = putCandidate(store, factOf(draft, old, { place, now: store.now() }));
   return { fact, outcome: outcomeOf(earlier && { fact: earlier }, fact) };
 }
 
-function factOf(store: FactStore, draft: Draft, old: Row | undefined, place: number): Fact {
-  const { value, tier = "durable", updatedAt = store.now() } = draft;
+function factOf(draft: Draft, old: Row | undefined, { place, round, now }: Moment): Fact {
+  const { value, tier = "durable", updatedAt = now } = draft;
   const same = old?.fact?.value === value ? old.fact : undefined;
   const { key, scope } = addressOf(draft);
   return {
@@ -111,6 +124,7 @@ function factOf(store: FactStore, draft: Draft, old: Row | undefined, place: num
     expiresAt: tier === "ephemeral" ? expiryOf(draft, updatedAt) : undefined,
     stamp: Math.max(updatedAt, (old?.stamp ?? 0) + 1),
     place,
+    round,
     anchor: draft.anchor ?? same?.anchor,
     extra: draft.extra,
   };

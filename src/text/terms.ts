@@ -76,10 +76,17 @@ export function wordsOf(text: string): string[] {
 }
 
 /** A word is found by itself, and by the parts that people would look for. */
+export function termsOfNewWord(word: string): string[] {
+  const terms = ownTerms(word);
+  for (const part of partsOf(word)) terms.push(...ownTerms(part));
+  return terms;
+}
+
+/** The same, for a caller that does not itself remember the words that it has met. */
 export function termsOfWord(word: string): readonly string[] {
   let known = remembered.get(word);
   if (known) return known;
-  known = [...ownTerms(word), ...partsOf(word).flatMap(ownTerms)];
+  known = termsOfNewWord(word);
   if (remembered.size >= MAX_REMEMBERED_WORDS) remembered.clear();
   if (word.length <= MAX_REMEMBERED_LENGTH) remembered.set(word, known);
   return known;
@@ -103,8 +110,8 @@ function partsOf(word: string): string[] {
   const parts = word.split(BETWEEN_PARTS);
   if (parts.length === 1 || parts.length > MAX_PARTS) return [];
   // Digits and a lone capital may belong to the part beside them: OAuth2Client has OAuth and OAuth2.
-  const joined = word.match(/(?:[A-Z]+[a-z]*|[a-z]+)\d*/g)?.flatMap((part) => [part, part.replace(/\d+$/, "")]) ?? [];
-  return [...new Set([...parts, ...joined])].filter((part) => part.length > 1 && part !== word);
+  for (const part of word.match(/(?:[A-Z]+[a-z]*|[a-z]+)\d*/g) ?? []) parts.push(part, part.replace(/\d+$/, ""));
+  return parts.filter((part, place) => part.length > 1 && part !== word && parts.indexOf(part) === place);
 }
 
 /** A name from a program also finds its other spellings, such as max_retry_count. "GitHub" does not find "hub". */

@@ -1,3 +1,5 @@
+import { firstAtLeast } from "../sorted.js";
+
 /** Scores of facts, by ascending id. Two arrays merge in a fraction of the time that a Map of large ids takes. */
 export interface Scores {
   ids: number[];
@@ -50,11 +52,6 @@ export function* bestFirst({ ids, values }: Scores): Generator<Hit[]> {
 
 /** 0 for an id that has none. */
 export function scoreOf({ ids, values }: Scores, id: number): number {
-  let [low, high] = [0, ids.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((ids[middle] ?? 0) < id) low = middle + 1;
-    else high = middle;
-  }
-  return ids[low] === id ? (values[low] ?? 0) : 0;
+  const place = firstAtLeast(ids, id);
+  return ids[place] === id ? (values[place] ?? 0) : 0;
 }

@@ -1,7 +1,7 @@
 import { bury, marksOf } from "../erase.js";
 import { type Fact, isLocal, isShared } from "../fact.js";
 import { type Forgetting, forgottenTest, recordForgettings } from "../forgotten.js";
-import { readMeta, SYNC_ROUND, writeMeta } from "../schema.js";
+import { SYNC_ROUND, syncRound, writeMeta } from "../schema.js";
 import { addressId } from "../sealer.js";
 import type { FactStore, Row } from "../store.js";
 import { allTombstones } from "../tombstones.js";
@@ -30,7 +30,7 @@ export interface Merge {
 /** Takes what the vault knows into the store, in one transaction. `pushedRound` is that of the last whole sync. */
 export function merge(store: FactStore, remote: Shared, pushedRound: number): Merge {
   return writingMany(store, remote.facts.size - store.count(), () => {
-    const round = Number(readMeta(store.database, SYNC_ROUND) ?? 0) + 1;
+    const round = syncRound(store.database) + 1;
     writeMeta(store.database, SYNC_ROUND, String(round));
     const lost: string[] = [];
     const lose = (ours: Fact): void => {
