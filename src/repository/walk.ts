@@ -17,10 +17,12 @@ export function advance(
   const [before, after] = [new Map<string, Text>(), new Map<string, Text>()];
   for (const name of new Set(names)) {
     const [old, now] = [held.get(name), textOf(name)];
+    // Even an equal text is replaced, or it would keep all of its older chain in memory.
+    if (now) held.set(name, now);
+    else held.delete(name);
     if (sameText(old, now)) continue;
     if (old) before.set(name, old);
-    if (now) for (const texts of [held, after]) texts.set(name, now);
-    else held.delete(name);
+    if (now) after.set(name, now);
   }
   return { before: documentsOf(before), after: documentsOf(after) };
 }

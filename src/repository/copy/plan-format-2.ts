@@ -94,10 +94,8 @@ async function checkSuperseded(source: History, target: Side, file: StoredFile, 
 
 /** Oldest first. */
 async function liveIds(history: History): Promise<Set<string>> {
-  const records = await history.recordsOf(history.root.sections);
-  return new Set(
-    records.filter(({ seq }) => history.live.has(seq)).map(({ description }) => description.meta.snapshot_id),
-  );
+  const metas = [...(await history.metasOf(history.root.sections))];
+  return new Set(metas.filter(([seq]) => history.live.has(seq)).map(([, meta]) => meta.snapshot_id));
 }
 
 function packsIn(listing: ListedFile[]): (ListedFile & { epoch: string })[] {

@@ -5,16 +5,19 @@ import { originOf } from "../../format/origin.js";
 import { damaged } from "../../format/v2/framing.js";
 import { rootName } from "../../format/v2/names.js";
 import { joinPacks } from "../../format/v2/pack.js";
-import { type Description, decodeRecords, type StoredRecord, signedText } from "../../format/v2/record.js";
+import { type Description, decodeRecords, type Meta, type StoredRecord, signedText } from "../../format/v2/record.js";
 import { Replay, subjectOf } from "../../format/v2/replay.js";
 import { type Root, rootSubject } from "../../format/v2/root.js";
 import { chainsOf, checkOrder, isRun, type PackReference, type Run, type Section } from "../../format/v2/section.js";
-import { sizeOf } from "../../limits.js";
+import { MB, sizeOf } from "../../limits.js";
 import type { ListedFile, StoredFile } from "../../vault/port.js";
 import type { Claim } from "../keys.js";
 import type { PackCache } from "../local/pack-cache.js";
 import { continues } from "../local/vault-notes.js";
 import type { Head, Info, Position, Repository, Snapshot } from "../store.js";
+
+/** Runs stay in memory up to this size. Past it, only the chain that is being read does, and the newest snapshot's. */
+const HELD_BYTES = 48 * MB;
 
 /** The root changed while we read its packs. Whoever catches this reads the label again. */
 export class Outdated extends Error {}
@@ -71,7 +74,7 @@ export function verifiedContent(step: Step): Content {
   return contentOf(step);
 }
 
-/** The snapshots under one root. Packs are fetched as they are needed, all at once. */
+/** The snapshots under one root. Packs are fetched as they are needed, many at once. */
 export class History {
   readonly root: Root;
   readonly label: string;
@@ -114,15 +117,20 @@ export class History {
 
   records(section: Section): Promise<StoredRecord[]> {
     if (!isRun(section)) return Promise.resolve(section.records);
+    if (!this.#runs.has(section)) this.#makeRoomFor(section);
     const records = this.#runs.get(section) ?? this.#readRun(section);
     this.#runs.set(section, records);
     return records;
   }
 
-  async recordsOf(sections: readonly Section[]): Promise<StoredRecord[]> {
-    const records = (await Promise.all(sections.map((section) => this.records(section)))).flat();
-    this.cache?.evict();
-    return records;
+  /** By `seq`, in order, and without the documents. */
+  async metasOf(sections: readonly Section[]): Promise<Map<number, Meta>> {
+    const metas = new Map<number, Meta>();
+    await this.fetch(sections);
+    for (const section of sections) {
+      for (const { seq, description } of await this.records(section)) metas.set(seq, description.meta);
+    }
+    return metas;
   }
 
   /** The live snapshot with this id. */
@@ -130,9 +138,8 @@ export class History {
     const likely = this.root.sections.filter(
       (section) => !isRun(section) || (section.ids[0] <= snapshotId && snapshotId <= section.ids[1]),
     );
-    const records = await this.recordsOf(likely);
-    return records.findLast(({ seq, description }) => description.meta.snapshot_id === snapshotId && this.live.has(seq))
-      ?.seq;
+    const metas = [...(await this.metasOf(likely))];
+    return metas.findLast(([seq, meta]) => meta.snapshot_id === snapshotId && this.live.has(seq))?.[0];
   }
 
   async head(): Promise<Head> {
@@ -155,14 +162,15 @@ export class History {
 
   /** The sections that restoring `seq` reads. */
   sectionsFor(seq: number): Section[] {
-    const chain = this.chains.findLast(([first]) => first !== undefined && first.first <= seq) ?? [];
-    return chain.filter((section) => section.first <= seq);
+    return this.#chainOf(seq).filter((section) => section.first <= seq);
   }
 
   async at(seq: number): Promise<Step> {
     if (this.#newestStep?.record.seq === seq) return this.#newestStep;
     const replay = new Replay();
-    for (const record of await this.recordsOf(this.sectionsFor(seq))) {
+    const sections = await Promise.all(this.sectionsFor(seq).map((section) => this.records(section)));
+    this.cache?.evict();
+    for (const record of sections.flat()) {
       replay.apply(record);
       if (record.seq !== seq) continue;
       if (seq === this.newest) this.#newestStep = { record, replay };
@@ -185,9 +193,14 @@ export class History {
     }
   }
 
-  /** Fetches sections together. Damage is left for whoever reads them; any other failure throws now. */
+  /** Fetches together as many of them as can be held. A failure is left for whoever reads them, unless the root has changed. */
   async fetch(sections: readonly Section[]): Promise<void> {
-    const outcomes = await Promise.allSettled(sections.map((section) => this.records(section)));
+    let bytes = 0;
+    const first = sections.filter(({ size }) => {
+      bytes += size;
+      return bytes <= HELD_BYTES;
+    });
+    const outcomes = await Promise.allSettled(first.map((section) => this.records(section)));
     this.cache?.evict();
     for (const outcome of outcomes)
       if (outcome.status === "rejected" && outcome.reason instanceof Outdated) throw outcome.reason;
@@ -238,6 +251,16 @@ export class History {
       origin: originOf(meta.origin ?? manifest?.origin),
       ...(meta.side === true && { side: true }),
     };
+  }
+
+  #chainOf(seq: number): Section[] {
+    return this.chains.findLast(([first]) => first !== undefined && first.first <= seq) ?? [];
+  }
+
+  #makeRoomFor(run: Run): void {
+    if (sizeOf(this.#runs.keys()) + run.size <= HELD_BYTES) return;
+    const needed = new Set([run.first, this.#newestStep?.record.seq ?? run.first].flatMap((seq) => this.#chainOf(seq)));
+    for (const held of this.#runs.keys()) if (!needed.has(held)) this.#runs.delete(held);
   }
 
   async #readRun(run: Run): Promise<StoredRecord[]> {

@@ -4,7 +4,7 @@ import { describe } from "../../format/v2/record.js";
 import { isRun } from "../../format/v2/section.js";
 import { commit } from "./commit.js";
 import { collectEverything, planCollection, unusedFiles } from "./garbage/collect.js";
-import { type Revision, rewriteChains, withChains } from "./garbage/rewrite.js";
+import { type Revision, type RewrittenChain, rewriteChains, withChains } from "./garbage/rewrite.js";
 import { contentOf, type History, type Step, verifiedContent } from "./history.js";
 import { prepare, vaultFull } from "./plan.js";
 import type { Session } from "./session.js";
@@ -48,7 +48,10 @@ export function repack(session: Session, recipientsFor: (history: History) => st
       return signed(verifiedContent(step));
     };
     const root = { ...history.root, ...(stale && { aside: [], incomplete: false }) };
-    const chains = stale || session.adopting ? await rewriteChains(history, root, { revise, repack: stale }) : [];
+    const chains: RewrittenChain[] = [];
+    if (stale || session.adopting) {
+      for await (const chain of rewriteChains(history, root, { revise, repack: stale })) chains.push(chain);
+    }
     // Packs that a crash left for the next generation may be under the old key, and only a commit settles them.
     const unsettled = unusedFiles(history).pending.length > 0;
     if (!stale && chains.length === 0 && !unsettled && (reading.trusted === true || !session.adopting))

@@ -18,10 +18,11 @@ import {
   type Snapshot,
   type SnapshotStore,
   snapshotNotFound,
+  tooManyWriters,
   type VerifyReport,
   type Visit,
 } from "../store.js";
-import type { History } from "./history.js";
+import { type History, Outdated } from "./history.js";
 import type { Session } from "./session.js";
 
 /** The memory is within what is used, so this much of the quota holds two more copies of it. */
@@ -61,7 +62,12 @@ export class V2Store implements SnapshotStore {
       await current.fetch(current.root.sections);
       return current;
     });
-    yield* (await import("./list.js")).walkV2(history, texts);
+    try {
+      yield* (await import("./list.js")).walkV2(history, texts);
+    } catch (error) {
+      // Too late to start again: a long history is fetched as it is walked.
+      throw error instanceof Outdated ? tooManyWriters(this.label) : error;
+    }
   }
 
   async summary(): Promise<LabelSummary> {

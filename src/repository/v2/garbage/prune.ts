@@ -19,9 +19,8 @@ export async function planPrune(history: History, retention: Retention): Promise
 /** Newest first. */
 export async function candidatesIn(history: History, retention: Retention): Promise<(Candidate & { seq: number })[]> {
   const { root } = history;
-  const records = byCalendar(retention) ? await history.recordsOf(root.sections) : [];
-  const times = new Map(records.map(({ seq, description }) => [seq, description.meta.created_at]));
-  return root.live.toReversed().map((seq) => ({ seq, pin: root.pins.get(seq), createdAt: times.get(seq) }));
+  const metas = await history.metasOf(byCalendar(retention) ? root.sections : []);
+  return root.live.toReversed().map((seq) => ({ seq, pin: root.pins.get(seq), createdAt: metas.get(seq)?.created_at }));
 }
 
 async function checkSurvivor(history: History, dropped: ReadonlySet<number>): Promise<void> {

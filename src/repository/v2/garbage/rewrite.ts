@@ -29,15 +29,13 @@ export function holdsDead(root: Root, chain: readonly Section[]): boolean {
 }
 
 /** The chains of `root` that must change to hold only live snapshots, as revised. */
-export async function rewriteChains(history: History, root: Root, how: Rewriting = {}): Promise<RewrittenChain[]> {
+export async function* rewriteChains(history: History, root: Root, how: Rewriting): AsyncGenerator<RewrittenChain> {
   const chains = chainsOf(root.sections).filter((chain) => how.revise || how.repack || holdsDead(root, chain));
   await history.fetch(chains.flat());
-  const rewritten: RewrittenChain[] = [];
   for (const chain of chains) {
     const result = await rewriteChain(history, root, chain, how);
-    if (how.repack || result.revised > 0 || holdsDead(root, chain)) rewritten.push(result);
+    if (how.repack || result.revised > 0 || holdsDead(root, chain)) yield result;
   }
-  return rewritten;
 }
 
 export function withChains(root: Root, rewritten: readonly RewrittenChain[]): Root {
