@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Authorship } from "../src/history/blame.ts";
-import { stepsThrough } from "../test/support/history.js";
+import { blamedLines, stepsThrough } from "../test/support/history.js";
 import { readVersions } from "./support.js";
 
 const versions = readVersions(process.argv[2]);
@@ -44,7 +44,7 @@ const reasons = new Map();
 for (const [name, document] of Object.entries(versions.at(-1))) {
   const porcelain = git(["blame", "-M", "-C", "--line-porcelain", "main", "--", name]);
   const theirs = [...porcelain.matchAll(/^summary (\d+)$/gm)].map((match) => Number(match[1]));
-  for (const line of authorship.linesOf(name, document)) {
+  for (const line of blamedLines(authorship, name, document)) {
     const other = theirs[line.line - 1];
     const [same, later] = [other === line.snapshot_id, other > 0 || line.snapshot_id > 0];
     counts.all++;

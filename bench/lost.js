@@ -84,7 +84,9 @@ for await (const step of stepsThrough(plantedVersions())) {
   losses.add(step);
   newest = step.documents;
 }
-const entries = losses.against(newest);
+const entries = losses
+  .against(newest, { limit: Infinity, warn: console.warn })
+  .losses.map((loss) => ({ ...loss, text: String(loss.text) }));
 const reports = ({ name, at, lost }, entry) =>
   entry.name === name && entry.removed_in === at && flat(entry.text).includes(flat(lost).slice(0, 30));
 const planted = plants.filter(({ lost }) => lost);

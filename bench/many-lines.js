@@ -1,4 +1,5 @@
 // Every operation must answer, in memory that follows bytes: each that meets a document, on memories of awkward shapes.
+import { createHash } from "node:crypto";
 import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { generateSecret } from "../src/crypto/age.ts";
@@ -14,10 +15,14 @@ const word = (number) => number.toString(36).padStart(4, "0");
 const words = (version, end) =>
   repeated(SIZE / 5, (at) => word(at % 1000 === 999 ? at + version * SIZE : at) + end).join("");
 const sentence = (number) => `The note ${word(number)} says that ${word(number * 7919)} is kept in ${number % 977}.\n`;
-const notes = (count, textOf) =>
-  Object.fromEntries(repeated(count, (at) => [at === 0 ? "big.md" : `notes/${at % 100}/${at}.md`, textOf(at)]));
+const sentences = (first, count) => repeated(count, (line) => sentence(first + line)).join("");
+const notes = (count, textOf, ending = "md") =>
+  Object.fromEntries(repeated(count, (at) => [at === 0 ? "big.md" : `notes/${at % 100}/${at}.${ending}`, textOf(at)]));
+/** About 63 MB in 1,000 parts. The dash makes a string of any of them take two bytes a character. */
+const part = (at, mark) => `— ${mark}\n${sentences(at * 1400, 1400)}`;
+const inOneFile = (markOf) => repeated(1000, (at) => part(at, markOf(at))).join("");
 
-/** The files of each shape, in a version that differs all through from the next. */
+/** The files of each shape, in version 0, 1 or 2. */
 export const SHAPES = {
   "One-letter lines": (version) => ({ "big.md": `${"a\n".repeat(999)}${"bcd"[version]}\n`.repeat(SIZE / 2000) }),
   "Lines that all differ": (version) => ({ "big.md": words(version, "\n") }),
@@ -25,9 +30,19 @@ export const SHAPES = {
   "One line": (version) => ({ "big.md": `${words(version, " ")}\n` }),
   "20,000 files": (version) =>
     notes(MAX_DOCUMENTS, (at) => repeated(9, (line) => sentence(at * 20 + line + (line === 8 ? version : 0))).join("")),
-  // The dash makes each string take two bytes a character.
-  "63 MB": (version) =>
-    notes(1000, (at) => `— ${at || version}\n${repeated(1400, (line) => sentence(at * 1400 + line)).join("")}`),
+  "63 MB, one file of 1,000 changes": (version) => notes(1000, (at) => part(at, at || version)),
+  "63 MB, every file changes": (version) => notes(1000, (at) => part(at, version)),
+  "63 MB, all replaced": (version) => notes(1000, (at) => part(at + 1000 * version, version).slice(0, 63_000), "py"),
+  "63 MB in one file": (version) => ({ "big.md": inOneFile((at) => at || version) }),
+  "The same, changed all through": (version) => ({ "big.md": inOneFile(() => version) }),
+  "The same, with CRLF": (version) => ({ "big.md": inOneFile(() => version).replaceAll(".\n", "\r\n") }),
+  "63 MB on one line": (version) => ({ "big.md": inOneFile((at) => at || version).replaceAll("\n", " ") }),
+  "63 MB of one-letter lines": (version) => ({ "big.md": `${"a\n".repeat(999)}${"bcd"[version]}\n`.repeat(33_000) }),
+  "47 MB of binary data": (version) => ({
+    "big.md": createHash("shake256", { outputLength: 47 * MB })
+      .update(String(version))
+      .digest(),
+  }),
 };
 
 function write(folder, files) {
@@ -49,7 +64,7 @@ export async function story(filesOf, run) {
   const edited = (await mine("backup", "--from", here))?.snapshot_id ?? "latest";
   await mine("sync, after a backup");
   const theirs = filesOf(2);
-  write(there, { ...theirs, "big.md": `from there\n${theirs["big.md"]}` });
+  write(there, { ...theirs, "big.md": Buffer.concat([Buffer.from("from there\n"), Buffer.from(theirs["big.md"])]) });
   await run("sync, merging", other, ["sync", "--dir", there]);
   await mine("sync, pulling");
   appendFileSync(join(here, "big.md"), "the last line\n");

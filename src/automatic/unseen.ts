@@ -1,6 +1,6 @@
 // An automatic backup has nobody to ask before it replaces what another machine stored.
 import { asColonyMemoryError, hasCode, ignoreBadData, quote, quoteSome, type Warn } from "../errors.js";
-import type { Documents } from "../format/documents.js";
+import { type Documents, textsOf } from "../format/documents.js";
 import type { BackupRequest, BackupResult, Info, Repository, Snapshot, SnapshotStore } from "../repository/store.js";
 import { findLoss } from "../repository/wipe-guard.js";
 import { LastSeen } from "./last-seen.js";
@@ -91,13 +91,13 @@ async function documentsOf(store: SnapshotStore, { snapshot_id }: Info): Promise
 
 /** The documents of `before` with a line that `after` lacks. */
 async function namesLost(before: Documents, after: Pick<BackupRequest, "documents" | "unread">): Promise<string[]> {
-  const { lineEdits } = await import("../text/line-diff.js");
-  const loses = ([name, old]: [string, string]): boolean => {
-    const text = after.documents.get(name);
-    if (text === undefined) return !after.unread?.(name);
-    return !text.startsWith(old) && lineEdits(old, text).some((edit) => edit.before.lines > 0);
-  };
-  return [...before].filter(loses).map(([name]) => name);
+  const { losesLines } = await import("../text/line-diff.js");
+  const texts = textsOf(after.documents);
+  const lost = [...textsOf(before)].filter(([name, old]) => {
+    const text = texts.get(name);
+    return text ? losesLines(old.joined(), text.joined()) : !after.unread?.(name);
+  });
+  return lost.map(([name]) => name);
 }
 
 /** Between the last one seen and the newest: those with a file that nothing later has. Not every writer pins. */

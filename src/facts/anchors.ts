@@ -7,7 +7,7 @@ import { isUnread } from "../files/left-out.js";
 import { Boundary } from "../files/paths.js";
 import { readFiles } from "../files/read-files.js";
 import { scanFolder } from "../files/scan.js";
-import { readableText } from "../text/binary-form.js";
+import { readableText } from "../text/readable.js";
 import type { Anchor, Fact } from "./fact.js";
 
 export interface Reach {

@@ -3,7 +3,8 @@ import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { unquoted } from "../config/options.js";
 import { expandPath } from "../config/paths.js";
 import { bestEffort, ColonyMemoryError, onFile } from "../errors.js";
-import { documentOf, readableText } from "../text/binary-form.js";
+import { documentOf } from "../text/binary-form.js";
+import { readableText } from "../text/readable.js";
 import { type Boundary, isWithin, realLocation } from "./paths.js";
 
 export const IGNORE_FILE = ".colony-memory-ignore";

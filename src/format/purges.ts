@@ -1,9 +1,12 @@
 // What a purge leaves in the root, so that a machine with an old copy can recognise what was erased.
 // It holds salted hashes only. See "Purges" in docs/format-2.md for what they give away.
-import { scryptSync } from "node:crypto";
-import { randomHex, sha256Hex } from "../crypto/hash.js";
-import type { Documents } from "./documents.js";
+import { createHash, scryptSync } from "node:crypto";
+import { randomHex } from "../crypto/hash.js";
+import { lineEnd, lineStart } from "../text/lines.js";
+import { offsetAfter, stringLength } from "../text/utf8.js";
+import { type Documents, documentsOf, type Texts, textsOf } from "./documents.js";
 import { Redactor } from "./redact.js";
+import { sameText, Text } from "./text.js";
 import type { Purge, PurgedLine } from "./v2/root.js";
 
 export type { Purge };
@@ -13,26 +16,27 @@ const MAX_LINES = 64;
 const MAX_DOCUMENTS = 256;
 /** Each costs a slow hash. */
 const MAX_SPELLINGS = 16;
+/** From the end of a line backwards. */
+const ENDINGS = [..."\n\r,"].map((character) => character.charCodeAt(0));
 
-const hash = (id: string, text: string, digits: number): string => sha256Hex(id + text).slice(0, digits);
+function hash(id: string, bytes: Buffer, digits: number): string {
+  return createHash("sha256").update(id).update(bytes).digest("hex").slice(0, digits);
+}
+
 /** Slow, as the text may be a password. */
 const slowHash = (id: string, text: string): string => scryptSync(text, id, 12).toString("hex");
-const documentHash = (id: string, name: string, text: string): string => hash(id, `${name}\0${text}`, 16);
+const documentHash = (id: string, name: string, text: Text): string => hash(`${id}${name}\0`, text.joined(), 16);
 
 /** Spares a reader nearly every slow hash, and a guesser only 255 of 256. */
-function lineTag(id: string, source: string, lineStart: number, start: number, end: number): string {
-  return hash(id, source.slice(lineStart, start), 4) + hash(id, source.slice(start, end), 2);
+function lineTag(id: string, source: Buffer, first: number, start: number, end: number): string {
+  return hash(id, source.subarray(first, start), 4) + hash(id, source.subarray(start, end), 2);
 }
 
-function lineEnd(source: string, from: number): number {
-  const end = source.indexOf("\n", from);
-  return end < 0 ? source.length : end;
-}
-
-/** Without a last comma, which a line of JSON gains and loses with its neighbours. */
-function lineLength(source: string, start: number, end: number): number {
-  const last = source[end - 1] === "\r" ? end - 1 : end;
-  return last - start - (source[last - 1] === "," ? 1 : 0);
+/** As a string, without its line end, and without a last comma, which a line of JSON gains and loses with its neighbours. */
+function lineLength(source: Buffer, start: number, end: number): number {
+  let last = end;
+  for (const byte of ENDINGS) if (last > start && source[last - 1] === byte) last--;
+  return stringLength(source, start, last);
 }
 
 /** Collects the record of one purge from the versions that it changes, oldest first. The newest finds are kept. */
@@ -41,7 +45,7 @@ export class PurgeRecorder {
   readonly #lines = new Map<string, PurgedLine>();
   readonly #documents = new Set<string>();
   readonly #slowHashes = new Map<string, string>();
-  #last: Documents | undefined;
+  #last: Texts | undefined;
 
   constructor(
     private readonly redactor: Redactor,
@@ -49,12 +53,13 @@ export class PurgeRecorder {
   ) {}
 
   see(documents: Documents): void {
-    for (const [name, text] of documents) {
-      if (this.#last?.get(name) === text) continue;
+    const texts = textsOf(documents);
+    for (const [name, text] of texts) {
+      if (text.equals(this.#last?.get(name))) continue;
       if (this.names?.has(name)) this.#documents.add(documentHash(this.#id, name, text));
-      for (const source of [name, text]) this.#seeLines(source);
+      for (const source of [new Text(name), text]) this.#seeLines(source);
     }
-    this.#last = documents;
+    this.#last = texts;
   }
 
   /** `purges` with this one as the last, if it has changed anything. */
@@ -66,20 +71,23 @@ export class PurgeRecorder {
     return [...others, { id: this.#id, lines, documents }].slice(-MAX_PURGES);
   }
 
-  #seeLines(source: string): void {
-    let [seenTo, count] = [-1, 0];
-    for (const [start, end] of this.redactor.find(source)) {
+  #seeLines(text: Text): void {
+    let [seenTo, count] = [0, 0];
+    let source: Buffer | undefined;
+    for (const [start, end] of this.redactor.find(text)) {
       // Only a line's first occurrence, or the hash of what precedes it would cover the text.
-      if (start <= seenTo) continue;
+      if (start < seenTo) continue;
       if (++count > MAX_LINES) return;
-      const spelled = source.slice(start, end);
+      source ??= text.joined();
+      const spelled = source.toString("utf8", start, end);
       if (!this.#slowHashes.has(spelled) && this.#slowHashes.size === MAX_SPELLINGS) continue;
       const slow = this.#slowHashes.get(spelled) ?? slowHash(this.#id, spelled);
       this.#slowHashes.set(spelled, slow);
-      const lineStart = start === 0 ? 0 : source.lastIndexOf("\n", start - 1) + 1;
+      const first = lineStart(source, start);
       seenTo = lineEnd(source, start);
-      const tag = lineTag(this.#id, source, lineStart, start, end);
-      const line: PurgedLine = [lineLength(source, lineStart, seenTo), start - lineStart, end - start, tag, slow];
+      const tag = lineTag(this.#id, source, first, start, end);
+      const column = stringLength(source, first, start);
+      const line: PurgedLine = [lineLength(source, first, seenTo), column, spelled.length, tag, slow];
       this.#lines.delete(line.join());
       this.#lines.set(line.join(), line);
     }
@@ -91,11 +99,12 @@ export class PurgeRecorder {
  * document by its name and content. Each entry can be given to a `Redactor`.
  */
 export function findPurged(purges: readonly Purge[], documents: Documents): { names?: Set<string>; text?: string }[] {
+  const texts = textsOf(documents);
   return purges.flatMap((purge) => {
     const hashes = new Set(purge.documents);
-    const isDropped = ([name, text]: [string, string]): boolean => hashes.has(documentHash(purge.id, name, text));
-    const names = new Set(hashes.size > 0 ? [...documents].filter(isDropped).map(([name]) => name) : []);
-    return [...(names.size > 0 ? [{ names }] : []), ...purgedTexts(purge, documents).map((text) => ({ text }))];
+    const isDropped = ([name, text]: [string, Text]): boolean => hashes.has(documentHash(purge.id, name, text));
+    const names = new Set(hashes.size > 0 ? [...texts].filter(isDropped).map(([name]) => name) : []);
+    return [...(names.size > 0 ? [{ names }] : []), ...purgedTexts(purge, texts).map((text) => ({ text }))];
   });
 }
 
@@ -113,27 +122,33 @@ export function withoutPurged(purges: readonly Purge[], documents: Documents): D
 
 /** Those of `names` that hold something that these purges erased. */
 export function namesWithPurged(purges: readonly Purge[], documents: Documents, names: string[]): string[] {
-  const cleaned = withoutPurged(purges, new Map(names.map((name) => [name, documents.get(name) ?? ""])));
-  return names.filter((name) => cleaned.get(name) !== documents.get(name));
+  const texts = textsOf(documents);
+  const named = documentsOf(new Map(names.map((name) => [name, texts.get(name) ?? new Text([])])));
+  const cleaned = textsOf(withoutPurged(purges, named));
+  return names.filter((name) => !sameText(cleaned.get(name), texts.get(name)));
 }
 
-function purgedTexts({ id, lines }: Purge, documents: Documents): string[] {
+function purgedTexts({ id, lines }: Purge, texts: Texts): string[] {
   const byLength = new Map<number, PurgedLine[]>();
   for (const line of lines) byLength.set(line[0], [...(byLength.get(line[0]) ?? []), line]);
   const slowHashes = new Map<string, string>();
-  for (const source of lines.length > 0 ? [...documents].flat() : []) {
-    let previous = "";
-    for (let at = 0, end = 0; at < source.length; at = end + 1) {
-      end = lineEnd(source, at);
-      for (const [, column, length, tag] of byLength.get(lineLength(source, at, end)) ?? []) {
-        const upToEnd = source.slice(at, at + column + length);
-        if (tag + upToEnd === previous) continue;
-        previous = tag + upToEnd;
-        const text = upToEnd.slice(column);
-        if (slowHashes.has(text) || lineTag(id, upToEnd, 0, column, upToEnd.length) !== tag) continue;
-        slowHashes.set(text, slowHash(id, text));
+  const search = (source: Buffer): void => {
+    let previous = { tag: "", upToEnd: source.subarray(0, 0) };
+    for (let at = 0, next = 0; at < source.length; at = next) {
+      next = lineEnd(source, at);
+      for (const [, column, length, tag] of byLength.get(lineLength(source, at, next)) ?? []) {
+        const start = offsetAfter(source, at, column);
+        const end = offsetAfter(source, start, length);
+        const upToEnd = source.subarray(at, end);
+        if (tag === previous.tag && upToEnd.equals(previous.upToEnd)) continue;
+        previous = { tag, upToEnd };
+        const text = source.toString("utf8", start, end);
+        if (!slowHashes.has(text) && lineTag(id, source, at, start, end) === tag)
+          slowHashes.set(text, slowHash(id, text));
       }
     }
-  }
+  };
+  for (const [name, text] of lines.length > 0 ? texts : [])
+    for (const source of [Buffer.from(name), text.joined()]) search(source);
   return [...slowHashes].filter(([, slow]) => lines.some((line) => line[4] === slow)).map(([text]) => text);
 }

@@ -1,14 +1,14 @@
 import { posix } from "node:path";
-import { bytesInBinaryForm, documentOf } from "../text/binary-form.js";
+import { BINARY_PREFIX, decodedBytes, encodedBytes } from "../text/binary-form.js";
 import type { Attributes, Content, FileAttributes } from "./attributes.js";
-import type { Documents } from "./documents.js";
+import { checkTotalBytes, documentsOf, textsOf } from "./documents.js";
 import { LEGACY_ENCODINGS, type Span, type Spelling, spellingOf, WIDE_ENCODINGS } from "./spellings.js";
+import { chunksOf, Text, textFrom } from "./text.js";
 
 export const MARK = "[purged]";
 const SQLITE_HEADER = "SQLite format 3\0";
 /** UTF-16 without a mark can be valid UTF-8, but then it is full of these. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is looked for
-const CONTROL = /[\0-\x08]/;
+const CONTROLS = [0, 1, 2, 3, 4, 5, 6, 7, 8];
 
 export interface Redaction {
   /** Documents to drop. */
@@ -28,22 +28,26 @@ export interface LocalPurge {
 export class Redactor {
   readonly #names: ReadonlySet<string>;
   readonly #text: string;
-  readonly #spellings = new Map<string | undefined, Spelling>();
-  readonly #last = new Map<string, [given: string, redacted: string]>();
+  readonly #spellings = new Map<string, Spelling>();
+  readonly #last = new Map<string, [given: Text, redacted: Text]>();
+  /** Names, mostly, which every version repeats. */
+  readonly #strings = new Map<string, string>();
 
   constructor({ names = new Set(), text = "" }: Redaction) {
     this.#names = names;
     this.#text = text;
   }
 
-  /** Where the text stands in a string. */
-  find(source: string): Iterable<Span> {
+  /** Where the text stands in UTF-8. */
+  find(source: Text): Iterable<Span> {
     return this.#spelling().find(source);
   }
 
   /** For a name, a message or the like. */
   text(source: string): string {
-    return replaced(source, this.#spelling());
+    const redacted = this.#strings.get(source) ?? replaced(new Text(source), this.#spelling()).decoded();
+    this.#strings.set(source, redacted);
+    return redacted;
   }
 
   /** Undefined if nothing changes. */
@@ -51,16 +55,17 @@ export class Redactor {
     const names = new Set([...documents.keys(), ...(attributes?.keys() ?? [])]);
     for (const name of droppedNames(this.#names, { documents, attributes })) names.delete(name);
     const newNames = this.#newNames(names);
-    const kept = [...documents].flatMap(([name, given]): [string, string][] => {
+    const texts = textsOf(documents);
+    const kept = [...texts].flatMap(([name, given]): [string, Text][] => {
       const newName = newNames.get(name);
       return newName === undefined ? [] : [[newName, this.#remembered(name, given)]];
     });
-    const after: Documents = new Map(kept);
+    const after = documentsOf(new Map(kept));
     const afterAttributes = attributes && this.#attributes(attributes, newNames);
     const same =
       after.size === documents.size &&
       afterAttributes?.size === attributes?.size &&
-      kept.every(([name, text]) => documents.get(name) === text) &&
+      kept.every(([name, text]) => texts.get(name) === text) &&
       [...(attributes ?? [])].every(
         ([name, { link }]) => newNames.get(name) === name && afterAttributes?.get(name)?.link === link,
       );
@@ -89,25 +94,28 @@ export class Redactor {
     return kept;
   }
 
-  #remembered(name: string, given: string): string {
-    const [lastGiven, lastRedacted] = this.#last.get(name) ?? [];
-    const result = given === lastGiven && lastRedacted !== undefined ? lastRedacted : this.#document(given);
+  /** The same object, if it holds nothing to erase. */
+  #remembered(name: string, given: Text): Text {
+    const [lastGiven, lastRedacted = given] = this.#last.get(name) ?? [];
+    const known = lastRedacted === lastGiven ? given : lastRedacted;
+    const result = given.equals(lastGiven) ? known : this.#document(given);
     this.#last.set(name, [given, result]);
     return result;
   }
 
-  #document(document: string): string {
+  #document(document: Text): Text {
     if (this.#text === "") return document;
-    const binary = bytesInBinaryForm(document);
-    if (!binary && !CONTROL.test(document)) return this.text(document);
-    const bytes = (binary ?? Buffer.from(document)).toString("latin1");
-    const legacy = binary && Buffer.byteLength(this.#text) > this.#text.length ? LEGACY_ENCODINGS : [];
-    let result = bytes;
+    if (!startsWith(document, BINARY_PREFIX) && !hasControls(document)) return replaced(document, this.#spelling());
+    const utf8 = document.joined();
+    const file = decodedBytes(utf8);
+    const legacy = file !== utf8 && Buffer.byteLength(this.#text) > this.#text.length ? LEGACY_ENCODINGS : [];
+    const given = new Text([file]);
+    let result = given;
     for (const encoding of ["utf-8", ...WIDE_ENCODINGS, ...legacy]) result = replaced(result, this.#spelling(encoding));
-    return result === bytes ? document : documentOf(Buffer.from(result, "latin1"));
+    return result === given ? document : new Text([encodedBytes(result.joined())]);
   }
 
-  #spelling(encoding?: string): Spelling {
+  #spelling(encoding = "utf-8"): Spelling {
     const spelling = this.#spellings.get(encoding) ?? spellingOf(this.#text, encoding);
     this.#spellings.set(encoding, spelling);
     return spelling;
@@ -118,8 +126,9 @@ export class Redactor {
 function droppedNames(asked: ReadonlySet<string>, { documents, attributes = new Map() }: Content): Set<string> {
   const dropped = new Set([...asked].filter((name) => documents.has(name) || attributes.has(name)));
   if (dropped.size === 0) return dropped;
-  const texts = new Set([...dropped].map((name) => documents.get(name)));
-  const isCopy = (name: string): boolean => documents.has(name) && texts.has(documents.get(name));
+  const texts = textsOf(documents);
+  const gone = [...dropped].map((name) => texts.get(name));
+  const isCopy = (name: string): boolean => gone.some((text) => texts.get(name)?.equals(text));
   for (const [name, { link }] of attributes) if (link && isCopy(name)) dropped.add(name);
   const isEmptied = (folder: string): boolean => {
     const within = [...documents.keys()].filter((name) => name.startsWith(folder));
@@ -132,24 +141,31 @@ function droppedNames(asked: ReadonlySet<string>, { documents, attributes = new 
   return dropped;
 }
 
+const startsWith = (text: Text, ascii: string): boolean => text.slice(0, ascii.length).toString("latin1") === ascii;
+
+function hasControls(text: Text): boolean {
+  for (const chunk of chunksOf([text])) if (CONTROLS.some((control) => chunk.includes(control))) return true;
+  return false;
+}
+
 /** `source` with a mark in place of each occurrence. Never forms a new one. */
-function replaced(source: string, { find, spell }: Spelling): string {
+function replaced(source: Text, { find, spell }: Spelling): Text {
   // A database opens only while every byte stays at its offset.
-  const keepsLength = source.startsWith(SQLITE_HEADER);
-  let result = source;
-  for (let mark = MARK; ; mark = "") {
-    const spelled = spell(mark);
-    const pieces: string[] = [];
-    let done = 0;
-    for (const [start, end] of find(result)) {
-      const length = end - start;
-      pieces.push(
-        result.slice(done, start),
-        keepsLength && mark ? spelled.padEnd(length, spell(" ")).slice(0, length) : spelled,
-      );
+  const keepsLength = startsWith(source, SQLITE_HEADER);
+  function* piecesOf(text: Text, mark: Buffer): Generator<Buffer> {
+    let [done, size] = [0, text.size];
+    for (const [start, end] of find(text)) {
+      const filling = keepsLength && mark.length > 0 ? Buffer.alloc(end - start, spell(" ")) : mark;
+      if (filling !== mark) mark.copy(filling);
+      size += filling.length - (end - start);
+      checkTotalBytes(size);
+      yield text.slice(done, start);
+      yield filling;
       done = end;
     }
-    if (done === 0) return result;
-    result = pieces.join("") + result.slice(done);
+    yield text.slice(done, text.size);
   }
+  let result = source;
+  for (let mark = MARK; !find(result).next().done; mark = "") result = textFrom(piecesOf(result, spell(mark)));
+  return result;
 }

@@ -1,12 +1,13 @@
 // Finds a text in each form in which programs write it. No file's encoding is guessed: every form is looked for.
 import iconv from "iconv-lite";
+import type { Text } from "./text.js";
 
 export type Span = [start: number, end: number];
 
-/** One way of turning characters into a file's bytes, with each byte as one character of a string. */
+/** One way of turning characters into a file's bytes. */
 export interface Spelling {
-  spell(text: string): string;
-  find(source: string): Generator<Span>;
+  spell(text: string): Buffer;
+  find(source: Text): Generator<Span>;
 }
 
 export const WIDE_ENCODINGS = ["utf-32le", "utf-32be", "utf-16le", "utf-16be"];
@@ -22,13 +23,18 @@ const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"'
 const MAX_BACKSLASHES = 8;
 /** Characters for each pattern, as the engine refuses a very long one. */
 const CHUNK = 16;
+/** The patterns run on a string with a character for each byte, which is made for so much of a file at a time. */
+const WINDOW_BYTES = 512 * 1024;
+/** No form takes so many bytes for one of the text's: decomposed, escaped, with every backslash, and in UTF-32. */
+const MAX_GROWTH = 256;
 
-/** Without `encoding`, for a string of characters. */
-export function spellingOf(text: string, encoding?: string): Spelling {
-  const spell = (plain: string): string => (encoding ? iconv.encode(plain, encoding).toString("latin1") : plain);
+export function spellingOf(text: string, encoding: string): Spelling {
+  const spell = (plain: string): Buffer => iconv.encode(plain, encoding);
   const literal = (plain: string): string | undefined => {
-    if (encoding && iconv.decode(iconv.encode(plain, encoding), encoding, { stripBOM: false }) !== plain) return;
-    return spell(plain).replace(/[^a-z0-9]/gi, (unit) => `\\u${hex(unit.charCodeAt(0), 4)}`);
+    if (iconv.decode(spell(plain), encoding, { stripBOM: false }) !== plain) return;
+    return spell(plain)
+      .toString("latin1")
+      .replace(/[^a-z0-9]/gi, (unit) => `\\u${hex(unit.charCodeAt(0), 4)}`);
   };
   // An accented letter is one unit, as it may be composed or not, and so is a run of backslashes or a line end.
   const units = text.match(/\\+|\r\n|\P{M}\p{M}*|\p{M}+/gu) ?? [];
@@ -48,15 +54,19 @@ export function spellingOf(text: string, encoding?: string): Spelling {
     }
     return end;
   };
-  function* find(source: string): Generator<Span> {
-    const first = patternAt(0);
-    for (let from = 0; units.length > 0; ) {
-      first.lastIndex = from;
-      const start = first.exec(source)?.index;
-      if (start === undefined) return;
-      const end = endOfRest(source, first.lastIndex);
-      if (end !== undefined) yield [start, end];
-      from = end ?? start + 1;
+  const overlap = MAX_GROWTH * Buffer.byteLength(text);
+  function* find(source: Text): Generator<Span> {
+    const [first, step] = [patternAt(0), Math.max(WINDOW_BYTES, overlap)];
+    for (let offset = 0, from = 0; offset < source.size && units.length > 0; offset += step) {
+      const window = source.slice(offset, offset + step + overlap).toString("latin1");
+      for (;;) {
+        first.lastIndex = Math.max(0, from - offset);
+        const start = first.exec(window)?.index ?? step;
+        if (start >= step) break;
+        const end = endOfRest(window, first.lastIndex);
+        if (end !== undefined) yield [offset + start, offset + end];
+        from = offset + (end ?? start + 1);
+      }
     }
   }
   return { spell, find };

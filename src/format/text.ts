@@ -2,6 +2,8 @@ import { release } from "./release.js";
 
 /** Past this, slicing costs more than one copy. */
 const MAX_PIECES = 48;
+const BLOCK_BYTES = 8 * 1024 * 1024;
+const MAX_OPEN_PIECES = 50_000;
 const encoder = new TextEncoder();
 
 /**
@@ -53,13 +55,24 @@ export class Text {
     }
   }
 
+  slice(start: number, end: number): Buffer {
+    const pieces: Buffer[] = [];
+    this.sliceInto(pieces, start, end);
+    return new Text(pieces).joined();
+  }
+
+  /** If that takes a copy, the copy replaces the pieces. */
   bytes(): Buffer {
+    const joined = this.joined();
+    this.pieces &&= [joined];
+    return joined;
+  }
+
+  /** The same, but no copy is kept: for a text that outlives this use of it. */
+  joined(): Buffer {
     if (!this.pieces) return Buffer.from(this.toString());
     const [only, second] = this.pieces;
-    if (only && !second) return only;
-    const joined = Buffer.concat(this.pieces);
-    this.pieces = [joined];
-    return joined;
+    return only && !second ? only : Buffer.concat(this.pieces);
   }
 
   equals(other: Text | undefined): boolean {
@@ -90,6 +103,24 @@ export class Text {
     release(joined);
     return text;
   }
+}
+
+/** Joins small pieces as they come, since each takes more memory than its bytes, and copies no large one. */
+export function textFrom(pieces: Iterable<Buffer>): Text {
+  const [blocks, open]: [Buffer[], Buffer[]] = [[], []];
+  let size = 0;
+  const close = (): void => {
+    if (open.length > 0) blocks.push(Buffer.concat(open.splice(0)));
+    size = 0;
+  };
+  for (const piece of pieces) {
+    const isLarge = piece.length >= BLOCK_BYTES;
+    if (isLarge || size >= BLOCK_BYTES || open.length === MAX_OPEN_PIECES) close();
+    (isLarge ? blocks : open).push(piece);
+    if (!isLarge) size += piece.length;
+  }
+  close();
+  return new Text(blocks);
 }
 
 /** The bytes of one text after another. Each chunk lasts until the next. */

@@ -1,7 +1,7 @@
 import type { Origin } from "../format/origin.js";
-import { linesOf } from "../text/lines.js";
+import { linesOf } from "../text/utf8.js";
 import { Credits } from "./credits.js";
-import { plainText, type Step, traceOf } from "./steps.js";
+import { type Step, traceOf } from "./steps.js";
 
 interface Author {
   snapshot_id: string;
@@ -13,7 +13,7 @@ interface Author {
 
 export interface BlamedLine extends Author {
   line: number;
-  text: string;
+  text: Buffer;
 }
 
 /** Who brought each line, as of the last step that was added. */
@@ -27,10 +27,10 @@ export class Authorship {
     this.#authors.push({ snapshot_id, created_at, origin, ...(step.afterGap && { at_or_before: true }) });
   }
 
-  /** Lines count from 1. */
-  *linesOf(name: string, document: string): Generator<BlamedLine> {
+  /** Of a file's plain text. Lines count from 1. */
+  *linesOf(name: string, plain: Buffer): Generator<BlamedLine> {
     let line = 0;
-    for (const text of linesOf(plainText(document))) {
+    for (const text of linesOf(plain)) {
       const author = this.#authors[this.#credits.of(name, line++)];
       if (author) yield { line, text, ...author };
     }

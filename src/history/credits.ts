@@ -1,8 +1,6 @@
 import type { TracedChange } from "./change.js";
 
-type Files = Map<string | null, Int32Array>;
-
-const NONE = new Int32Array(0);
+type Files = Map<string | null, Runs>;
 
 /** What a snapshot changed, as `Step` tells it, without the text. */
 export interface Trace {
@@ -21,7 +19,7 @@ export class Credits {
   #shared: Files | undefined;
 
   of(name: string, line: number): number {
-    return this.#files.get(name)?.[line] ?? 0;
+    return this.#files.get(name)?.at(line) ?? 0;
   }
 
   apply(snapshot: number, { changes, side, merged }: Trace): void {
@@ -34,10 +32,7 @@ export class Credits {
     for (const { to } of merged) {
       const credits = shared.get(to);
       if (to === null || !credits) continue;
-      shared.set(
-        to,
-        credits.map((credit, line) => (credit === snapshot ? this.of(to, line) : credit)),
-      );
+      shared.set(to, credits.replacing(snapshot, this.#files.get(to) ?? NONE));
     }
     this.#files = shared;
     this.#shared = undefined;
@@ -51,23 +46,66 @@ function advance(files: Files, snapshot: number, changes: readonly TracedChange[
   for (const [index, { to }] of changes.entries()) if (to !== null) files.set(to, results[index] ?? NONE);
 }
 
-function creditsAfter(files: Files, snapshot: number, { from, edits, moves }: TracedChange): Int32Array {
+function creditsAfter(files: Files, snapshot: number, { from, edits, moves }: TracedChange): Runs {
   const old = files.get(from) ?? NONE;
-  const last = edits.at(-1);
-  if (!last) return old;
-  const tail = Math.max(0, old.length - last.before.line - last.before.lines);
-  const credits = new Int32Array(last.after.line + last.after.lines + tail);
-  let [read, written] = [0, 0];
+  const credits = new Runs();
+  let [read, written, nextMove] = [0, 0, 0];
   for (const { before, after } of edits) {
-    credits.set(old.subarray(read, before.line), written);
+    credits.copy(written, old, read, before.line);
     [read, written] = [before.line + before.lines, after.line + after.lines];
-    credits.fill(snapshot, after.line, written);
+    credits.set(after.line, snapshot);
+    for (let move = moves[nextMove]; move && move.line < written; move = moves[++nextMove]) {
+      credits.copy(move.line, files.get(move.from) ?? NONE, move.fromLine, move.fromLine + move.lines);
+      credits.set(move.line + move.lines, snapshot);
+    }
   }
-  credits.set(old.subarray(read), written);
-  for (const move of moves) {
-    const source = files.get(move.from) ?? NONE;
-    credits.fill(0, move.line, move.line + move.lines);
-    credits.set(source.subarray(move.fromLine, move.fromLine + move.lines), move.line);
-  }
+  credits.copy(written, old, read, Infinity);
   return credits;
 }
+
+/** One file's credits, kept only where they change, so that memory does not follow the count of lines. Written in order. */
+class Runs {
+  readonly #firstLines = [0];
+  readonly #snapshots = [0];
+
+  at(line: number): number {
+    return this.#snapshots[this.#indexOf(line)] ?? 0;
+  }
+
+  /** From this line on. */
+  set(line: number, snapshot: number): void {
+    if (this.#firstLines.at(-1) === line) for (const list of [this.#firstLines, this.#snapshots]) list.pop();
+    if (this.#snapshots.at(-1) === snapshot) return;
+    this.#firstLines.push(line);
+    this.#snapshots.push(snapshot);
+  }
+
+  /** From this line on, as `source` has them from its line `from` up to `to`. */
+  copy(line: number, source: Runs, from: number, to: number): void {
+    for (let index = source.#indexOf(from); (source.#firstLines[index] ?? to) < to && from < to; index++) {
+      this.set(line + Math.max(0, (source.#firstLines[index] ?? 0) - from), source.#snapshots[index] ?? 0);
+    }
+  }
+
+  /** With the credits of `other` for the lines that `snapshot` has here. */
+  replacing(snapshot: number, other: Runs): Runs {
+    const result = new Runs();
+    for (const [index, line] of this.#firstLines.entries()) {
+      const source = this.#snapshots[index] === snapshot ? other : this;
+      result.copy(line, source, line, this.#firstLines[index + 1] ?? Infinity);
+    }
+    return result;
+  }
+
+  #indexOf(line: number): number {
+    let low = 0;
+    for (let high = this.#firstLines.length - 1; low < high; ) {
+      const middle = (low + high + 1) >> 1;
+      if ((this.#firstLines[middle] ?? 0) <= line) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+}
+
+const NONE = new Runs();

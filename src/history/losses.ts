@@ -1,8 +1,12 @@
 // A sentence is lost if the snapshot that removed it put nothing like it anywhere, and the newest memory lacks it too.
-import type { Documents } from "../format/documents.js";
+import { sha256Hex } from "../crypto/hash.js";
+import type { Warn } from "../errors.js";
+import { type Documents, textsOf } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
-import { detached, insertedBy, partsOf, removedBy, type TextChange } from "./change.js";
-import { plainText, type Step } from "./steps.js";
+import { MB } from "../limits.js";
+import { stringsOf } from "../text/utf8.js";
+import type { Step } from "./steps.js";
+import { insertedBy, partsOf, plainText, removedBy, type TextChange } from "./text-change.js";
 import {
   EXACT_RUN,
   resemblance,
@@ -29,10 +33,14 @@ const MIN_WORDS = 3;
 const MIN_WEIGHT = 8;
 /** A passage goes on across this weight of words that happen to stand elsewhere, such as a common line of code. */
 const MAX_BRIDGE = 32;
+/** What was removed waits for the newest memory. A whole memory fits; past that, the oldest is given up. */
+const MAX_WAITING_BYTES = 72 * MB;
+/** About what a passage takes beside its text. */
+const PASSAGE_BYTES = 400;
 
 export interface Loss {
   name: string;
-  text: string;
+  text: Buffer;
   /** The last snapshot that had it. */
   snapshot_id: string;
   removed_in: string;
@@ -43,8 +51,18 @@ export interface Loss {
   at_or_before?: true;
 }
 
+interface Asked {
+  limit: number;
+  /** It may hold a file's later name. */
+  wanted?: ReadonlySet<string> | undefined;
+  warn: Warn;
+}
+
 export class Losses {
-  readonly #removed: Loss[] = [];
+  /** Oldest first. */
+  readonly #removed = new Set<Loss>();
+  #waitingBytes = 0;
+  #givenUp: Loss | undefined;
   readonly #earlier = new Wording(REMEMBERED_TEXT, MIN_WORDS);
   /** Every name that a file has had, and the name that it was given next. */
   readonly #nextName = new Map<string, string | undefined>();
@@ -68,28 +86,53 @@ export class Losses {
       origin: info.origin ?? null,
       ...(afterGap && { at_or_before: true as const }),
     };
-    for (const { name, text } of unreplaced(changes, this.#earlier))
-      this.#removed.push({ name, text: detached(text), ...removal });
+    for (const { name, text } of unreplaced(changes, this.#earlier)) {
+      this.#makeRoom(text.length + PASSAGE_BYTES);
+      // A copy, or it would keep the whole version alive.
+      this.#removed.add({ name, text: Buffer.from(text), ...removal });
+    }
   }
 
-  /** Largest first. What went more than once is reported where it went last. `wanted` may hold a file's later name. */
-  against(newest: Documents, wanted?: ReadonlySet<string>): Loss[] {
+  #makeRoom(bytes: number): void {
+    this.#waitingBytes += bytes;
+    for (const oldest of this.#removed) {
+      if (this.#waitingBytes <= MAX_WAITING_BYTES) return;
+      this.#removed.delete(oldest);
+      this.#waitingBytes -= oldest.text.length + PASSAGE_BYTES;
+      this.#givenUp = oldest;
+    }
+  }
+
+  /** The largest so many, and how many there are. What went more than once is reported where it went last. */
+  against(newest: Documents, { limit, wanted, warn }: Asked): { losses: Loss[]; count: number } {
+    if (this.#givenUp) {
+      const problem = `More than ${MAX_WAITING_BYTES / MB} MB was removed in all, so losses up to ${this.#givenUp.removed_in} may be missing.`;
+      warn("TRUNCATED", `${problem} diff shows what a snapshot removed.`);
+    }
     const isWanted = (name: string | undefined): boolean =>
       !wanted || (name !== undefined && (wanted.has(name) || isWanted(this.#nextName.get(name))));
     const lastByText = new Map<string, Loss>();
-    for (const loss of this.#removed.toReversed()) {
-      if (isWanted(loss.name) && !lastByText.has(loss.text)) lastByText.set(loss.text, loss);
+    for (const loss of [...this.#removed].reverse()) {
+      const key = sha256Hex(loss.text);
+      if (isWanted(loss.name) && !lastByText.has(key)) lastByText.set(key, loss);
     }
-    if (lastByText.size === 0) return [];
-    const known = Wording.common([...lastByText.keys()], [...newest.values()].map(plainText));
+    const removed = [...lastByText.values()];
+    if (removed.length === 0) return { losses: [], count: 0 };
+    const texts = removed.map(({ text }) => text);
+    const known = Wording.common(texts, [...textsOf(newest).values()].map(plainText));
     const reported = new Wording(REMEMBERED_TEXT);
     const isGone = ({ words }: Sentence): boolean => !standsIn(known, words) && !reported.holds(words);
-    const losses = [...lastByText.values()].flatMap((loss) => {
-      const texts = passages(loss.text, isGone, { least: MIN_WEIGHT, bridge: MAX_BRIDGE });
-      for (const text of texts) reported.add(text);
-      return texts.map((text) => ({ ...loss, text }));
-    });
-    return losses.sort((left, right) => right.text.length - left.text.length);
+    const largest = (all: Loss[]): Loss[] =>
+      all.sort((left, right) => right.text.length - left.text.length).slice(0, limit);
+    let [losses, count]: [Loss[], number] = [[], 0];
+    for (const loss of removed) {
+      for (const text of [...passages(loss.text, isGone, { least: MIN_WEIGHT, bridge: MAX_BRIDGE })]) {
+        reported.add(text);
+        count++;
+        if (losses.push({ ...loss, text }) > 2 * limit) losses = largest(losses);
+      }
+    }
+    return { losses: largest(losses), count };
   }
 }
 
@@ -97,29 +140,20 @@ export class Losses {
  * The passages that one snapshot removed, less those that it moved, re-wrapped or reworded.
  * `earlier` has what the snapshots before it removed, and gains what this one did.
  */
-function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name: string; text: string }> {
-  const edits = changes.flatMap((change) =>
-    change.edits.map((edit) => ({
-      old: removedBy(change, edit),
-      now: insertedBy(change, edit),
-      from: change.from,
-      lineForLine: edit.before.lines === edit.after.lines,
-    })),
-  );
-  if (edits.every(({ old }) => old === "")) return;
+function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name: string; text: Buffer }> {
+  if (changes.every(({ edits }) => edits.every(({ before }) => before.lines === 0))) return;
   const kept = Wording.common(partsOf(changes, removedBy), partsOf(changes, insertedBy));
   // Only what is new can be a rewording: a like line that merely moved is not. And one in place is not another's too.
   const isFresh = ({ words }: Sentence): boolean => !kept.holds(words);
-  const elsewhere = Wording.of(
-    edits.flatMap(({ old, now }) => {
-      const rewords = resemblance(old);
-      return passages(now, (sentence) => isFresh(sentence) && !rewords(sentence.words));
-    }),
-    2,
-  );
-  for (const { from, old, now, lineForLine } of edits) {
-    if (from === null || old === "") continue;
-    const rewordedInPlace = resemblance(lineForLine ? now : passages(unwrapped(now), isFresh).join("\n"));
+  const fresh: Buffer[] = [];
+  for (const { old, now } of editsOf(changes)) {
+    const rewords = resemblance(stringsOf(old));
+    for (const text of passages(now, (sentence) => isFresh(sentence) && !rewords(sentence.words))) fresh.push(text);
+  }
+  const elsewhere = Wording.of(fresh.splice(0), 2);
+  for (const { from, old, now, lineForLine } of editsOf(changes)) {
+    if (from === null || old.length === 0) continue;
+    const rewordedInPlace = resemblance(lineForLine ? stringsOf(now) : unwrappedPassages(now, isFresh));
     const isGone = ({ words }: Sentence): boolean => {
       if (words.length < MIN_WORDS) return !rewordedInPlace(words);
       if (kept.holds(words) || rewordedInPlace(words)) return false;
@@ -130,11 +164,26 @@ function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name:
     };
     for (const text of passages(old, isGone, { least: MIN_WEIGHT })) yield { name: from, text };
   }
-  for (const { old } of edits) earlier.add(old);
+  for (const { old } of editsOf(changes)) earlier.add(old);
+}
+
+function* editsOf(
+  changes: TextChange[],
+): Generator<{ from: string | null; old: Buffer; now: Buffer; lineForLine: boolean }> {
+  for (const change of changes) {
+    for (const edit of change.edits) {
+      const lineForLine = edit.before.lines === edit.after.lines;
+      yield { from: change.from, old: removedBy(change, edit), now: insertedBy(change, edit), lineForLine };
+    }
+  }
 }
 
 /** The lines of a wrapped sentence are new together, although some of them are as they were. */
-const unwrapped = (text: string): string => text.replace(/\n(?=\p{Ll})/gu, " ");
+function* unwrappedPassages(text: Buffer, picks: (sentence: Sentence) => boolean): Generator<string> {
+  for (const piece of stringsOf(text)) {
+    for (const passage of passages(Buffer.from(piece.replace(/\n(?=\p{Ll})/gu, " ")), picks)) yield passage.toString();
+  }
+}
 
 /** A sentence with a number of its own, or a word that the memory no longer has at all, is not its neighbour. */
 function standsIn(memory: Wording, words: Word[]): boolean {
@@ -146,24 +195,25 @@ function standsIn(memory: Wording, words: Word[]): boolean {
 }
 
 /** The stretches of `text` whose sentences are picked, if those weigh at `least` so much. */
-function passages(text: string, picks: (sentence: Sentence) => boolean, { least = 0, bridge = 0 } = {}): string[] {
-  const found: string[] = [];
+function* passages(
+  text: Buffer,
+  picks: (sentence: Sentence) => boolean,
+  { least = 0, bridge = 0 } = {},
+): Generator<Buffer> {
   let open: { start: number; end: number; weight: number } | undefined;
   let passed = 0;
-  const close = (): void => {
-    if (open && open.weight >= least) found.push(text.slice(open.start, open.end).trim());
-    open = undefined;
-  };
+  const closed = (): Buffer[] => (open && open.weight >= least ? [text.subarray(open.start, open.end)] : []);
   for (const sentence of sentencesOf(text)) {
     const weight = weightOf(sentence.words);
     if (picks(sentence)) {
       open = { start: open?.start ?? sentence.start, end: sentence.end, weight: (open?.weight ?? 0) + weight };
       passed = 0;
-    } else {
-      passed += weight;
-      if (passed > bridge) close();
+      continue;
     }
+    passed += weight;
+    if (!open || passed <= bridge) continue;
+    yield* closed();
+    open = undefined;
   }
-  close();
-  return found;
+  yield* closed();
 }

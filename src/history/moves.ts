@@ -1,24 +1,28 @@
-import { lineIds, skipLines } from "../text/lines.js";
-import { insertedBy, lengthOf, type Move, partsOf, removedBy, type TextChange } from "./change.js";
+import { MB } from "../limits.js";
+import type { Edit } from "../text/edits.js";
+import { lineIds } from "../text/line-ids.js";
+import { skipLines } from "../text/lines.js";
+import { someStringOf } from "../text/utf8.js";
+import type { Move } from "./change.js";
+import { insertedBy, partsOf, removedBy, type TextChange } from "./text-change.js";
 
 /** Lines with fewer letters and digits than this, such as a fence or a rule, are the same by chance. */
 const MIN_LETTERS = 8;
 const LETTER = /[\p{L}\p{N}]/gu;
 /** How many equal lines are tried as the start of a move. */
 const MAX_TRIES = 16;
-/** In a snapshot that removes or inserts more characters than this, no moves are looked for. */
-const MAX_SEARCHED = 16_000_000;
+/** In a snapshot that removes or inserts more than this, no moves are looked for. */
+const MAX_SEARCHED = { bytes: 16 * MB, lines: 500_000 };
 
 export type Traced = TextChange & { moves: Move[] };
 
 /** The changes of one snapshot, each with the lines that it took from any of them. */
 export function withMoves(changes: TextChange[]): Traced[] {
-  const [removed, inserted] = [partsOf(changes, removedBy), partsOf(changes, insertedBy)];
-  const lengths = [lengthOf(removed), lengthOf(inserted)];
-  if (lengths.some((length) => length === 0 || length > MAX_SEARCHED))
+  if (!isSearched(changes, "before") || !isSearched(changes, "after"))
     return changes.map((change) => ({ ...change, moves: [] }));
 
-  const [removedIds, insertedIds] = lineIds(removed.join(""), inserted.join(""));
+  const [removed, inserted] = [partsOf(changes, removedBy), partsOf(changes, insertedBy)];
+  const [removedIds, insertedIds] = lineIds(Buffer.concat(removed), Buffer.concat(inserted));
   const pool = new Pool(changes, removedIds);
   let first = 0;
   return changes.map((change) => {
@@ -29,6 +33,14 @@ export function withMoves(changes: TextChange[]): Traced[] {
     });
     return { ...change, moves };
   });
+}
+
+function isSearched(changes: TextChange[], side: keyof Edit): boolean {
+  let [bytes, lines] = [0, 0];
+  for (const { edits } of changes) {
+    for (const { [side]: span } of edits) [bytes, lines] = [bytes + span.end - span.start, lines + span.lines];
+  }
+  return bytes > 0 && bytes <= MAX_SEARCHED.bytes && lines <= MAX_SEARCHED.lines;
 }
 
 function hasEnoughLetters(text: string): boolean {
@@ -76,13 +88,13 @@ class Pool {
     }
   }
 
-  movesInto(ids: Int32Array, text: string, firstLine: number): Move[] {
+  movesInto(ids: Int32Array, text: Buffer, firstLine: number): Move[] {
     const moves: Move[] = [];
     for (let line = 0, offset = 0, claimed = 0; line < ids.length; ) {
       const { at, length } = this.#longestRun(ids, line);
       const end = skipLines(text, offset, length || 1);
       const block = this.#blocks[this.#blockOf[at] ?? -1];
-      if (block && hasEnoughLetters(text.slice(offset, end))) {
+      if (block && someStringOf(text.subarray(offset, end), hasEnoughLetters)) {
         // Blank lines just before it were too common to be found by themselves.
         let back = 0;
         while (line - back > claimed && at - back > block.first && ids[line - back - 1] === this.ids[at - back - 1])

@@ -1,12 +1,13 @@
 // A history as what each snapshot changed. Everything in this folder reads it forwards, holding one version at a time.
-import { changesBetween } from "../format/documents.js";
+import { sha256Hex } from "../crypto/hash.js";
+import { changesBetween, textsOf } from "../format/documents.js";
+import type { Text } from "../format/text.js";
 import { type SnapshotStore, tooManyWriters, type Visit } from "../repository/store.js";
 import { type Difference, joined } from "../repository/walk.js";
-import { readableText } from "../text/binary-form.js";
-import { lineEdits } from "../text/line-diff.js";
+import { lineEdits, MAX_EDITS } from "../text/line-diff.js";
 import { countLines } from "../text/lines.js";
-import type { TextChange } from "./change.js";
 import { type Traced, withMoves } from "./moves.js";
+import { plainText, type TextChange } from "./text-change.js";
 
 export interface Step extends Visit {
   /** The id of the snapshot before. */
@@ -15,6 +16,9 @@ export interface Step extends Visit {
   /** For a snapshot that merges one machine's own versions: the changes since the last that all machines shared. */
   merged?: TextChange[];
 }
+
+/** What is left of a step once the walk has moved on. */
+export type Version = Pick<Visit, "info" | "documents">;
 
 type Progress = (step: string) => void;
 
@@ -50,12 +54,12 @@ export async function readHistory(
   store: SnapshotStore,
   { progress, until }: { progress: Progress; until?: string | undefined },
   visit: (step: Step) => void,
-): Promise<Step> {
-  let last: Step | undefined;
+): Promise<Version> {
+  let last: Version | undefined;
   for await (const step of stepsOf(store.walk(), progress)) {
     visit(step);
-    if (step.info.snapshot_id === until) return step;
-    last = step;
+    last = { info: step.info, documents: step.documents };
+    if (step.info.snapshot_id === until) return last;
   }
   return last && until === undefined ? last : passedOver(store, until);
 }
@@ -71,19 +75,17 @@ export function traceOf({ info, changes, merged }: Step): { changes: Traced[]; s
   return { changes: withMoves(changes), side: info.side, merged: merged && withMoves(merged) };
 }
 
-/** A document's words and lines alone, so that saving it in another encoding or with other line ends changes nothing. */
-export function plainText(document = ""): string {
-  const text = readableText(document).replace(/^\ufeff/, "");
-  return text === "" || text.endsWith("\n") ? text : `${text}\n`;
-}
-
-function changesOf({ before: old, after: now }: Difference): TextChange[] {
+function changesOf(difference: Difference): TextChange[] {
+  const [old, now] = [textsOf(difference.before), textsOf(difference.after)];
+  let editsLeft = MAX_EDITS;
   const compare = (names: { from: string | null; to: string } | { from: string; to: null }): TextChange => {
-    const before = plainText(names.from === null ? "" : old.get(names.from));
-    const after = plainText(names.to === null ? "" : now.get(names.to));
-    return { ...names, before, after, edits: lineEdits(before, after) };
+    const before = plainText(names.from === null ? undefined : old.get(names.from));
+    const after = plainText(names.to === null ? undefined : now.get(names.to));
+    const edits = lineEdits(before, after, editsLeft);
+    editsLeft -= edits.length;
+    return { ...names, before, after, edits };
   };
-  const { added, modified, removed } = changesBetween(old, now);
+  const { added, modified, removed } = changesBetween(difference.before, difference.after);
   const [gone, fresh] = [new Set(removed), new Set(added)];
   const renamed: TextChange[] = [];
   const rename = (from: string | undefined, to: string): void => {
@@ -94,8 +96,9 @@ function changesOf({ before: old, after: now }: Difference): TextChange[] {
     ...[...gone].map((from) => compare({ from, to: null })),
   ];
   if (gone.size > 0 && fresh.size > 0) {
-    const byContent = new Map(removed.map((name) => [old.get(name), name]));
-    for (const name of added) rename(byContent.get(now.get(name)), name);
+    const hashOf = (text: Text | undefined): string => sha256Hex(text?.joined() ?? "");
+    const byContent = new Map(removed.map((name) => [hashOf(old.get(name)), name]));
+    for (const name of added) rename(byContent.get(hashOf(now.get(name))), name);
     for (const [from, to] of nearCopies(unpaired())) rename(from, to);
   }
   return [...modified.map((name) => compare({ from: name, to: name })), ...renamed, ...unpaired()];

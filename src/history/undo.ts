@@ -1,15 +1,16 @@
 // Takes some snapshots' changes out of the newest memory, and keeps all that came after them.
 import { type Documents, documentsOf, textsOf } from "../format/documents.js";
 import { byCodePoint } from "../format/json.js";
-import { Text } from "../format/text.js";
+import { sameText, Text } from "../format/text.js";
 import type { Visit } from "../repository/store.js";
 import { type Difference, joined } from "../repository/walk.js";
-import { bytesInBinaryForm } from "../text/binary-form.js";
-import { mergeFile } from "../text/merge/file.js";
+import { isInBinaryForm } from "../text/binary-form.js";
+import { mergeText } from "../text/merge/text.js";
 import { countChangedLines } from "../text/patch.js";
-import type { TextChange } from "./change.js";
+import { someStringOf } from "../text/utf8.js";
 import { Offspring } from "./offspring.js";
 import type { Step } from "./steps.js";
+import type { TextChange } from "./text-change.js";
 
 /** One file's change by one or several snapshots in a row. */
 interface Deed {
@@ -18,8 +19,8 @@ interface Deed {
   /** Its names before and after the change. */
   from: string | null;
   to: string | null;
-  before: string | undefined;
-  after: string | undefined;
+  before: Text | undefined;
+  after: Text | undefined;
   /** The snapshot that holds `before`. */
   parent: string;
 }
@@ -74,11 +75,11 @@ export class Undo {
 
   #record({ from, to }: TextChange, step: Step): void {
     const name = to ?? from ?? "";
-    const before = from === null ? undefined : step.before.get(from);
-    const after = to === null ? undefined : step.after.get(to);
+    const before = from === null ? undefined : textsOf(step.before).get(from);
+    const after = to === null ? undefined : textsOf(step.after).get(to);
     const earlier = this.#byName.get(name) ?? [];
     const last = earlier.at(-1);
-    if (last && last.to === from && last.after === before) {
+    if (last && last.to === from && sameText(last.after, before)) {
       Object.assign(last, { to, after });
       return;
     }
@@ -94,14 +95,14 @@ export class Undo {
     const conflicts = new Map<string, string>();
     const deeds = this.#deeds.filter((deed) => namesOf(deed).some(wanted)).reverse();
     for (const deed of deeds) {
-      const { document, clean } = this.#without(deed, documents.get(deed.name));
-      if (document === undefined) texts.delete(deed.name);
-      else texts.set(deed.name, new Text(document));
+      const { text, clean } = this.#without(deed, texts.get(deed.name));
+      if (text) texts.set(deed.name, text);
+      else texts.delete(deed.name);
       if (!clean) conflicts.set(deed.name, deed.parent);
     }
     const parent = deeds.at(-1)?.parent ?? "";
     const touched = new Set(deeds.map(({ name }) => name));
-    const stays = this.#offspring.removeFrom(texts, newest, (name) => touched.has(name) || wanted(name));
+    const stays = this.#offspring.removeFrom(texts, textsOf(newest), (name) => touched.has(name) || wanted(name));
     for (const name of stays) if (!conflicts.has(name)) conflicts.set(name, parent);
     renameBack(deeds, texts, conflicts);
 
@@ -114,15 +115,18 @@ export class Undo {
     return { documents, revived, conflicts: sorted.map(([name, snapshot_id]) => ({ name, snapshot_id })) };
   }
 
-  #without({ name, before, after }: Deed, current: string | undefined): { document?: string; clean: boolean } {
-    if (current === after) return { document: before, clean: true };
-    if (current === before || before === after) return { document: current, clean: true };
-    // A file that was deleted later stays deleted, so what the change took out of it cannot come back.
-    if (current === undefined)
-      return { clean: !bytesInBinaryForm(before ?? "") && countChangedLines(before, after).removed === 0 };
-    const texts = { base: after ?? "", ours: current, theirs: before ?? "" };
-    const { document, lost } = mergeFile(name, texts, { hasEntries: this.hasEntries(name) });
-    return { document: before === undefined && document.trim() === "" ? undefined : document, clean: !lost };
+  #without({ name, before, after }: Deed, current: Text | undefined): { text?: Text; clean: boolean } {
+    if (sameText(current, after)) return { text: before, clean: true };
+    if (sameText(current, before) || sameText(before, after)) return { text: current, clean: true };
+    const [base, theirs] = [after ?? new Text([]), before ?? new Text([])];
+    if (!current) {
+      // A file that was deleted later stays deleted, so what the change took out of it cannot come back.
+      const old = theirs.joined();
+      return { clean: !isInBinaryForm(old) && countChangedLines(old, base.joined()).removed === 0 };
+    }
+    const { text, lost } = mergeText(name, { base, ours: current, theirs }, { hasEntries: this.hasEntries(name) });
+    const isGone = !before && !someStringOf(text.joined(), (piece) => piece.trim() !== "");
+    return { text: isGone ? undefined : text, clean: !lost };
   }
 }
 

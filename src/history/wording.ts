@@ -1,5 +1,6 @@
 // Whether a sentence is in a text, whatever its wrapping, case or punctuation.
-import { lengthOf } from "./change.js";
+import { stringsOf } from "../text/utf8.js";
+import { lengthOf } from "./text-change.js";
 
 /** A line or a sentence, whichever ends first. Longer ones are taken in pieces, and hosts of tiny lines together. */
 const SENTENCE =
@@ -22,27 +23,44 @@ export interface Word {
 }
 
 export interface Sentence {
+  /** In bytes, and without the white space around it. */
   start: number;
   end: number;
   words: Word[];
 }
 
 /** Those that have a word. */
-export function* sentencesOf(text: string): Generator<Sentence> {
-  for (const { 0: sentence, index } of text.matchAll(SENTENCE)) {
-    const words: Word[] = [];
-    eachWord(sentence, (hash, length, hasDigit) => words.push({ hash, weight: Math.min(length, 8), hasDigit }));
-    if (words.length > 0) yield { start: index, end: index + sentence.length, words };
+export function* sentencesOf(text: Buffer): Generator<Sentence> {
+  let offset = 0;
+  for (const piece of stringsOf(text)) {
+    let passed = 0;
+    const offsetOf = (index: number): number => {
+      offset += Buffer.byteLength(piece.slice(passed, index));
+      passed = index;
+      return offset;
+    };
+    for (const { 0: sentence, index } of piece.matchAll(SENTENCE)) {
+      const words: Word[] = [];
+      eachWord(sentence, (hash, length, hasDigit) => words.push({ hash, weight: Math.min(length, 8), hasDigit }));
+      if (words.length === 0) continue;
+      const start = offsetOf(index + sentence.length - sentence.trimStart().length);
+      yield { start, end: offsetOf(index + sentence.trimEnd().length), words };
+    }
+    offsetOf(piece.length);
   }
 }
 
 export const weightOf = (words: Word[]): number => words.reduce((sum, word) => sum + word.weight, 0);
 
-/** Tells whether most of a sentence's words, in any order, stand close together in `text`. */
-export function resemblance(text: string): (words: Word[]) => boolean {
-  const count = Math.ceil(text.length / STRIDE);
-  const windows = Array.from({ length: count > MAX_WINDOWS ? 0 : count }, (_, index) =>
-    Wording.of([text.slice(index * STRIDE, (index + 2) * STRIDE)], 1),
+/** Tells whether most of a sentence's words, in any order, stand close together in the text that these parts make. */
+export function resemblance(parts: Iterable<string>): (words: Word[]) => boolean {
+  let text = "";
+  for (const part of parts) {
+    text += text === "" ? part : `\n${part}`;
+    if (text.length > MAX_WINDOWS * STRIDE) return () => false;
+  }
+  const windows = Array.from({ length: Math.ceil(text.length / STRIDE) }, (_, index) =>
+    Wording.of([Buffer.from(text.slice(index * STRIDE, (index + 2) * STRIDE))], 1),
   );
   return (words) => windows.some((window) => shareKept(words, window.lacks(words, 1)) >= KEPT_IN_REWORDING);
 }
@@ -89,7 +107,7 @@ function joined(phrase: number, word: number): number {
 export class Wording {
   readonly #bits: Int32Array;
 
-  /** It has `room` for so many characters, and keeps their runs of up to `longest` words. */
+  /** It has `room` for so many bytes, and keeps their runs of up to `longest` words. */
   constructor(
     private room: number,
     private readonly longest = EXACT_RUN,
@@ -97,14 +115,14 @@ export class Wording {
     this.#bits = new Int32Array(2 ** Math.min(Math.ceil(Math.log2(16 + (room * longest) / 9)), 24));
   }
 
-  static of(texts: string[], longest?: number): Wording {
+  static of(texts: Buffer[], longest?: number): Wording {
     const wording = new Wording(lengthOf(texts), longest);
     for (const text of texts) wording.add(text);
     return wording;
   }
 
   /** The runs that both sides have. To store a run costs far more than to pass it over, so the shorter side leads. */
-  static common(left: string[], right: string[]): Wording {
+  static common(left: Buffer[], right: Buffer[]): Wording {
     const [shorter, longer] = lengthOf(left) < lengthOf(right) ? [left, right] : [right, left];
     const candidates = Wording.of(shorter);
     const common = new Wording(lengthOf(shorter));
@@ -113,16 +131,16 @@ export class Wording {
   }
 
   /** As much as it has room for. With more, it would come to hold everything. */
-  add(text: string): void {
-    this.#addRuns(text.slice(0, this.room));
+  add(text: Buffer): void {
+    this.#addRuns(text.subarray(0, this.room));
     this.room = Math.max(0, this.room - text.length);
   }
 
-  #addRuns(text: string, among?: Wording): void {
+  #addRuns(text: Buffer, among?: Wording): void {
     // By size, the hashes of the runs that end with the last word.
     const runs = new Int32Array(this.longest + 1);
     let reach = 0;
-    eachWord(text, (hash) => {
+    const addWord = (hash: number): void => {
       const most = Math.min(reach + 1, this.longest);
       let shorter = 0;
       for (reach = 0; reach < most; reach++) {
@@ -132,7 +150,8 @@ export class Wording {
         shorter = runs[reach + 1] ?? 0;
         runs[reach + 1] = run;
       }
-    });
+    };
+    for (const piece of stringsOf(text)) eachWord(piece, addWord);
   }
 
   holds(words: Word[]): boolean {

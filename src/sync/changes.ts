@@ -1,6 +1,8 @@
 // One version of a folder's files as changes to another, which is how a state stores it.
 import { Text } from "../format/text.js";
-import { applyEdit, sharedEnds } from "../format/v2/delta.js";
+import { applyEdit } from "../format/v2/delta.js";
+import { sharedEnds } from "../text/shared-ends.js";
+import { characterStart, offsetAfter } from "../text/utf8.js";
 import { differing, type Files, filesWith } from "./files.js";
 
 const PART_LENGTH = 3_000_000;
@@ -22,19 +24,15 @@ function* changesFrom(before: Files, after: Files): Generator<Change> {
       continue;
     }
     const { head, tail } = sharedEnds(before.texts.get(name)?.bytes() ?? Buffer.alloc(0), bytes);
-    let [start, end] = [head, bytes.length - tail];
-    while (isWithinCharacter(bytes, start)) start--;
-    while (isWithinCharacter(bytes, end)) end++;
+    let start = characterStart(bytes, head);
+    const end = offsetAfter(bytes, bytes.length - tail, 0);
     do {
-      let cut = Math.min(start + PART_LENGTH, end);
-      while (isWithinCharacter(bytes, cut)) cut--;
+      const cut = characterStart(bytes, Math.min(start + PART_LENGTH, end));
       yield [name, start, bytes.toString("utf8", start, cut), bytes.length - end, after.executable.has(name), "bytes"];
       start = cut;
     } while (start < end);
   }
 }
-
-const isWithinCharacter = (utf8: Buffer, at: number): boolean => ((utf8[at] ?? 0) & 0xc0) === 0x80;
 
 /** Undefined if they take more than so many characters. */
 export function changesWithin(room: number, before: Files, after: Files): Change[] | undefined {

@@ -2,7 +2,7 @@
 import type { Content } from "../format/attributes.js";
 import { type Documents, documentsOf, type Texts, textsOf } from "../format/documents.js";
 import { sameText } from "../format/text.js";
-import { lineEdits } from "../text/line-diff.js";
+import { losesLines } from "../text/line-diff.js";
 
 export interface Files {
   texts: Texts;
@@ -71,6 +71,5 @@ export function losesText(before: Files, after: Files, name: string): boolean {
   const [old, now] = [before.texts.get(name), after.texts.get(name)];
   if (!old || !now) return old !== undefined;
   const [was, is] = [old.bytes(), now.bytes()];
-  if (was.equals(is.subarray(0, was.length)) || was.equals(is.subarray(-was.length))) return false;
-  return lineEdits(old.decoded(), now.decoded()).some((edit) => edit.before.lines > 0);
+  return !was.equals(is.subarray(-was.length)) && losesLines(was, is);
 }

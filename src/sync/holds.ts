@@ -39,7 +39,7 @@ function toHold(
   if (deleted.length === 0) return [];
   const size = namesIn(before).filter(folder.handles).length;
   const isWipe = (names: string[]): boolean => size >= SMALLEST_GUARDED && names.length * 2 > size;
-  const renamed = isWipe(deleted) ? likelyRenames(before.documents, after.documents, deleted) : undefined;
+  const renamed = isWipe(deleted) ? likelyRenames(before.texts, after.texts, deleted) : undefined;
   const vanished = deleted.filter((name) => !renamed?.has(name));
   const wasHeld = new Set(held);
   return isWipe(vanished) ? vanished : vanished.filter((name) => wasHeld.has(name));

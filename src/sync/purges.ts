@@ -1,14 +1,14 @@
 // A purge reaches what this machine keeps for sync, and through it the folder.
+import { createHash } from "node:crypto";
 import { rmSync } from "node:fs";
-import { sha256Hex } from "../crypto/hash.js";
-import { type Documents, textsOf } from "../format/documents.js";
+import { type Documents, documentsOf, type Texts, textsOf } from "../format/documents.js";
 import { originOf } from "../format/origin.js";
 import { findPurged, type Purge } from "../format/purges.js";
 import { type LocalPurge, Redactor } from "../format/redact.js";
-import { Text } from "../format/text.js";
+import { type Text, textFrom } from "../format/text.js";
 import type { Head, Repository } from "../repository/store.js";
-import { bytesInBinaryForm } from "../text/binary-form.js";
-import { linesOf, mapLines } from "../text/lines.js";
+import { isInBinaryForm } from "../text/binary-form.js";
+import { linesOf, withoutLines } from "../text/utf8.js";
 import { type Files, filesWith, namesIn, without } from "./files.js";
 import { statusPath } from "./source.js";
 import { mapFiles, type State } from "./state.js";
@@ -17,6 +17,7 @@ import { readStatus, writeStatus } from "./status.js";
 
 /** With more different lines than this, a purged document is known only whole. */
 const MAX_ERASED_LINES = 100_000;
+const MAX_TRAILING_BYTES = 4096;
 
 /** Erases from the state of every folder that syncs with the label. One that cannot be read is deleted. */
 export async function purgeStates(repository: Repository, label: string, purge: LocalPurge): Promise<void> {
@@ -49,11 +50,11 @@ export function afterPurges(state: State, purges: Purge[]): State {
   let result: State = { ...state, purges: met };
   // One at a time, as a later purge saw the lines as the earlier ones left them.
   for (const purge of purges.filter(({ id }) => !met.includes(id))) {
-    const seen = new Map<string, string>();
-    for (const { documents } of versionsOf(result)) {
-      const fresh = new Map([...documents].filter(([name, document]) => seen.get(name) !== document));
-      for (const [name, document] of fresh) seen.set(name, document);
-      for (const { names = [], text } of findPurged([purge], fresh)) {
+    const seen = new Map<string, Text>();
+    for (const { texts } of versionsOf(result)) {
+      const fresh = new Map([...texts].filter(([name, text]) => !text.equals(seen.get(name))));
+      for (const [name, text] of fresh) seen.set(name, text);
+      for (const { names = [], text } of findPurged([purge], documentsOf(fresh))) {
         result = withoutText(withoutNames(result, [...names], fresh), text);
       }
     }
@@ -95,15 +96,19 @@ function withoutText(state: State, text: string | undefined): State {
 }
 
 /** Notes the lines of these documents: as `purged` has them, or else as any version does. */
-function withoutNames(state: State, names: string[], purged?: Documents): State {
-  const copies = purged ? [purged] : versionsOf(state).map(({ documents }) => documents);
+function withoutNames(state: State, names: string[], purged?: Texts): State {
+  const copies = purged ? [purged] : versionsOf(state).map(({ texts }) => texts);
   const erased = names.map((name): State["erased"][number] => {
     const lines = new Set<string>();
-    for (const document of new Set(copies.flatMap((documents) => documents.get(name) ?? []))) {
-      lines.add(document);
-      for (const line of linesOf(document)) if (lines.size < MAX_ERASED_LINES) lines.add(line);
+    for (const text of new Set(copies.flatMap((texts) => texts.get(name) ?? []))) {
+      const document = text.joined();
+      lines.add(hashOf(state, document));
+      for (const line of linesOf(document)) {
+        if (lines.size >= MAX_ERASED_LINES) break;
+        lines.add(hashOf(state, line));
+      }
     }
-    return [hashOf(state, name), [...lines].map((line) => hashOf(state, line))];
+    return [hashOf(state, Buffer.from(name)), [...lines]];
   });
   const isKept = (name: string): boolean => !names.includes(name);
   return withoutErased({
@@ -120,17 +125,17 @@ function withoutErased(state: State): State {
   if (state.erased.length === 0) return state;
   const erased = new Map<string, Set<string>>();
   for (const [name, lines] of state.erased) erased.set(name, new Set([...(erased.get(name) ?? []), ...lines]));
-  const remainsOf = (document: string, lines: Set<string>): string => {
-    if (lines.has(hashOf(state, document))) return "";
-    if (bytesInBinaryForm(document)) return document;
-    return mapLines(document, (line) => (lines.has(hashOf(state, line)) ? "" : line));
+  const remainsOf = (text: Text, lines: Set<string>): Text | undefined => {
+    const [document, isErased] = [text.joined(), (part: Buffer): boolean => lines.has(hashOf(state, part))];
+    if (isErased(document)) return undefined;
+    return isInBinaryForm(document) ? text : textFrom(withoutLines(document, isErased));
   };
   const { waiting, incoming } = mapFiles(state, (files) => {
     const texts = new Map(files.texts);
     for (const [name, text] of files.texts) {
-      const lines = erased.get(hashOf(state, name));
-      const remains = lines && remainsOf(text.toString(), lines);
-      if (remains) texts.set(name, new Text(remains));
+      const lines = erased.get(hashOf(state, Buffer.from(name)));
+      const remains = lines && remainsOf(text, lines);
+      if (remains?.size) texts.set(name, remains);
       else if (lines) texts.delete(name);
     }
     return filesWith(texts, files.executable);
@@ -138,4 +143,12 @@ function withoutErased(state: State): State {
   return { ...state, waiting, incoming };
 }
 
-const hashOf = ({ writer }: State, text: string): string => sha256Hex(writer + text.trimEnd()).slice(0, 12);
+/** White space at the end does not count. */
+function hashOf({ writer }: State, text: Buffer): string {
+  const ending = text.subarray(-MAX_TRAILING_BYTES).toString();
+  const spaces = Buffer.byteLength(ending.slice(ending.trimEnd().length));
+  const hash = createHash("sha256")
+    .update(writer)
+    .update(text.subarray(0, text.length - spaces));
+  return hash.digest("hex").slice(0, 12);
+}

@@ -78,11 +78,11 @@ export function warnOfPlan(plan: Plan, result: SyncResult, folder: Folder, warn:
     warn("SKIPPED_FILE", `Left out ${quoteSome(plan.barred)}, which was purged from the vault. Delete or exclude it.`);
   }
   for (const name of result.merged) {
-    const document = plan.merged.documents.get(name) ?? "";
+    const document = plan.merged.texts.get(name)?.joined() ?? Buffer.alloc(0);
     const usual = document.includes(ENTRY_SEPARATOR) ? USUAL_CAPS.get(posix.basename(name)) : undefined;
     const cap = folder.layout.capOf(name) ?? usual;
-    // Hermes counts code points, which are never more than the length.
-    if (cap === undefined || [...document.slice(0, 2 * cap + 2)].length <= cap) continue;
+    // Hermes counts code points, each of which takes at most four bytes.
+    if (cap === undefined || [...document.toString("utf8", 0, 4 * cap + 4)].length <= cap) continue;
     warn(
       "OVER_CAP",
       `The merged ${quote(name)} is over Hermes's cap of ${cap} characters. Have the agent condense it.`,

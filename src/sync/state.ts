@@ -4,9 +4,10 @@
 import { randomHex } from "../crypto/hash.js";
 import type { Origin } from "../format/origin.js";
 import { MARK as PURGED } from "../format/redact.js";
+import { Text } from "../format/text.js";
 import type { Position } from "../repository/store.js";
-import { mergeFile } from "../text/merge/file.js";
 import { likelyRenames } from "../text/merge/renames.js";
+import { mergeText } from "../text/merge/text.js";
 import { differing, type Files, NO_FILES, namesIn, overlaid, without } from "./files.js";
 import type { Folder } from "./folder.js";
 
@@ -72,16 +73,16 @@ export function afterWriting(state: State, { memory }: Folder): State {
   const changed = differing(base, incoming);
   // A new file may have arrived, and been renamed since.
   const absent = changed.filter((name) => !base.documents.has(name) && !memory.documents.has(name));
-  const renames = likelyRenames(incoming.documents, without(memory, namesIn(base)).documents, absent);
+  const renames = likelyRenames(incoming.texts, without(memory, namesIn(base)).texts, absent);
   const arrived = changed.filter((name) => {
-    const [before, theirs] = [base.documents.get(name), incoming.documents.get(name)];
-    const ours = memory.documents.get(renames.get(name) ?? name);
+    const [before, theirs] = [base.texts.get(name), incoming.texts.get(name)];
+    const ours = memory.texts.get(renames.get(name) ?? name);
     if (ours === undefined || theirs === undefined) return false;
-    if (before === theirs) return memory.executable.has(name) === incoming.executable.has(name);
+    if (theirs.equals(before)) return memory.executable.has(name) === incoming.executable.has(name);
     // A line that a purge has yet to reach on the disk would pass for an edit.
-    if (before?.includes(PURGED) && ours !== theirs) return false;
-    const { document, lost } = mergeFile(name, { base: before ?? "", ours, theirs });
-    return !lost && document === ours;
+    if (before?.bytes().includes(PURGED) && !ours.equals(theirs)) return false;
+    const { text, lost } = mergeText(name, { base: before ?? new Text([]), ours, theirs });
+    return !lost && text.equals(ours);
   });
   return { ...state, base: overlaid(base, arrived, incoming), incoming: undefined };
 }

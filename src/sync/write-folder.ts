@@ -25,17 +25,17 @@ export interface Target {
 /** Makes these names as `target` has them, and returns those that it could not. */
 export async function writeFolder(folder: Folder, names: string[], target: Target): Promise<Refused[]> {
   clearLeftovers(folder.leftovers);
-  const { documents } = target.files;
+  const { texts } = target.files;
   // Deletions go first, as a file may give way to a folder, or to its own name in another case.
   const refused = await writeEach(
     folder,
-    names.filter((name) => !documents.has(name)),
+    names.filter((name) => !texts.has(name)),
     target,
   );
   // A renamed file that was edited meanwhile keeps its old name for now, or its lines would be there twice.
   const kept = refused.map(({ name }) => name);
-  const postponed = new Set(likelyRenames(folder.onDisk.documents, documents, kept).values());
-  const rest = names.filter((name) => documents.has(name) && !postponed.has(name));
+  const postponed = new Set(likelyRenames(folder.onDisk.texts, texts, kept).values());
+  const rest = names.filter((name) => texts.has(name) && !postponed.has(name));
   return [...refused, ...[...postponed].map(changedMeanwhile), ...(await writeEach(folder, rest, target))];
 }
 

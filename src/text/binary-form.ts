@@ -1,11 +1,17 @@
+// A file as a document: its text, or a `data:` URL if it is not UTF-8 or would itself be taken for one.
 import { isUtf8 } from "node:buffer";
-import { withLineEnds } from "./lines.js";
 
 export const BINARY_PREFIX = "data:application/octet-stream;base64,";
+/** Of a file, for so much of its base64 at a time: all of it as a string would be another copy. */
+const STEP_BYTES = 3 * 64 * 1024;
 
-/** A file as a document: its text, or a `data:` URL if it is not UTF-8 or would itself be taken for one. */
 export function documentOf(bytes: Buffer): string {
-  return binaryFormOf(bytes) ?? bytes.toString();
+  return encodedBytes(bytes).toString();
+}
+
+/** The exact inverse of `documentOf`. */
+export function bytesOf(document: string): Buffer {
+  return decodedBytes(Buffer.from(document));
 }
 
 /** Undefined for ordinary text. */
@@ -13,46 +19,42 @@ export function binaryFormOf(bytes: Buffer): string | undefined {
   return needsBinaryForm(bytes) ? BINARY_PREFIX + bytes.toString("base64") : undefined;
 }
 
-/** The exact inverse of `documentOf`. */
-export function bytesOf(document: string): Buffer {
-  return bytesInBinaryForm(document) ?? Buffer.from(document);
+/** The UTF-8 of a file's document. For ordinary text, that is the same buffer. */
+export function encodedBytes(file: Buffer): Buffer {
+  return needsBinaryForm(file) ? base64Between(BINARY_PREFIX, file, "") : file;
 }
 
-/** The same, from a document's UTF-8. */
-export function decodedBytes(utf8: Buffer): Buffer {
-  return (looksEncoded(utf8) && bytesInBinaryForm(utf8.toString())) || utf8;
+/** The UTF-8 of a text that has these bytes, in base64, between its `head` and its `foot`. */
+export function base64Between(head: string, bytes: Buffer, foot: string): Buffer {
+  const text = Buffer.allocUnsafe(Buffer.byteLength(head + foot) + 4 * Math.ceil(bytes.length / 3));
+  let filled = text.write(head);
+  for (let at = 0; at < bytes.length; at += STEP_BYTES) {
+    filled += text.write(bytes.toString("base64", at, at + STEP_BYTES), filled, "latin1");
+  }
+  text.write(foot, filled);
+  return text;
 }
 
-/** Undefined for ordinary text, and so for any `data:` URL that `documentOf` would not have written. */
-export function bytesInBinaryForm(document: string): Buffer | undefined {
-  if (!document.startsWith(BINARY_PREFIX)) return undefined;
-  const encoded = document.slice(BINARY_PREFIX.length);
-  const bytes = Buffer.from(encoded, "base64");
-  return bytes.toString("base64") === encoded && needsBinaryForm(bytes) ? bytes : undefined;
+/** A file, from its document's UTF-8. The same buffer for ordinary text, and so for any `data:` URL that we would not have written. */
+export function decodedBytes(document: Buffer): Buffer {
+  if (document.toString("latin1", 0, BINARY_PREFIX.length) !== BINARY_PREFIX) return document;
+  const room = Buffer.allocUnsafe(Math.ceil(((document.length - BINARY_PREFIX.length) * 3) / 4));
+  let filled = 0;
+  for (let at = BINARY_PREFIX.length; at < document.length; at += (4 * STEP_BYTES) / 3) {
+    const encoded = document.toString("latin1", at, at + (4 * STEP_BYTES) / 3);
+    const end = filled + room.write(encoded, filled, "base64");
+    if (filled % 3 !== 0 || room.toString("base64", filled, end) !== encoded) return document;
+    filled = end;
+  }
+  const file = room.subarray(0, filled);
+  return needsBinaryForm(file) ? file : document;
 }
 
-function needsBinaryForm(bytes: Buffer): boolean {
-  return !isUtf8(bytes) || decodedBytes(bytes) !== bytes;
-}
+export const isInBinaryForm = (document: Buffer): boolean => decodedBytes(document) !== document;
 
-function looksEncoded(bytes: Buffer): boolean {
-  return bytes.toString("latin1", 0, BINARY_PREFIX.length) === BINARY_PREFIX;
-}
+/** Whether it has no lines to compare. */
+export const isBinary = (document: Buffer): boolean => document.includes(0) || isInBinaryForm(document);
 
-/** What a person would read in a document, with line feeds for line ends. Empty for one that is not text. */
-export function readableText(document: string): string {
-  const encoded = bytesInBinaryForm(document);
-  // UTF-16 without a mark, if it holds only ASCII, is valid UTF-8 too.
-  const bytes = encoded ?? (document.slice(0, 2).includes("\0") ? Buffer.from(document) : undefined);
-  const text = bytes ? decodeOtherEncoding(bytes) : document;
-  return withLineEnds(withLineEnds(text, "\r\n", "\n"), "\r", "\n");
-}
-
-function decodeOtherEncoding(bytes: Buffer): string {
-  const start = bytes.toString("hex", 0, 2);
-  const encoding = /^(fffe|..00)/.test(start) ? "utf-16le" : /^(feff|00)/.test(start) ? "utf-16be" : undefined;
-  let text = new TextDecoder(encoding ?? "utf-8").decode(bytes);
-  // A stray byte in UTF-8 spoils one character. In a legacy encoding, none beyond ASCII survives.
-  if (!encoding && !/[^\0-\x7f\ufffd]/.test(text)) text = new TextDecoder("windows-1252").decode(bytes);
-  return text.includes("\0") ? "" : text;
+function needsBinaryForm(file: Buffer): boolean {
+  return !isUtf8(file) || isInBinaryForm(file);
 }

@@ -1,116 +1,115 @@
 import { alignIds } from "./align.js";
-import { changedRegion, countLineFeeds, countLines, lineIds, skipLines } from "./lines.js";
+import type { Edit, Span } from "./edits.js";
+import { lineIds } from "./line-ids.js";
+import { countLines, skipLines } from "./lines.js";
+import { changedRegion } from "./shared-ends.js";
 
-/** The last of so many edits takes in all the rest, so that memory does not follow the count of lines. */
-const MAX_EDITS = 200_000;
-/** Aligning takes up to 10 bytes a line. A changed region with more lines than this counts as replaced whole. */
-const MAX_LINES = 16_000_000;
-const CONTEXT_LINES = 3;
+/** An edit takes far more memory than a short line. */
+export const MAX_EDITS = 200_000;
+/** Aligning takes up to 50 bytes a line, so it looks only so many lines ahead in each text. */
+const WINDOW_LINES = 2 ** 19;
 
-/** Whole lines of a text: their offsets, the number of the first (from 0), and how many they are. */
-export interface Span {
-  start: number;
-  end: number;
-  line: number;
-  lines: number;
-}
-
-/** Lines of the text before, and what stands in their place after. One of the two may be empty. */
-export interface Edit {
-  before: Span;
-  after: Span;
-}
-
-/** In order, and never touching. Always a true diff; the shortest one unless the texts are very far apart. */
-export function lineEdits(before: string, after: string): Edit[] {
-  if (before === after) return [];
+/**
+ * In order, and never touching. Always a true diff; the shortest one unless the texts are very far apart.
+ * The last of the `most` edits takes in all the rest.
+ */
+export function lineEdits(before: Buffer, after: Buffer, most = MAX_EDITS): Edit[] {
   const { start, beforeEnd, afterEnd } = changedRegion(before, after);
-  const line = countLineFeeds(before, 0, start);
-  const [old, now] = [before.slice(start, beforeEnd), after.slice(start, afterEnd)];
-  const whole: Edit = {
-    before: { start, end: beforeEnd, line, lines: countLines(old) },
-    after: { start, end: afterEnd, line, lines: countLines(now) },
-  };
-  if (old === "" || now === "" || whole.before.lines + whole.after.lines > MAX_LINES) return [whole];
-
-  const [oldMatched, nowMatched] = alignIds(...lineIds(old, now));
-  const [left, right] = [new Cursor(before, whole.before, oldMatched), new Cursor(after, whole.after, nowMatched)];
+  if (start === beforeEnd && start === afterEnd) return [];
+  const line = countLines(before, 0, start);
+  const left = new Cursor(before.subarray(0, beforeEnd), start, line);
+  const right = new Cursor(after.subarray(0, afterEnd), start, line);
   const edits: Edit[] = [];
-  while (edits.length < MAX_EDITS) {
-    const shared = Math.min(left.runOf(1), right.runOf(1));
-    left.take(shared);
-    right.take(shared);
-    if (left.remaining + right.remaining === 0) return edits;
-    edits.push({ before: left.take(left.runOf(0)), after: right.take(right.runOf(0)) });
+  const extendLast = (by: Edit): void => {
+    const last = edits.pop() ?? by;
+    edits.push({ before: spanning(last.before, by.before), after: spanning(last.after, by.after) });
+  };
+  for (const edit of editsBetween(left, right)) {
+    if (edits.at(-1)?.before.end === edit.before.start) extendLast(edit);
+    else if (edits.length < Math.max(most, 1)) edits.push(edit);
+    else extendLast({ before: left.takeRest(), after: right.takeRest() });
   }
-  const { before: lastBefore, after: lastAfter } = edits.pop() ?? whole;
-  return [...edits, { before: toEndOf(whole.before, lastBefore), after: toEndOf(whole.after, lastAfter) }];
+  return edits;
 }
 
-function toEndOf(region: Span, { start, line }: Span): Span {
-  return { start, end: region.end, line, lines: region.line + region.lines - line };
+/** Whether `before` has a line that `after` lacks. */
+export function losesLines(before: Buffer, after: Buffer): boolean {
+  if (before.equals(after.subarray(0, before.length))) return false;
+  return lineEdits(before, after).some((edit) => edit.before.lines > 0);
 }
 
-/** Walks the lines of one side's changed region. */
+function spanning({ start, line }: Span, last: Span): Span {
+  return { start, end: last.end, line, lines: last.line + last.lines - line };
+}
+
+/** Two in a row may touch, where one window ends and the next begins. */
+function* editsBetween(left: Cursor, right: Cursor): Generator<Edit> {
+  while (!left.isDone && !right.isDone) {
+    const [old, now] = alignIds(...lineIds(left.window(), right.window()));
+    // What follows the last match may yet match beyond the window. Half of it is settled anyway, to bound the work.
+    const [oldEnd, nowEnd] = [old.lastIndexOf(1) + 1, now.lastIndexOf(1) + 1];
+    const least = Math.max(oldEnd, nowEnd) < WINDOW_LINES / 2 ? WINDOW_LINES / 2 : 0;
+    left.follow(old.subarray(0, Math.max(oldEnd, least)));
+    right.follow(now.subarray(0, Math.max(nowEnd, least)));
+    while (left.marksAhead + right.marksAhead > 0) {
+      const shared = Math.min(left.runOf(1), right.runOf(1));
+      const edit = { before: left.take(shared || left.runOf(0)), after: right.take(shared || right.runOf(0)) };
+      if (shared === 0) yield edit;
+    }
+  }
+  if (!left.isDone || !right.isDone) yield { before: left.takeRest(), after: right.takeRest() };
+}
+
+/** Walks the lines of one side. */
 class Cursor {
+  /** For each of the next lines, 1 if the other side has it too. */
+  #marks: Uint8Array = new Uint8Array(0);
   #index = 0;
-  #offset: number;
   /** Where the current run of like marks ends. */
   #runEnd = 0;
 
   constructor(
-    private readonly text: string,
-    private readonly region: Span,
-    private readonly matched: Uint8Array,
-  ) {
-    this.#offset = region.start;
+    private readonly text: Buffer,
+    private offset: number,
+    private line: number,
+  ) {}
+
+  get isDone(): boolean {
+    return this.offset === this.text.length;
   }
 
-  get remaining(): number {
-    return this.matched.length - this.#index;
+  get marksAhead(): number {
+    return this.#marks.length - this.#index;
+  }
+
+  window(): Buffer {
+    const isShort = this.text.length - this.offset <= WINDOW_LINES;
+    return this.text.subarray(this.offset, isShort ? undefined : skipLines(this.text, this.offset, WINDOW_LINES));
+  }
+
+  follow(marks: Uint8Array): void {
+    [this.#marks, this.#index, this.#runEnd] = [marks, 0, 0];
   }
 
   /** How many lines from here on have this mark. */
   runOf(mark: 0 | 1): number {
-    if (this.matched[this.#index] !== mark) return 0;
-    if (this.#runEnd <= this.#index) this.#runEnd = this.matched.indexOf(1 - mark, this.#index);
-    if (this.#runEnd === -1) this.#runEnd = this.matched.length;
+    if (this.#marks[this.#index] !== mark) return 0;
+    if (this.#runEnd <= this.#index) this.#runEnd = this.#marks.indexOf(1 - mark, this.#index);
+    if (this.#runEnd === -1) this.#runEnd = this.#marks.length;
     return this.#runEnd - this.#index;
   }
 
   take(lines: number): Span {
-    const [start, line] = [this.#offset, this.region.line + this.#index];
-    this.#offset = skipLines(this.text, start, lines);
+    const span = { start: this.offset, end: skipLines(this.text, this.offset, lines), line: this.line, lines };
+    this.offset = span.end;
+    this.line += lines;
     this.#index += lines;
-    return { start, end: this.#offset, line, lines };
+    return span;
   }
-}
 
-/** Edits that lie close together. Its spans take in the unchanged lines around them. */
-export interface Hunk extends Edit {
-  edits: Edit[];
-}
-
-export function hunksOf(before: string, edits: readonly Edit[]): Hunk[] {
-  const groups: Edit[][] = [];
-  let lastLine = -Infinity;
-  for (const edit of edits) {
-    if (edit.before.line - lastLine > 2 * CONTEXT_LINES) groups.push([]);
-    groups.at(-1)?.push(edit);
-    lastLine = edit.before.line + edit.before.lines;
+  takeRest(): Span {
+    const span = this.take(countLines(this.text, this.offset));
+    this.follow(new Uint8Array(0));
+    return span;
   }
-  return groups.flatMap((group) => {
-    const [first, last] = [group[0], group.at(-1)];
-    if (!first || !last) return [];
-    let start = first.before.start;
-    for (let line = 0; line < CONTEXT_LINES; line++) start = start < 2 ? 0 : before.lastIndexOf("\n", start - 2) + 1;
-    const head = before.slice(start, first.before.start);
-    const tail = before.slice(last.before.end, skipLines(before, last.before.end, CONTEXT_LINES));
-    const widened = (side: keyof Edit) => {
-      const line = first[side].line - countLines(head);
-      const lines = last[side].line + last[side].lines + countLines(tail) - line;
-      return { start: first[side].start - head.length, end: last[side].end + tail.length, line, lines };
-    };
-    return { before: widened("before"), after: widened("after"), edits: group };
-  });
 }

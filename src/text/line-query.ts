@@ -1,17 +1,20 @@
 import { foldText, unescaped } from "./fold.js";
+import { countLineFeeds, countLines } from "./lines.js";
 import { literal, patternFor, Query } from "./query.js";
+import { runsOfLines, windowsOf } from "./utf8.js";
 
 /** From this length, the query as typed is found inside longer words too: the start of a token, say. */
 const MIN_FRAGMENT_LENGTH = 8;
 /** Folding and cutting into words take many times a text's size, so a longer line stands for its best part. */
-const MAX_LINE_LENGTH = 100_000;
+const MAX_LINE_BYTES = 100_000;
 /** The longest query fits in it. */
-const OVERLAP = 2000;
+const OVERLAP_BYTES = 6000;
 
 export interface MatchingLine {
   /** Trimmed, and only a part of a huge one. */
   text: string;
-  offset: number;
+  /** From 0. */
+  line: number;
   /** The query's terms that the line has. */
   terms: string[];
   /** The line holds the query as typed, punctuation and all. */
@@ -34,27 +37,38 @@ export class LineQuery extends Query {
     this.#candidates = new RegExp(`${this.mayMatch.source}|${phrase}`, "gi");
   }
 
-  *linesIn(text: string, withinEnglish = false): Generator<MatchingLine> {
-    for (let end = 0; end < text.length; ) {
-      this.#candidates.lastIndex = end;
-      const found = this.#candidates.exec(text);
-      if (!found) return;
-      const offset = text.lastIndexOf("\n", found.index) + 1;
-      end = text.indexOf("\n", found.index) + 1 || text.length;
-      const best = this.#bestPart(text.slice(offset, end).trim(), offset, withinEnglish);
-      if (best) yield best;
+  *linesIn(text: Buffer, withinEnglish = false): Generator<MatchingLine> {
+    let first = 0;
+    for (const run of runsOfLines(text, MAX_LINE_BYTES)) {
+      if (run.length <= MAX_LINE_BYTES) yield* this.#shortLinesIn(run.toString(), first, withinEnglish);
+      else yield* this.#bestOf(windowsOf(run, MAX_LINE_BYTES, OVERLAP_BYTES), first, withinEnglish);
+      first += countLines(run);
     }
   }
 
-  #bestPart(line: string, offset: number, withinEnglish: boolean): MatchingLine | undefined {
-    let best: MatchingLine | undefined;
+  *#shortLinesIn(text: string, first: number, withinEnglish: boolean): Generator<MatchingLine> {
+    for (let [line, start, end] = [first, 0, 0]; end < text.length; ) {
+      this.#candidates.lastIndex = end;
+      const found = this.#candidates.exec(text);
+      if (!found) return;
+      line += countLineFeeds(text, start, found.index);
+      start = text.lastIndexOf("\n", found.index) + 1;
+      end = text.indexOf("\n", found.index) + 1 || text.length;
+      yield* this.#bestOf([text.slice(start, end)], line, withinEnglish);
+    }
+  }
+
+  /** The part of one line that matches best, if any does. */
+  #bestOf(parts: Iterable<string>, line: number, withinEnglish: boolean): MatchingLine[] {
+    let best: MatchingLine[] = [];
     let most = 0;
-    for (let start = 0; start < line.length && most <= this.terms.length; start += MAX_LINE_LENGTH) {
-      const text = line.slice(start, start + MAX_LINE_LENGTH + OVERLAP);
+    for (const part of parts) {
+      const text = part.trim();
       const terms = this.termsIn(text, withinEnglish);
       const exact = (terms.length > 0 || this.#phraseSuffices) && this.#phrase.test(foldText(unescaped(text)));
       const worth = terms.length + Number(exact);
-      if (worth > most) [best, most] = [{ text, offset, terms, exact }, worth];
+      if (worth > most) [best, most] = [[{ text, line, terms, exact }], worth];
+      if (most > this.terms.length) break;
     }
     return best;
   }

@@ -1,9 +1,11 @@
-import { readableText } from "./binary-form.js";
 import { SIGN_OF_ENGLISH } from "./english.js";
 import { unescaped } from "./fold.js";
 import { LineQuery, type MatchingLine } from "./line-query.js";
-import { changedRegion, countLineFeeds } from "./lines.js";
+import { countLines } from "./lines.js";
 import { idf } from "./query.js";
+import { readableBytes } from "./readable.js";
+import { changedRegion } from "./shared-ends.js";
+import { someStringOf } from "./utf8.js";
 
 /** The share of its weight that a term gives from a line nearby, as sentences wrap, or from the document's name. */
 const NEARBY_SHARE = 0.4;
@@ -60,17 +62,15 @@ export class LineSearch {
   }
 
   /** Searches only what the next version changed. The rest is searched when it goes, or in the newest snapshot. */
-  addReplaced(snapshotId: string, name: string, document: string, next: string | undefined): void {
-    const text = readableText(document);
-    const { start, beforeEnd } = changedRegion(text, readableText(next ?? ""));
+  addReplaced(snapshotId: string, name: string, document: Buffer, next: Buffer = Buffer.alloc(0)): void {
+    const text = readableBytes(document);
+    const { start, beforeEnd } = changedRegion(text, readableBytes(next));
     this.#add({ name, snapshot_id: snapshotId, removed: true, recency: this.#recency++ }, text, start, beforeEnd);
   }
 
-  addNewest(snapshotId: string, documents: ReadonlyMap<string, string>): void {
-    for (const [name, document] of documents) {
-      const text = readableText(document);
-      this.#add({ name, snapshot_id: snapshotId, removed: false, recency: this.#recency }, text, 0, text.length);
-    }
+  addNewest(snapshotId: string, name: string, document: Buffer): void {
+    const text = readableBytes(document);
+    this.#add({ name, snapshot_id: snapshotId, removed: false, recency: this.#recency }, text, 0, text.length);
   }
 
   best(): Hit[] {
@@ -103,16 +103,14 @@ export class LineSearch {
     return idf(this.#holding.get(term) ?? 0, Math.max(this.#matchingLines, this.#searchedLength / TYPICAL_LINE_LENGTH));
   }
 
-  #add(place: Place, text: string, start: number, end: number): void {
+  #add(place: Place, text: Buffer, start: number, end: number): void {
     this.#searchedLength += end - start;
-    const isEnglish = SIGN_OF_ENGLISH.test(text);
+    const isEnglish = someStringOf(text, (piece) => SIGN_OF_ENGLISH.test(piece));
     const termsOfName = this.#query.termsIn(place.name, isEnglish);
     const recent: Found[] = [];
-    let line = 1;
-    let counted = 0;
-    for (const match of this.#query.linesIn(text.slice(start, end), isEnglish)) {
-      line += countLineFeeds(text, counted, start + match.offset);
-      counted = start + match.offset;
+    const firstLine = 1 + countLines(text, 0, start);
+    for (const match of this.#query.linesIn(text.subarray(start, end), isEnglish)) {
+      const line = firstLine + match.line;
       const found: Found = { place, line, match, nearby: [], score: 0 };
       credit(found, termsOfName);
       // A line's score is known once no later one can be near it.

@@ -1,6 +1,7 @@
 // Cuts a document into the passages that recall ranks.
-import { readableText } from "./binary-form.js";
+
 import { countLineFeeds } from "./lines.js";
+import { readableText } from "./readable.js";
 
 /** Paragraphs are joined up to this length, and a longer one is cut at a line's end, or else at a space. */
 const MAX_LENGTH = 900;

@@ -1,31 +1,36 @@
-import { bytesInBinaryForm } from "./binary-form.js";
-import { type Hunk, hunksOf, lineEdits, type Span } from "./line-diff.js";
-import { countLines } from "./lines.js";
+import { isBinary } from "./binary-form.js";
+import { type Hunk, hunksOf, type Span } from "./edits.js";
+import { lineEdits } from "./line-diff.js";
+import { countLines, LINE_FEED } from "./lines.js";
+import { runsOfLines } from "./utf8.js";
 
-const LINE_FEED = 10;
+const NOTHING: Buffer = Buffer.alloc(0);
+const PIECE_BYTES = 1024 * 1024;
 
 export interface LineCounts {
   added: number;
   removed: number;
 }
 
-/** One document's unified diff, as git writes it. Undefined stands for a document that is absent. */
-export function patchOf(name: string, before: string | undefined, after: string | undefined): string {
+/** One document's unified diff, as git writes it, in pieces. Undefined stands for a document that is absent. */
+export function* patchOf(name: string, before: Buffer | undefined, after: Buffer | undefined): Generator<Buffer> {
   const [oldPath, newPath] = [headerPath(`a/${name}`), headerPath(`b/${name}`)];
-  const [from, to] = [before === undefined ? "/dev/null" : oldPath, after === undefined ? "/dev/null" : newPath];
+  const [from, to] = [before ? oldPath : "/dev/null", after ? newPath : "/dev/null"];
   const header = [`diff --git ${oldPath} ${newPath}`];
-  if (before === undefined) header.push("new file mode 100644");
-  if (after === undefined) header.push("deleted file mode 100644");
-  if (isBinary(before) || isBinary(after)) return `${header.join("\n")}\nBinary files ${from} and ${to} differ\n`;
-  const [old, now] = [before ?? "", after ?? ""];
-  const hunks = hunksOf(old, lineEdits(old, now)).map((hunk) => hunkText(hunk, old, now));
+  if (!before) header.push("new file mode 100644");
+  if (!after) header.push("deleted file mode 100644");
+  const [old, now] = [before ?? NOTHING, after ?? NOTHING];
+  const hasLines = !isBinary(old) && !isBinary(now);
+  const hunks = hasLines ? hunksOf(old, lineEdits(old, now)) : [];
   // A tab tells `patch` where a name with spaces ends.
   const ended = (path: string): string => (path.includes(" ") ? `${path}\t` : path);
   if (hunks.length > 0) header.push(`--- ${ended(from)}`, `+++ ${ended(to)}`);
-  return `${header.join("\n")}\n${hunks.join("")}`;
+  if (!hasLines) header.push(`Binary files ${from} and ${to} differ`);
+  yield Buffer.from(`${header.join("\n")}\n`);
+  for (const hunk of hunks) yield* hunkText(hunk, old, now);
 }
 
-export function countChangedLines(before = "", after = ""): LineCounts {
+export function countChangedLines(before = NOTHING, after = NOTHING): LineCounts {
   const counts = { added: 0, removed: 0 };
   if (isBinary(before) || isBinary(after)) return counts;
   for (const edit of lineEdits(before, after)) {
@@ -35,8 +40,6 @@ export function countChangedLines(before = "", after = ""): LineCounts {
   return counts;
 }
 
-const isBinary = (text = ""): boolean => text.includes("\0") || bytesInBinaryForm(text) !== undefined;
-
 /** Quoted only where it must be, so that Chinese names stay readable. */
 function headerPath(path: string): string {
   const octal = (character: string): string =>
@@ -45,30 +48,28 @@ function headerPath(path: string): string {
   return escaped === path ? path : `"${escaped}"`;
 }
 
-function hunkText(hunk: Hunk, before: string, after: string): string {
+function* hunkText(hunk: Hunk, before: Buffer, after: Buffer): Generator<Buffer> {
   const range = ({ line, lines }: Span): string => `${lines === 0 ? line : line + 1},${lines}`;
-  const pieces = [`@@ -${range(hunk.before)} +${range(hunk.after)} @@\n`];
+  yield Buffer.from(`@@ -${range(hunk.before)} +${range(hunk.after)} @@\n`);
   let at = hunk.before.start;
   for (const edit of hunk.edits) {
-    pieces.push(
-      marked(" ", before.slice(at, edit.before.start)),
-      marked("-", before.slice(edit.before.start, edit.before.end)),
-      marked("+", after.slice(edit.after.start, edit.after.end)),
-    );
+    yield* marked(" ", before.subarray(at, edit.before.start));
+    yield* marked("-", before.subarray(edit.before.start, edit.before.end));
+    yield* marked("+", after.subarray(edit.after.start, edit.after.end));
     at = edit.before.end;
   }
-  return pieces.join("") + marked(" ", before.slice(at, hunk.before.end));
+  yield* marked(" ", before.subarray(at, hunk.before.end));
 }
 
-/** Works on bytes, as `replaceAll` would keep a piece for each line. */
-function marked(sign: string, lines: string): string {
-  if (lines === "") return "";
-  const bytes = Buffer.from(lines);
-  const result = Buffer.allocUnsafe(bytes.length + countLines(lines));
+function* marked(sign: string, lines: Buffer): Generator<Buffer> {
   const mark = sign.charCodeAt(0);
-  for (let from = 0, to = 0; from < bytes.length; from++) {
-    if (from === 0 || bytes[from - 1] === LINE_FEED) result[to++] = mark;
-    result[to++] = bytes[from] ?? 0;
+  for (const run of runsOfLines(lines, PIECE_BYTES)) {
+    const result = Buffer.allocUnsafe(run.length + countLines(run));
+    for (let from = 0, to = 0; from < run.length; from++) {
+      if (from === 0 || run[from - 1] === LINE_FEED) result[to++] = mark;
+      result[to++] = run[from] ?? 0;
+    }
+    yield result;
   }
-  return result.toString() + (lines.endsWith("\n") ? "" : "\n\\ No newline at end of file\n");
+  if ((lines.at(-1) ?? LINE_FEED) !== LINE_FEED) yield Buffer.from("\n\\ No newline at end of file\n");
 }

@@ -1,19 +1,28 @@
+import type { Warn } from "../errors.js";
+import { textsOf } from "../format/documents.js";
 import { shortId } from "../format/names.js";
-import { detached, removedBy, type TracedChange } from "../history/change.js";
+import type { TracedChange } from "../history/change.js";
 import { Losses } from "../history/losses.js";
-import { plainText, type Step, traceOf } from "../history/steps.js";
+import type { Traced } from "../history/moves.js";
+import { type Step, traceOf, type Version } from "../history/steps.js";
+import { plainText, removedBy } from "../history/text-change.js";
 import { MB } from "../limits.js";
-import type { PageData, PageSnapshot } from "./data.js";
+import type { Span } from "../text/edits.js";
+import { startOf, stringLength } from "../text/utf8.js";
+import type { PageChange, PageData, PageSnapshot } from "./data.js";
 
 /** Beside the newest files, which it always holds, a page has room for so much history. */
 const MAX_HISTORY_BYTES = 16 * MB;
 const MAX_SNAPSHOTS = 5000;
 const MAX_LOSSES = 200;
-const MAX_LOSS_LENGTH = 4000;
+const MAX_LOSS_BYTES = 4000;
 /** About what a change, an edit or a move takes in the page, without its text. */
 const ENTRY_BYTES = 120;
 
-type History = Omit<PageData, "label" | "writtenAt" | "health">;
+/** A page's data with its files as bytes, since as strings they could take twice as much again. */
+export type Collected = Omit<PageData, "files"> & { files: [name: string, text: Buffer][] };
+
+type History = Omit<Collected, "label" | "writtenAt" | "health">;
 
 /** Gathers a page's history from the oldest snapshot on, and lets the oldest go when it is full. */
 export class Collector {
@@ -39,10 +48,7 @@ export class Collector {
       bytes: info.byte_size,
       side,
       tooLarge,
-      changes: (tooLarge ? [] : changes).map((change) => ({
-        ...withoutText(change),
-        edits: change.edits.map((edit) => ({ ...edit, removed: detached(removedBy(change, edit)) })),
-      })),
+      changes: tooLarge ? [] : changes.map(pageChangeOf),
       merged: tooLarge ? undefined : merged?.map(withoutText),
     };
     // There is no stepping back past changes that were left out.
@@ -56,26 +62,47 @@ export class Collector {
   }
 
   /** `newest` is the last step that was added. */
-  history(newest: Step): History {
-    const losses = this.#losses.against(newest.documents);
+  history(newest: Version, warn: Warn): History {
+    const { losses, count } = this.#losses.against(newest.documents, { limit: MAX_LOSSES, warn });
     const limits = `${MAX_HISTORY_BYTES / MB} MB of changes and ${MAX_SNAPSHOTS.toLocaleString("en")} snapshots`;
     return {
-      files: Array.from(newest.documents, ([name, document]) => [name, plainText(document)]),
+      files: Array.from(textsOf(newest.documents), ([name, text]) => [name, plainText(text)]),
       snapshots: this.#kept.map(({ snapshot }) => snapshot),
       omitted: this.#omitted,
       cutTo: this.#omitted > 0 ? limits : null,
-      losses: losses.slice(0, MAX_LOSSES).map(({ name, text, removed_in }) => ({
+      losses: losses.map(({ name, text, removed_in }) => ({
         name,
-        text: text.length > MAX_LOSS_LENGTH ? `${text.slice(0, MAX_LOSS_LENGTH).toWellFormed()}…` : text,
+        text: startOf(text, MAX_LOSS_BYTES),
         removedIn: removed_in,
       })),
-      moreLosses: Math.max(0, losses.length - MAX_LOSSES),
+      moreLosses: count - losses.length,
     };
   }
 }
 
-function withoutText({ before: _, after: __, ...change }: TracedChange & { before: string; after: string }) {
+function withoutText({ before: _, after: __, ...change }: Traced): TracedChange {
   return change;
+}
+
+function pageChangeOf(change: Traced): PageChange {
+  const [inBefore, inAfter] = [spansInString(change.before), spansInString(change.after)];
+  const edits = change.edits.map((edit) => ({
+    before: inBefore(edit.before),
+    after: inAfter(edit.after),
+    removed: removedBy(change, edit).toString(),
+  }));
+  return { ...withoutText(change), edits };
+}
+
+/** The page holds each text as a string. This gives the spans of its bytes, in order, as spans of that. */
+function spansInString(text: Buffer): (span: Span) => Span {
+  let [bytes, units] = [0, 0];
+  const offsetOf = (at: number): number => {
+    units += stringLength(text, bytes, at);
+    bytes = at;
+    return units;
+  };
+  return (span) => ({ ...span, start: offsetOf(span.start), end: offsetOf(span.end) });
 }
 
 function bytesFor(changes: readonly TracedChange[]): number {

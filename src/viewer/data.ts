@@ -1,7 +1,7 @@
 // What the page holds: the newest files, and for each snapshot what it takes to step back from it.
 import type { TracedChange } from "../history/change.js";
 import type { Trace } from "../history/credits.js";
-import type { Edit } from "../text/line-diff.js";
+import type { Edit } from "../text/edits.js";
 
 export interface PageData {
   label: string;

@@ -4,11 +4,12 @@ import { createHash } from "node:crypto";
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import { createGzip } from "node:zlib";
 import { invalidArguments, onFile, quote } from "../errors.js";
 import { writePrivateFile } from "../local/private-file.js";
-import type { PageData } from "./data.js";
+import { base64Between } from "../text/binary-form.js";
+import { stringsOf } from "../text/utf8.js";
+import type { Collected } from "./collect.js";
 
 const PIECE_LENGTH = 100_000;
 const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer.exe" };
@@ -16,9 +17,13 @@ const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win3
 const allowed = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
 
 /** One HTML file. Stored text enters it only as base64, so none of it is ever parsed as markup. */
-export async function pageOf(data: PageData): Promise<string> {
+export async function pageOf(data: Collected): Promise<Buffer> {
   const { SCRIPT, STYLE } = await import("./assets.js");
-  const packed = await buffer(Readable.from(jsonOf(data)).pipe(createGzip({ level: 1 })));
+  const packed = Buffer.concat(
+    await Readable.from(jsonOf(data))
+      .pipe(createGzip({ level: 1 }))
+      .toArray(),
+  );
   const policy = [
     "default-src 'none'",
     `script-src ${allowed(SCRIPT)}`,
@@ -28,7 +33,7 @@ export async function pageOf(data: PageData): Promise<string> {
     "form-action 'none'",
     "require-trusted-types-for 'script'",
   ];
-  return `<!doctype html>
+  const head = `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -40,21 +45,27 @@ export async function pageOf(data: PageData): Promise<string> {
 </head>
 <body>
 <noscript>This page needs JavaScript. It makes no request.</noscript>
-<script type="application/gzip" id="data">${packed.toString("base64")}</script>
+<script type="application/gzip" id="data">`;
+  const foot = `</script>
 <script>${SCRIPT}</script>
 </body>
 </html>
 `;
+  return base64Between(head, packed, foot);
 }
 
 /** In pieces, so that no second copy of the memory is held. */
-function* jsonOf({ files, ...rest }: PageData): Generator<string> {
+function* jsonOf({ files, ...rest }: Collected): Generator<string> {
   let piece = `${JSON.stringify(rest).slice(0, -1)},"files":[`;
-  for (const [index, file] of files.entries()) {
-    piece += (index > 0 ? "," : "") + JSON.stringify(file);
-    if (piece.length < PIECE_LENGTH) continue;
-    yield piece;
-    piece = "";
+  for (const [index, [name, text]] of files.entries()) {
+    piece += `${index > 0 ? "," : ""}[${JSON.stringify(name)},"`;
+    for (const part of stringsOf(text)) {
+      piece += JSON.stringify(part).slice(1, -1);
+      if (piece.length < PIECE_LENGTH) continue;
+      yield piece;
+      piece = "";
+    }
+    piece += '"]';
   }
   yield `${piece}]}`;
 }
@@ -69,7 +80,7 @@ export function removeDefaultPage(dataDir: string, label: string): void {
   onFile("remove", path, () => rmSync(path, { force: true }));
 }
 
-export function writePage(path: string, page: string): void {
+export function writePage(path: string, page: Buffer): void {
   onFile("write", path, () => {
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing && !(existing.isFile() && (existing.size === 0 || /\.html?$/i.test(path)))) {

@@ -69,7 +69,10 @@ test("the record of a purge finds an old copy of a line or a document, and holds
   }
   assert.doesNotMatch(JSON.stringify(purges), /hunter|key|diary|private/);
   const edited = mapOf({ "b.md": "hunter2!\r\n- key: hunter2, or so\r\n", "diary.md": "private" });
-  assert.deepEqual(withoutPurged(purges, edited), mapOf({ "b.md": "[purged]!\r\n- key: [purged], or so\r\n" }));
+  assert.deepEqual(
+    new Map(withoutPurged(purges, edited)),
+    mapOf({ "b.md": "[purged]!\r\n- key: [purged], or so\r\n" }),
+  );
   const other = mapOf({ "a.md": "- key: hunter3, or so\n", "diary.md": "a new one" });
   assert.equal(withoutPurged(purges, other), other);
 });

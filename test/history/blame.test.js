@@ -5,7 +5,7 @@ import { rootName } from "../../src/format/v2/names.ts";
 import { Authorship } from "../../src/history/blame.ts";
 import { documentOf } from "../../src/text/binary-form.ts";
 import { noise } from "../support/agent.js";
-import { Story, stepsThrough } from "../support/history.js";
+import { blamedLines, Story, stepsThrough } from "../support/history.js";
 import { machine, run } from "../support/memory-vault.js";
 
 const authors = async (story, name, more) =>
@@ -15,7 +15,7 @@ async function blamed(versions, name) {
   const files = versions.map(({ side: _, ...rest }) => rest);
   const authorship = new Authorship();
   for await (const step of stepsThrough(files, (number) => ({ side: versions[number].side }))) authorship.add(step);
-  return [...authorship.linesOf(name, versions.at(-1)[name])];
+  return blamedLines(authorship, name, versions.at(-1)[name]);
 }
 
 test("each line names its snapshot, time and origin", async () => {

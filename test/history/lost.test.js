@@ -94,8 +94,8 @@ test("what went twice, or was edited and then went, is reported once", async () 
 
 test("a wording that is given more than it has room for does not come to hold everything", () => {
   const wording = new Wording(100);
-  wording.add(RULE);
-  for (let number = 0; number < 2000; number++) wording.add(`Note ${number} is here.`);
-  const holds = (text) => wording.holds([...sentencesOf(text)][0].words);
+  wording.add(Buffer.from(RULE));
+  for (let number = 0; number < 2000; number++) wording.add(Buffer.from(`Note ${number} is here.`));
+  const holds = (text) => wording.holds([...sentencesOf(Buffer.from(text))][0].words);
   assert.deepEqual([RULE, TEA].map(holds), [true, false]);
 });

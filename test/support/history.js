@@ -1,5 +1,7 @@
 import { documentsOf } from "../../src/format/documents.ts";
+import { Text } from "../../src/format/text.ts";
 import { stepsOf } from "../../src/history/steps.ts";
+import { plainText } from "../../src/history/text-change.ts";
 import { advanceTo } from "../../src/repository/walk.ts";
 import { MemoryVault, machine, run } from "./memory-vault.js";
 
@@ -15,6 +17,11 @@ export function stepsThrough(versions, infoOf = () => ({})) {
     }
   }
   return stepsOf(walk());
+}
+
+export function blamedLines(authorship, name, document) {
+  const lines = authorship.linesOf(name, plainText(new Text(document)));
+  return Array.from(lines, (line) => ({ ...line, text: String(line.text) }));
 }
 
 /** A label in a vault of its own, on which operations run in this process. */

@@ -86,7 +86,7 @@ const FINDS = {
 
 function searched(query, documents, limit = 10) {
   const search = new LineSearch(query, limit);
-  search.addNewest("id", new Map(Object.entries(documents)));
+  for (const [name, text] of Object.entries(documents)) search.addNewest("id", name, Buffer.from(text));
   return search.best();
 }
 

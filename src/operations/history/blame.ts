@@ -1,8 +1,12 @@
 import * as z from "zod/mini";
 import { quote } from "../../errors.js";
+import { textsOf } from "../../format/documents.js";
 import { Authorship, type BlamedLine } from "../../history/blame.js";
-import { plainText, readHistory } from "../../history/steps.js";
+import { readHistory } from "../../history/steps.js";
+import { plainText } from "../../history/text-change.js";
+import { MB } from "../../limits.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
+import { startOf, windowsOf } from "../../text/utf8.js";
 import { operation } from "../operation.js";
 import { atLeast, described, label, option, origin, snapshotId, time, word } from "../schemas.js";
 import { storeFor } from "../stores.js";
@@ -10,6 +14,7 @@ import { nameIn } from "./cat.js";
 
 /** A line of the answer takes far more memory than a short line of the file. */
 const MAX_LINES = 100_000;
+const [LINE_BYTES, ANSWER_BYTES] = [MB, 16 * MB];
 
 export default operation({
   summary: "Show which snapshot, machine and session brought each line of a file.",
@@ -43,19 +48,23 @@ export default operation({
     const authorship = new Authorship();
     const snapshot = await readHistory(store, { progress, until }, (step) => authorship.add(step));
     const name = await nameIn(store, snapshot, args.name);
-    const document = snapshot.documents.get(name) ?? "";
-    const folded = (text: string): string => text.normalize().toLowerCase();
-    const match = args.match && folded(args.match.trim());
-    const lines: BlamedLine[] = [];
-    for (const line of authorship.linesOf(name, document)) {
-      if (line.line < (args.from_line ?? 1) || (match && !folded(line.text).includes(match))) continue;
-      if (lines.length === MAX_LINES) {
-        warn("TRUNCATED", `The answer stops after ${MAX_LINES} lines. For more, give from_line ${line.line}.`);
+    const document = textsOf(snapshot.documents).get(name);
+    const text = plainText(document);
+    const { match, from_line: first = 1 } = args;
+    const matches = match ? matcherOf(match) : undefined;
+    const lines: (Omit<BlamedLine, "text"> & { text: string })[] = [];
+    let bytes = 0;
+    for (const line of authorship.linesOf(name, text)) {
+      if (line.line < first || (matches && !matches(line.text))) continue;
+      if (lines.length === MAX_LINES || bytes >= ANSWER_BYTES) {
+        warn("TRUNCATED", `The answer stops after ${lines.length} lines. For more, give from_line ${line.line}.`);
         break;
       }
-      lines.push(line);
+      if (line.text.length > LINE_BYTES) warn("TRUNCATED", `Line ${line.line} is cut after ${LINE_BYTES / MB} MB.`);
+      lines.push({ ...line, text: startOf(line.text, LINE_BYTES) });
+      bytes += Math.min(line.text.length, LINE_BYTES);
     }
-    if (document !== "" && plainText(document) === "") warn("NO_MATCH", `${quote(name)} is not text.`);
+    if (document?.size && text.length === 0) warn("NO_MATCH", `${quote(name)} is not text.`);
     else if (match && lines.length === 0) {
       warn("NO_MATCH", `No line of ${quote(name)} has that text. search with history looks in every file and version.`);
     }
@@ -74,3 +83,15 @@ export default operation({
     return shown.join("\n") || "No lines.";
   },
 });
+
+/** Tells whether a line has this text, in any case. */
+function matcherOf(match: string): (line: Buffer) => boolean {
+  const folded = (text: string): string => text.normalize().toLowerCase();
+  const wanted = folded(match.trim());
+  // Folding makes a text at most three times shorter.
+  const overlap = 3 * Buffer.byteLength(wanted);
+  return (line) => {
+    for (const part of windowsOf(line, LINE_BYTES, overlap)) if (folded(part).includes(wanted)) return true;
+    return wanted === "";
+  };
+}

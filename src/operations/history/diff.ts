@@ -9,6 +9,7 @@ import {
   textsOf,
 } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
+import { chunksOf, textFrom } from "../../format/text.js";
 import type { Terminal } from "../../local/terminal.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
 import type { SnapshotStore } from "../../repository/store.js";
@@ -60,19 +61,25 @@ export default operation({
       changes = changesTo(changes, (name) => wanted.has(name));
     }
     const changed = changedNames(changes).sort(byCodePoint);
+    const [old, now] = [textsOf(before), textsOf(after)];
+    const versionsOf = (name: string) => [old.get(name)?.joined(), now.get(name)?.joined()] as const;
     if (args.stat) {
-      const stat = changed.map((name) => ({ name, ...countChangedLines(before.get(name), after.get(name)) }));
+      const stat = changed.map((name) => ({ name, ...countChangedLines(...versionsOf(name)) }));
       return { ...changes, patch: "", stat, ...ids };
     }
-    let patch = "";
-    let room = args.max_bytes ?? Infinity;
     const leftOut: string[] = [];
-    for (const name of changed) {
-      const piece = patchOf(name, before.get(name), after.get(name));
-      const size = Buffer.byteLength(piece);
-      if (size > room) leftOut.push(name);
-      else [patch, room] = [patch + piece, room - size];
+    function* patches(): Generator<Buffer> {
+      let room = args.max_bytes ?? Infinity;
+      for (const name of changed) {
+        const patch = textFrom(patchOf(name, ...versionsOf(name)));
+        if (patch.size > room) leftOut.push(name);
+        else {
+          room -= patch.size;
+          yield* chunksOf([patch]);
+        }
+      }
     }
+    const patch = textFrom(patches()).toString();
     if (leftOut.length > 0)
       context.warn("TRUNCATED", `To fit in max_bytes, the patch leaves out ${quoteSome(leftOut)}.`);
     return { ...changes, patch, ...ids };

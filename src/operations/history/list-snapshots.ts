@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { quote } from "../../errors.js";
-import { changedNames, changesBetween, type Documents } from "../../format/documents.js";
+import { changedNames, changesBetween, type Documents, textsOf } from "../../format/documents.js";
 import { timeOf } from "../../repository/choose-snapshot.js";
 import type { Info, Listed, SnapshotStore } from "../../repository/store.js";
 import type { LineCounts } from "../../text/patch.js";
@@ -105,8 +105,9 @@ async function lineCounter(counts: (name: string) => boolean, { progress }: Cont
   return (before: Documents, after: Documents): LineCounts => {
     progress(`Counting lines: ${++done} snapshots`);
     const total = { added: 0, removed: 0 };
+    const [old, now] = [textsOf(before), textsOf(after)];
     for (const name of changedNames(changesBetween(before, after)).filter(counts)) {
-      const { added, removed } = countChangedLines(before.get(name), after.get(name));
+      const { added, removed } = countChangedLines(old.get(name)?.joined(), now.get(name)?.joined());
       total.added += added;
       total.removed += removed;
     }

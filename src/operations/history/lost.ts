@@ -1,13 +1,17 @@
 import * as z from "zod/mini";
 import { Losses } from "../../history/losses.js";
 import { readHistory } from "../../history/steps.js";
+import { MB } from "../../limits.js";
 import { timeOf } from "../../repository/choose-snapshot.js";
+import { startOf } from "../../text/utf8.js";
 import { operation } from "../operation.js";
 import { atLeast, label, names, option, origin, time } from "../schemas.js";
 import { storeFor } from "../stores.js";
 
 const DEFAULT_LIMIT = 20;
 const PRINTED_LINES = 12;
+/** Of one passage in the answer, and of all of them. */
+const [PASSAGE_BYTES, ANSWER_BYTES] = [MB, 16 * MB];
 
 export default operation({
   summary: "List what the memory once held and now holds nowhere, largest loss first.",
@@ -43,7 +47,12 @@ export default operation({
       losses.add(step, { counts: !span || timeOf(step.info) >= span.start });
     });
     const wanted = names && (await import("../../text/select-names.js")).selectNames(names, losses.names, context.warn);
-    return losses.against(newest.documents, wanted).slice(0, limit);
+    const largest = losses.against(newest.documents, { limit, wanted, warn: context.warn }).losses;
+    const most = Math.min(PASSAGE_BYTES, Math.ceil(ANSWER_BYTES / largest.length));
+    if (largest.some(({ text }) => text.length > most)) {
+      context.warn("TRUNCATED", `Passages are cut after ${most} bytes. The snapshot that last had each has all of it.`);
+    }
+    return largest.map((loss) => ({ ...loss, text: startOf(loss.text, most) }));
   },
 
   print(losses, terminal, { limit = DEFAULT_LIMIT }) {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { invalidArguments } from "../../errors.js";
+import { textsOf } from "../../format/documents.js";
 import type { SnapshotStore } from "../../repository/store.js";
 import { type Hit, LineSearch } from "../../text/line-search.js";
 import type { Context } from "../context.js";
@@ -44,7 +45,7 @@ export default operation({
     const newest = await (args.history
       ? searchReplacedText(store, lines, context)
       : store.read(undefined, { verify: true }));
-    lines.addNewest(newest.info.snapshot_id, newest.documents);
+    for (const [name, text] of textsOf(newest.documents)) lines.addNewest(newest.info.snapshot_id, name, text.joined());
     const hits = lines.best();
     return args.max_bytes === undefined ? hits : within(args.max_bytes, hits, context);
   },
@@ -62,7 +63,9 @@ export default operation({
 async function searchReplacedText(store: SnapshotStore, lines: LineSearch, context: Context) {
   const { readHistory } = await import("../../history/steps.js");
   return readHistory(store, context, ({ parent = "", before, after }) => {
-    for (const [name, text] of before) lines.addReplaced(parent, name, text, after.get(name));
+    const next = textsOf(after);
+    for (const [name, text] of textsOf(before))
+      lines.addReplaced(parent, name, text.joined(), next.get(name)?.joined());
   });
 }
 

@@ -29,7 +29,7 @@ export default operation({
     const collector = new Collector();
     const earlierWarnings = context.warnings.length;
     const newest = await readHistory(store, context, (step) => collector.add(step));
-    const history = collector.history(newest);
+    const history = collector.history(newest, context.warn);
     const { omitted, cutTo } = history;
     const [snapshots, now] = [history.snapshots.length, context.now()];
     const warnings = context.warnings.slice(earlierWarnings);
@@ -43,7 +43,7 @@ export default operation({
       "The page holds the memory and its history in plain text. Delete it when you are done.",
     );
     if (args.open ?? (context.caller === "command" && isatty(1))) openInBrowser(path);
-    return { path, bytes: Buffer.byteLength(page), snapshots, omitted };
+    return { path, bytes: page.length, snapshots, omitted };
   },
 
   print: ({ path, bytes, snapshots }, { line, counted, size }) =>

@@ -2,9 +2,9 @@
 import { type Documents, documentsOf, type Texts, textsOf } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
 import { sameText, Text } from "../../format/text.js";
-import { mergeFile } from "./file.js";
 import { changer, mapThree, type Side, type Three } from "./regions.js";
 import { likelyRenames } from "./renames.js";
+import { mergeText } from "./text.js";
 
 export interface Conflict {
   name: string;
@@ -36,9 +36,9 @@ export function mergeDocuments(
     const texts = mapThree(versions, (version) => version.get(name));
     const changed = changer(texts, sameText);
     if (changed === "both" && texts.ours && texts.theirs) {
-      const documents = mapThree(texts, (text) => text?.toString() ?? "");
-      const { document, lost } = mergeFile(name, documents, { hasEntries: hasEntries?.(name), unrelated: !base });
-      merged.set(name, new Text(document));
+      const present = mapThree(texts, (text) => text ?? new Text([]));
+      const { text, lost } = mergeText(name, present, { hasEntries: hasEntries?.(name), unrelated: !base });
+      merged.set(name, text);
       if (lost) conflicts.push({ name, lost });
     } else {
       // An edit outlives a deletion.
@@ -60,7 +60,7 @@ function withRenamesFollowed(given: Three<Texts>): Three<Texts> {
   const renamesBy = (side: Side, other: Side): Map<string, string> => {
     const contested = (name: string): boolean =>
       !given[side].has(name) && !sameText(given[other].get(name), base.get(name));
-    return likelyRenames(documentsOf(base), documentsOf(given[side]), [...base.keys()].filter(contested));
+    return likelyRenames(base, given[side], [...base.keys()].filter(contested));
   };
   const renames = { ours: renamesBy("ours", "theirs"), theirs: renamesBy("theirs", "ours") };
   if (renames.ours.size + renames.theirs.size === 0) return given;

@@ -1,5 +1,5 @@
 // One file that both sides changed, merged in the way that suits its kind.
-import { bytesInBinaryForm, bytesOf, documentOf } from "../binary-form.js";
+import { bytesOf, documentOf, isInBinaryForm } from "../binary-form.js";
 import { mergeJson } from "./json.js";
 import { keepBoth } from "./keep-both.js";
 import { byLines, inPlainForm, MAX_MERGED_ITEMS } from "./lines.js";
@@ -26,36 +26,45 @@ export const ENTRY_SEPARATOR = "\n§\n";
 const PROSE = /\.(md|markdown|mdx|mdc|txt|text|rst|org|adoc|log|csv|tsv)$/i;
 const BARE_NAME = /(^|\/)(?!\w*file$)[^./]+$/i;
 
-export function kindOf(name: string, texts: string[], hasEntries = false): Kind {
-  if (hasEntries || (/\.md$/i.test(name) && texts.some((text) => /\n§\r?\n/.test(text)))) return "entries";
+export function kindOf(name: string, texts: (string | Buffer)[], hasEntries = false): Kind {
+  const hasSeparator = (text: string | Buffer): boolean => text.includes(ENTRY_SEPARATOR) || text.includes("\n§\r\n");
+  if (hasEntries || (/\.md$/i.test(name) && texts.some(hasSeparator))) return "entries";
   if (/\.(jsonl|ndjson)$/i.test(name)) return "records";
   if (/\.json$/i.test(name)) return "json";
-  return PROSE.test(name) || (BARE_NAME.test(name) && !texts.some((text) => text.startsWith("#!"))) ? "prose" : "code";
+  return PROSE.test(name) || (BARE_NAME.test(name) && !texts.some((text) => text.lastIndexOf("#!", 0) === 0))
+    ? "prose"
+    : "code";
 }
 
 /** The base of a file that both sides created is empty. */
 export function mergeFile(name: string, documents: Three<string>, options: FileOptions = {}): MergedFile {
+  return mergeAs(kindOf(name, Object.values(documents), options.hasEntries), documents, options);
+}
+
+export function mergeAs(kind: Kind, documents: Three<string>, options: FileOptions): MergedFile {
   const changed = changer(documents);
   if (changed !== "both") return { document: documents[changed] };
-  const [winner, loser] = options.unrelated ? (["theirs", "ours"] as const) : (["ours", "theirs"] as const);
+  const [winner, loser] = winnerAndLoser(options);
   let lost: Side | undefined;
   const choose = <T>(values: Three<T>): T => {
     lost = loser;
     return values[winner];
   };
-  const kind = kindOf(name, Object.values(documents), options.hasEntries);
   const mergeable = !options.unrelated || (kind !== "json" && kind !== "code");
   const merged = mergeable ? asText(documents, kind, (texts) => mergePlain(texts, kind, choose)) : undefined;
   const document = merged ?? choose(documents);
   return lost ? { document, lost } : { document };
 }
 
+export const winnerAndLoser = ({ unrelated }: FileOptions): [Side, Side] =>
+  unrelated ? ["theirs", "ours"] : ["ours", "theirs"];
+
 function asText(
   documents: Three<string>,
   kind: Kind,
   merge: (plain: Three<string>) => string | undefined,
 ): string | undefined {
-  const allUtf8 = Object.values(documents).every((document) => !bytesInBinaryForm(document));
+  const allUtf8 = Object.values(documents).every((document) => !isInBinaryForm(Buffer.from(document)));
   if (!allUtf8 && kind !== "prose" && kind !== "records") return undefined;
   // Notes with a stray byte still have lines. Latin-1 maps bytes to characters one to one.
   const texts = allUtf8 ? documents : mapThree(documents, (document) => bytesOf(document).toString("latin1"));

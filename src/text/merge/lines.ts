@@ -1,5 +1,6 @@
 // Texts as lines. How a file ends its lines, and whether it has a byte order mark, is merged apart from what it says.
-import { changedRegion, countLineFeeds, withLineEnds } from "../lines.js";
+import { countLines, withLineEnds } from "../lines.js";
+import { changedRegion } from "../shared-ends.js";
 import { changer, type Items, mapThree, type Three } from "./regions.js";
 
 /** Of one version, from the first change of either side to the last. With more, a merge is a conflict. */
@@ -40,12 +41,15 @@ export function trait<T>(texts: Three<string>, of: (text: string) => T | undefin
 export function byLines(texts: Three<string>, merge: (lines: Three<Items>) => Items | undefined): string | undefined {
   const changed = changer(texts);
   if (changed !== "both") return texts[changed];
-  const { base } = texts;
-  const [ours, theirs] = [changedRegion(base, texts.ours), changedRegion(base, texts.theirs)];
+  const bytes = mapThree(texts, (text) => Buffer.from(text));
+  const { base } = bytes;
+  const [ours, theirs] = [changedRegion(base, bytes.ours), changedRegion(base, bytes.theirs)];
   const head = Math.min(ours.start, theirs.start);
   const tail = base.length - Math.max(ours.beforeEnd, theirs.beforeEnd);
-  const middles = mapThree(texts, (text) => text.slice(head, text.length - tail));
-  if (Object.values(middles).some((text) => countLineFeeds(text) > MAX_MERGED_ITEMS)) return undefined;
-  const lines = merge(mapThree(middles, (text) => text.split("\n").slice(0, -1)));
-  return lines && base.slice(0, head) + [...lines, ""].join("\n") + base.slice(base.length - tail);
+  const middles = mapThree(bytes, (text) => text.subarray(head, text.length - tail));
+  if (Object.values(middles).some((text) => countLines(text) > MAX_MERGED_ITEMS)) return undefined;
+  const lines = merge(mapThree(middles, (text) => text.toString().split("\n").slice(0, -1)));
+  return (
+    lines && base.toString("utf8", 0, head) + [...lines, ""].join("\n") + base.toString("utf8", base.length - tail)
+  );
 }

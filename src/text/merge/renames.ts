@@ -1,20 +1,23 @@
-import type { Documents } from "../../format/documents.js";
+import { sha256Hex } from "../../crypto/hash.js";
+import type { Texts } from "../../format/documents.js";
+import type { Text } from "../../format/text.js";
 import { countsOf, saysSomething } from "./regions.js";
 
 /** A longer file is recognised only if it is unchanged. */
-const MAX_COMPARED_LENGTH = 200_000;
-/** And so are the rest, once those that are gone have had so many lines. */
-const MAX_COMPARED_LINES = 300_000;
+const MAX_COMPARED_BYTES = 200_000;
+/** And so are the rest, once those that are gone have had so much. */
+const MAX_COMPARED = { lines: 300_000, bytes: 16_000_000 };
 
 /** The new names of those of `gone`, documents of the base, that one of `fresh` holds unchanged. */
-function exactRenames(base: Documents, fresh: [string, string][], gone: string[]): Map<string, string> {
-  const byContent = new Map<string | undefined, string[]>();
-  for (const [name, document] of fresh) {
-    if (document !== "" && byContent.get(document)?.push(name) === undefined) byContent.set(document, [name]);
+function exactRenames(base: Texts, fresh: [string, Text][], gone: string[]): Map<string, string> {
+  const byContent = new Map<string, string[]>();
+  for (const [name, text] of fresh) {
+    const hash = sha256Hex(text.joined());
+    if (text.size > 0 && byContent.get(hash)?.push(name) === undefined) byContent.set(hash, [name]);
   }
   const renames = new Map<string, string>();
   for (const name of gone) {
-    const target = byContent.get(base.get(name))?.shift();
+    const target = byContent.get(sha256Hex(base.get(name)?.joined() ?? ""))?.shift();
     if (target !== undefined) renames.set(name, target);
   }
   return renames;
@@ -24,10 +27,9 @@ function exactRenames(base: Documents, fresh: [string, string][], gone: string[]
  * Also those that were edited before or after their renaming, which a machine that was away sees as one change.
  * Such a file has half of the lines that only the old one had.
  */
-export function likelyRenames(base: Documents, version: Documents, gone: string[]): Map<string, string> {
-  const added = gone.length > 0 ? [...version.keys()].filter((name) => !base.has(name)) : [];
-  if (added.length === 0) return new Map();
-  const fresh = added.map((name): [string, string] => [name, version.get(name) ?? ""]);
+export function likelyRenames(base: Texts, version: Texts, gone: string[]): Map<string, string> {
+  const fresh = gone.length > 0 ? [...version].filter(([name]) => !base.has(name)) : [];
+  if (fresh.length === 0) return new Map();
   const renames = exactRenames(base, fresh, gone);
   const taken = new Set(renames.values());
   if (taken.size === fresh.length) return renames;
@@ -46,11 +48,13 @@ export function likelyRenames(base: Documents, version: Documents, gone: string[
 }
 
 /** The lines that one of `names` has, and no other document. */
-function ownersOfLines(documents: Documents, names: string[]): Map<string, string> {
+function ownersOfLines(documents: Texts, names: string[]): Map<string, string> {
   const owners = new Map<string, string>();
+  let bytes = 0;
   for (const name of names) {
-    if (owners.size > MAX_COMPARED_LINES) break;
-    for (const line of linesOf(documents.get(name) ?? "")) owners.set(line, name);
+    if (owners.size > MAX_COMPARED.lines || bytes > MAX_COMPARED.bytes) break;
+    for (const line of linesOf(documents.get(name))) owners.set(line, name);
+    bytes += Math.min(documents.get(name)?.size ?? 0, MAX_COMPARED_BYTES);
   }
   for (const [name, document] of owners.size > 0 ? documents : []) {
     for (const line of linesOf(document)) if (owners.get(line) !== name) owners.delete(line);
@@ -58,6 +62,6 @@ function ownersOfLines(documents: Documents, names: string[]): Map<string, strin
   return owners;
 }
 
-function linesOf(document: string): Set<string> {
-  return new Set(document.length > MAX_COMPARED_LENGTH ? [] : document.split(/\r?\n/).filter(saysSomething));
+function linesOf(text: Text | undefined): Set<string> {
+  return new Set(!text || text.size > MAX_COMPARED_BYTES ? [] : text.decoded().split(/\r?\n/).filter(saysSomething));
 }

@@ -1,5 +1,5 @@
 import { alignIds } from "../../text/align.js";
-import { type Edit, hunksOf } from "../../text/line-diff.js";
+import { type Edit, hunksOf } from "../../text/edits.js";
 import type { PageChange } from "../data.js";
 import { type Child, element } from "./dom.js";
 import { counted } from "./format.js";

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { applyPatch } from "diff";
 import fc from "fast-check";
-import { countChangedLines, patchOf } from "../../../src/text/patch.ts";
+import { changedLines, patchText } from "../../support/diff.js";
 import { contentOf, folderOf, inBothFormats, memory } from "../../support/folders.js";
 import { MemoryVault, machine } from "../../support/memory-vault.js";
 import { mapOf, storeUser } from "../../support/stores.js";
@@ -109,14 +109,14 @@ test("any patch turns the old text into the new", () => {
   const text = fc
     .array(fc.constantFrom("a\n", "a\n", "b\n", "\n", "-", "a"), { maxLength: 14 })
     .map((parts) => parts.join(""));
-  const applies = (before, after) => applyPatch(before, patchOf("f", before, after)) === after;
+  const applies = (before, after) => applyPatch(before, patchText("f", before, after)) === after;
   fc.assert(
     fc.property(text, text, text, text, (head, old, now, tail) => applies(head + old + tail, head + now + tail)),
     { numRuns: 3000 },
   );
   const lines = (word) => `top\n${Array.from({ length: 3000 }, (_, index) => `${word} ${index}\n`).join("")}end\n`;
   assert.ok(applies(lines("old"), lines("new")));
-  assert.deepEqual(countChangedLines(lines("old"), lines("new")), { added: 3000, removed: 3000 });
+  assert.deepEqual(changedLines(lines("old"), lines("new")), { added: 3000, removed: 3000 });
 });
 
 test("a short id and latest stand for an id, an ambiguous one is refused, and deleting never guesses", async () => {

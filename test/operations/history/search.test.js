@@ -86,7 +86,7 @@ test("a file is found however it was saved, and a binary one is not", async () =
 test("the prefilter finds all that tokenising would", () => {
   const agrees = (query, line) => {
     const held = new Query(query).termsIn(line);
-    const [match] = new LineQuery(query).linesIn(line);
+    const [match] = new LineQuery(query).linesIn(Buffer.from(line));
     assert.deepEqual(match?.terms ?? [], held, `${query} in ${line}`);
   };
   const prose = filesUnder(join(ROOT, "src")).map((path) => readFileSync(path, "utf8"));
@@ -118,10 +118,10 @@ test("the prefilter finds all that tokenising would", () => {
 test("a huge line is one hit, wherever in it the query stands", () => {
   for (const place of [0, 99_995, 150_000, 299_000]) {
     const line = `${"pad ".repeat(75_000).slice(0, place)} green tea 绿茶 ${"pad ".repeat(75_000).slice(place)}`;
-    const hits = [...new LineQuery("green tea 绿茶").linesIn(`first\n${line}\n`)];
+    const hits = [...new LineQuery("green tea 绿茶").linesIn(Buffer.from(`first\n${line}\n`))];
     assert.deepEqual(
-      hits.map(({ offset, exact, text }) => [offset, exact, text.length < 110_000]),
-      [[6, true, true]],
+      hits.map(({ line, exact, text }) => [line, exact, text.length < 110_000]),
+      [[1, true, true]],
     );
   }
 });

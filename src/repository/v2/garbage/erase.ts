@@ -52,6 +52,9 @@ export async function erase(session: Session, erasure: Erasure): Promise<{ remov
   }
 }
 
+export const mayTakeRounds = ({ root, chains }: History): boolean =>
+  chains.length > 1 && sizeOf(root.sections) > ROUND_BYTES;
+
 async function planRound(
   session: Session,
   history: History,

@@ -11,7 +11,7 @@ import { describe, type Meta } from "../../../format/v2/record.js";
 import type { Root } from "../../../format/v2/root.js";
 import { contentOf, type Step, verifiedContent } from "../history.js";
 import type { Session } from "../session.js";
-import { erase } from "./erase.js";
+import { erase, mayTakeRounds } from "./erase.js";
 import type { Revision } from "./rewrite.js";
 
 /** Of a text that the record of its purge does not give away. */
@@ -65,11 +65,20 @@ export async function purge(session: Session, redaction: Redaction, dryRun: bool
   };
 
   const history = await session.history();
-  if (dryRun) {
+  const survey = async (): Promise<number> => {
     let count = 0;
-    for (const chain of history.chains) for await (const step of history.steps(chain)) if (changesIn(step)) count++;
+    for (const chain of history.chains) {
+      for await (const step of history.steps(chain)) {
+        if (!changesIn(step)) continue;
+        count++;
+        if (!dryRun) recorder.see(contentOf(step).documents);
+      }
+    }
     return count;
-  }
+  };
+  if (dryRun) return survey();
+  // Another machine takes in a purge's record once, so the first round's must be whole.
+  if (mayTakeRounds(history)) await survey();
   const { revised } = await erase(session, { revise, amend });
   if (revised > 0 && !history.reading.encrypted && (redaction.text?.length ?? Infinity) < UNGUESSABLE_LENGTH) {
     const problem = "The root keeps a hash of the text, and one this short can be guessed by whoever reads the vault.";
