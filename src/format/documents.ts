@@ -124,17 +124,17 @@ export function changesTo({ added, modified, removed }: Changes, counts: (name: 
   return { added: added.filter(counts), modified: modified.filter(counts), removed: removed.filter(counts) };
 }
 
-/** The `documents` argument, checked. */
+/** The `documents` argument, checked. A large request brings each text as a `Text`. */
 export function givenDocuments(given: Record<string, unknown>): Documents {
   const texts = new Map<string, Text>();
   // Object.entries takes several times as long on a large object.
   for (const name of Object.keys(given)) {
     const text = given[name];
-    if (typeof text !== "string") {
+    if (typeof text !== "string" && !(text instanceof Text)) {
       const advice = text === null ? " null removes a document only in a backup with merge." : "";
       throw invalidArguments(`documents: the text of ${quote(name)} must be a string.${advice}`);
     }
-    texts.set(name, new Text(text));
+    texts.set(name, text instanceof Text ? text : new Text(text));
   }
   const documents = documentsOf(texts);
   checkDocuments(documents);

@@ -1,37 +1,51 @@
 import { ColonyMemoryError } from "../errors.js";
 import { checkTotalBytes } from "../format/documents.js";
+import { literalAt, type Outline, outlineOf, SMALL_JSON_BYTES, wholeOutline } from "../format/json-texts.js";
+import { release } from "../format/release.js";
 import { MAX_DOCUMENTS, MAX_REQUEST_VALUES, MB } from "../limits.js";
-import { decodeText, invalidJson, isUtf16 } from "../text/decode.js";
+import { checkedUtf8, decodeText, invalidJson, isUtf16 } from "../text/decode.js";
 
-/** Cheap to parse, whatever it holds. */
-const SMALL_BYTES = 4 * MB;
-const [QUOTE, BACKSLASH, COLON, COMMA, BRACKET, BRACE, CLOSING_BRACE, U] = Buffer.from('"\\:,[{}u');
+const [QUOTE, COLON, COMMA, BRACKET, BRACE, CLOSING_BRACE] = Buffer.from('":,[{}');
 /** A merge may remove every document and add as many. */
 const MAX_MEMBERS = 2 * MAX_DOCUMENTS;
 /** For the strings of the other arguments. The documents are measured exactly later. */
 const ALLOWANCE = 1 * MB;
 
-/** The JSON value in bytes as shells and editors really send them. Nothing is guessed at or replaced. */
-export function decodeRequest(bytes: Buffer): unknown {
-  if (bytes.length > SMALL_BYTES) checkRequestSize(isUtf16(bytes) ? Buffer.from(decodeText(bytes)) : bytes);
-  const text = decodeText(bytes);
-  if (!/\S/.test(text)) {
+/**
+ * The JSON value in bytes as shells and editors really send them. Nothing is guessed at or replaced.
+ * Large input is used up, and the texts of its documents, which lie at `path` if it has any, stay UTF-8.
+ */
+export function decodeRequest(bytes: Buffer, path?: string[]): unknown {
+  const outline = bytes.length > SMALL_JSON_BYTES ? outlineOfLarge(bytes, path) : wholeOutline(decodeText(bytes));
+  if (!/\S/.test(outline.json)) {
     throw new ColonyMemoryError(
       "EMPTY_INPUT",
       'Nothing arrived on stdin. Send one action, such as {"action":"status"}.',
     );
   }
   try {
-    return JSON.parse(text);
+    return outline.fill(JSON.parse(outline.json));
   } catch (error) {
-    throw invalidJson(syntaxProblem(text, error instanceof Error ? error.message : ""));
+    throw invalidJson(syntaxProblem(outline, error instanceof Error ? error.message : ""));
   }
 }
 
+function outlineOfLarge(bytes: Buffer, path: string[] | undefined): Outline {
+  const text = isUtf16(bytes) ? decodeText(bytes) : undefined;
+  if (text !== undefined) release(bytes);
+  const json = text === undefined ? bytes : Buffer.from(text);
+  checkRequestSize(json);
+  // Half of a character would not survive in UTF-8.
+  if (text?.isWellFormed() === false) return wholeOutline(text);
+  const outline = path ? outlineOf(checkedUtf8(json), path) : wholeOutline(decodeText(json));
+  release(json);
+  return outline;
+}
+
 /** V8's message quotes the input, so only the kind of fault and its position are taken from it. */
-function syntaxProblem(text: string, message: string): string {
+function syntaxProblem({ json: text, positionOf }: Outline, message: string): string {
   const position = /^[^"]* at position (\d+)/.exec(message)?.[1];
-  const where = position === undefined ? "" : ` at character ${position}`;
+  const where = position === undefined ? "" : ` at character ${positionOf(Number(position))}`;
   if (/^\s*```/.test(text)) return "It is wrapped in a Markdown code fence. Send the JSON alone.";
   if (message.startsWith("Bad control character")) {
     const what = /[\r\n]/.test(text.charAt(Number(position))) ? "newline" : "control character";
@@ -52,13 +66,7 @@ export function checkRequestSize(json: Buffer): void {
   for (let at = 0; at < json.length; at++) {
     const byte = json[at];
     if (byte === QUOTE) {
-      const start = at + 1;
-      let saved = 0;
-      for (at = start; at < json.length && json[at] !== QUOTE; at++) {
-        if (json[at] !== BACKSLASH) continue;
-        saved += json[++at] === U ? 6 - escapedBytes(json, at + 1) : 1;
-      }
-      lastString = at - start - saved;
+      ({ end: at, size: lastString } = literalAt(json, at + 1));
       textBytes += lastString;
     } else if (byte === COLON) {
       // That string was a name.
@@ -76,16 +84,6 @@ export function checkRequestSize(json: Buffer): void {
     }
   }
   checkTotalBytes(textBytes - ALLOWANCE);
-}
-
-/** The UTF-8 bytes of the \u escape whose digits start at `at`. Each half of a surrogate pair is two. */
-function escapedBytes(json: Buffer, at: number): number {
-  const digit = (offset: number): number => {
-    const code = json[at + offset] ?? 0;
-    return (code & 0xf) + (code > 0x39 ? 9 : 0);
-  };
-  const sixteenths = (digit(0) << 8) | (digit(1) << 4) | digit(2);
-  return sixteenths < 0x8 ? 1 : sixteenths < 0x80 || sixteenths >> 7 === 0x1b ? 2 : 3;
 }
 
 function tooMany(what: string): ColonyMemoryError {

@@ -10,7 +10,8 @@ import { readStdin } from "./stdio.js";
 export async function serveStdin(options?: Options): Promise<number> {
   let reply: Answer;
   try {
-    reply = await answer(decodeRequest(readStdin()), options ?? optionsFromEnvironment(), { printsUndecoded: true });
+    const request = decodeRequest(readStdin(), ["documents"]);
+    reply = await answer(request, options ?? optionsFromEnvironment(), { printsUndecoded: true });
   } catch (error) {
     reply = failure(error);
   }

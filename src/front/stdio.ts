@@ -1,7 +1,7 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
-import { ColonyMemoryError, fileError, systemCode, type Warning } from "../errors.js";
-import { MAX_INPUT_BYTES, MB } from "../limits.js";
+import { fileError, systemCode, type Warning } from "../errors.js";
 import { inertLine } from "../text/inert.js";
+import { CHUNK_BYTES, InputBuffer } from "./input-buffer.js";
 
 // Descriptors rather than streams: they cost nothing to load, and once a write returns it is safe to exit.
 
@@ -16,30 +16,19 @@ export function isTerminal(descriptor: number): boolean {
 export const stdinIsTerminal = (): boolean => isTerminal(0);
 
 export function readStdin(): Buffer {
-  let buffer = Buffer.allocUnsafe(64 * 1024);
-  let length = 0;
-  for (;;) {
-    if (length > MAX_INPUT_BYTES) {
-      const problem = `The input passes the limit of ${MAX_INPUT_BYTES / MB} MB.`;
-      throw new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Split the memory over several labels.`);
-    }
-    if (length === buffer.length) {
-      // Pages cost memory only once written to, so one jump to the limit beats copying again and again.
-      const larger = Buffer.allocUnsafe(length < 8 * MB ? 8 * MB : MAX_INPUT_BYTES + 1);
-      buffer.copy(larger);
-      buffer = larger;
-    }
-    try {
-      const count = whenReady(() => readSync(0, buffer, length, buffer.length - length, null));
-      if (count === 0) break;
-      length += count;
-    } catch (error) {
-      // Windows ends a pipe with an error.
-      if (systemCode(error) === "EOF") break;
-      throw fileError("read", "stdin", error);
-    }
+  const [input, chunk] = [new InputBuffer(), Buffer.allocUnsafe(CHUNK_BYTES)];
+  for (let count = readChunk(chunk); count > 0; count = readChunk(chunk)) input.append(chunk.subarray(0, count));
+  return input.bytes;
+}
+
+function readChunk(chunk: Buffer): number {
+  try {
+    return whenReady(() => readSync(0, chunk));
+  } catch (error) {
+    // Windows ends a pipe with an error.
+    if (systemCode(error) === "EOF") return 0;
+    throw fileError("read", "stdin", error);
   }
-  return buffer.subarray(0, length);
 }
 
 /** Returns once the reader has it all, however slow, or has gone. */

@@ -82,16 +82,17 @@ function withUnread(before: Content, { documents, attributes, unread }: BackupRe
 }
 
 function merged(before: Content, { documents, attributes, removals = [] }: BackupRequest): Content {
-  const result = new Map([...textsOf(before.documents), ...textsOf(documents)]);
+  const [old, given] = [textsOf(before.documents), textsOf(documents)];
+  const result = new Map([...old, ...given]);
   for (const name of removals) result.delete(name);
   if (result.size === 0) {
     throw invalidArguments("documents would leave the memory empty. A snapshot needs one document.");
   }
   checkDocuments(documentsOf(result));
   const kept = new Map(before.attributes);
-  for (const [name, text] of documents) {
+  for (const [name, text] of given) {
     // New text keeps a file's mode, but it is no longer a link's copy, nor of that time.
-    if (kept.has(name) && text !== before.documents.get(name)) kept.set(name, { mode: kept.get(name)?.mode });
+    if (kept.has(name) && !text.equals(old.get(name))) kept.set(name, { mode: kept.get(name)?.mode });
   }
   for (const name of removals) kept.delete(name);
   const all = new Map([...kept, ...(attributes ?? [])]);

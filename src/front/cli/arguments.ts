@@ -108,7 +108,11 @@ function textFromStdin(name: string): string {
 /** JSON in the word itself, in `@file`, or on stdin for `-`. */
 function jsonFrom(name: string, word: string): unknown {
   if (word.trim() === "") throw invalidArguments(`--${name} is empty. Give JSON, @FILE, or - for stdin.`);
-  if (!word.startsWith("@")) return decodeRequest(word === "-" ? readStdin() : Buffer.from(word));
+  const toDocuments = name === "documents" ? [] : undefined;
+  if (!word.startsWith("@")) return decodeRequest(word === "-" ? readStdin() : Buffer.from(word), toDocuments);
   const path = expandPath(word.slice(1));
-  return decodeRequest(onFile("read", path, () => readFileSync(path)));
+  return decodeRequest(
+    onFile("read", path, () => readFileSync(path)),
+    toDocuments,
+  );
 }
