@@ -1,55 +1,70 @@
 import { writeCanonical } from "../format/canonical.js";
-import { type Documents, isUndecoded } from "../format/documents.js";
+import { isUndecoded } from "../format/documents.js";
 import { isObject } from "../format/json.js";
 import { STDOUT, writeAll } from "./stdio.js";
 
 const FLUSHED_LENGTH = 64 * 1024;
 const SLICE_LENGTH = 1024 * 1024;
 
+/** Bytes are UTF-8, and last only for the call. */
+type Write = (piece: string | Buffer) => void;
+
+/** Prints as a string that holds the JSON of `value`. */
+export class QuotedJson {
+  constructor(
+    readonly value: unknown,
+    readonly depth: number,
+  ) {}
+}
+
 /** Prints piece by piece, down to `depth`: a whole memory, or a long history, may be too large for one string. */
 export function printJsonLine(value: unknown, depth: number): void {
   let waiting = "";
-  const flush = (): void => {
+  writeJson(value, depth, (piece) => {
+    if (typeof piece === "string") waiting += piece;
+    if (typeof piece === "string" && waiting.length < FLUSHED_LENGTH) return;
     writeAll(STDOUT, waiting);
     waiting = "";
-  };
-  for (const piece of jsonPieces(value, depth)) {
-    if (typeof piece === "string") {
-      waiting += piece;
-      if (waiting.length >= FLUSHED_LENGTH) flush();
-    } else {
-      flush();
-      writeCanonical(piece, (block) => writeAll(STDOUT, block));
-    }
-  }
+    if (typeof piece !== "string") writeAll(STDOUT, piece);
+  });
   writeAll(STDOUT, `${waiting}\n`);
 }
 
-function* jsonPieces(value: unknown, depth: number): Generator<string | Documents> {
+function writeJson(value: unknown, depth: number, write: Write): void {
   if (isUndecoded(value)) {
-    yield value;
+    writeCanonical(value, write);
+  } else if (value instanceof QuotedJson) {
+    write('"');
+    writeJson(value.value, value.depth, (piece) =>
+      write(typeof piece === "string" ? escaped(piece) : escapedUtf8(piece)),
+    );
+    write('"');
   } else if (depth > 0 && Array.isArray(value)) {
-    yield "[";
+    write("[");
     for (const [index, item] of value.entries()) {
-      if (index > 0) yield ",";
-      yield* jsonPieces(item ?? null, depth - 1);
+      if (index > 0) write(",");
+      writeJson(item ?? null, depth - 1, write);
     }
-    yield "]";
+    write("]");
   } else if (depth > 0 && isObject(value)) {
     const members = Object.entries(value).filter(([, member]) => member !== undefined);
-    yield "{";
+    write("{");
     for (const [index, [key, member]] of members.entries()) {
-      yield `${index > 0 ? "," : ""}${JSON.stringify(key)}:`;
-      yield* jsonPieces(member, depth - 1);
+      write(`${index > 0 ? "," : ""}${JSON.stringify(key)}:`);
+      writeJson(member, depth - 1, write);
     }
-    yield "}";
+    write("}");
   } else if (typeof value === "string" && value.length > SLICE_LENGTH) {
-    yield '"';
+    write('"');
     // A pair that is cut in two comes out as two escapes, which read back as the same character.
-    for (let at = 0; at < value.length; at += SLICE_LENGTH)
-      yield JSON.stringify(value.slice(at, at + SLICE_LENGTH)).slice(1, -1);
-    yield '"';
+    for (let at = 0; at < value.length; at += SLICE_LENGTH) write(escaped(value.slice(at, at + SLICE_LENGTH)));
+    write('"');
   } else {
-    yield JSON.stringify(value);
+    write(JSON.stringify(value));
   }
 }
+
+const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+/** As Latin-1, each byte past ASCII goes through as it is, even where the bytes end within a character. */
+const escapedUtf8 = (bytes: Buffer): Buffer => Buffer.from(escaped(bytes.toString("latin1")), "latin1");

@@ -1,5 +1,4 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import {
   CallToolRequestSchema,
   type CallToolResult,
@@ -14,7 +13,6 @@ import { settingPath } from "../config/paths.js";
 import { bestEffort, quote } from "../errors.js";
 import { freeModels } from "../facts/vector/loaded.js";
 import type { JsonObject } from "../format/json.js";
-import { MAX_INPUT_BYTES } from "../limits.js";
 import { argumentsOf } from "../operations/arguments.js";
 import { jsonSchemaOf } from "../operations/json-schema.js";
 import { loadOperations } from "../operations/list.js";
@@ -22,6 +20,7 @@ import { type Operation, operation } from "../operations/operation.js";
 import { perform } from "../operations/run.js";
 import { option } from "../operations/schemas.js";
 import { VERSION } from "../version.js";
+import { StdioTransport, toolResult } from "./mcp-transport.js";
 import { STDERR, writeAll } from "./stdio.js";
 
 export default operation({
@@ -56,9 +55,7 @@ async function serve(operations: Map<string, Operation>, options: Options): Prom
   });
   // The error's own message may quote a document.
   server.onerror = ({ name }) => writeAll(STDERR, `colony-memory: a message could not be handled (${name}).\n`);
-  // A client that has gone reads no more answers, but a backup under way should still finish.
-  process.stdout.on("error", () => undefined);
-  await server.connect(new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_INPUT_BYTES }));
+  await server.connect(new StdioTransport());
   // Node runs out of work only once stdin has ended and every call is answered.
   await new Promise((resolve) => process.once("beforeExit", resolve));
   await freeModels();
@@ -96,6 +93,5 @@ export async function callTool(
   args: JsonObject,
   options: Options,
 ): Promise<CallToolResult> {
-  const reply = await perform(name, operation, args, options, { caller: "tool" });
-  return { content: [{ type: "text", text: JSON.stringify(reply) }], isError: reply.status === "error" };
+  return toolResult(await perform(name, operation, args, options, { caller: "tool", printsUndecoded: true }));
 }

@@ -37,9 +37,9 @@ test("a call reaches no file outside the memory folder, no other action, and can
     ["search", { action: "prune" }, {}, /no argument "action"/],
     ["restore", { verify: false }, {}, /refused in a request/],
   ]) {
-    const { isError, content } = await call(name, args, { ...options, ...settings });
+    const { isError, reply } = await call(name, args, { ...options, ...settings });
     assert.equal(isError, true);
-    assert.match(JSON.parse(content[0].text).error.message, message);
+    assert.match(reply.error.message, message);
   }
 });
 
