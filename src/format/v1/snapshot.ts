@@ -2,15 +2,19 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { sha256Hex } from "../../crypto/hash.js";
 import type { Signer } from "../../crypto/signing.js";
 import { bestEffort, ColonyMemoryError } from "../../errors.js";
-import { MAX_CANONICAL_BYTES, MAX_DOCUMENTS_BYTES, MAX_FILE_BYTES, MB } from "../../limits.js";
+import { MAX_CANONICAL_BYTES, MAX_DOCUMENTS_BYTES, MAX_FILE_BYTES, MB, sizeOf } from "../../limits.js";
 import { type Digest, writeCanonical } from "../canonical.js";
-import { type Documents, sortedNames, totalBytes } from "../documents.js";
+import { type Documents, documentsOf, sortedNames, type Texts } from "../documents.js";
 import { type JsonObject, parseObject } from "../json.js";
+import { outlineOf } from "../json-texts.js";
+import { release } from "../release.js";
+import { Text } from "../text.js";
 import { damagedSnapshot, FORMAT_1, type Manifest, signedText, unsupported } from "./manifest.js";
 import { partName } from "./names.js";
 
 const CODEC = "gzip+base64";
-const PART_CHARACTERS = 700_000;
+/** 700,000 characters of base64. */
+const PART_BYTES = 525_000;
 
 export interface EncodedSnapshot {
   manifest: Manifest;
@@ -31,16 +35,19 @@ export function encodeSnapshot(documents: Documents, header: SnapshotHeader, sig
   writeCanonical(documents, (block) => {
     written += block.copy(plaintext, written);
   });
-  const blob = gzipSync(plaintext).toString("base64");
-  const parts = Array.from({ length: Math.ceil(blob.length / PART_CHARACTERS) }, (_, seq) => ({
+  const compressed = gzipSync(plaintext);
+  release(plaintext);
+  const parts = Array.from({ length: Math.ceil(compressed.length / PART_BYTES) }, (_, seq) => ({
     name: partName(label, snapshot_id, seq),
     content: JSON.stringify({
       format: FORMAT_1,
       snapshot_id,
       seq,
-      b64: blob.slice(seq * PART_CHARACTERS, (seq + 1) * PART_CHARACTERS),
+      b64: compressed.toString("base64", seq * PART_BYTES, (seq + 1) * PART_BYTES),
     }),
   }));
+  const blob_chars = 4 * Math.ceil(compressed.length / 3);
+  release(compressed);
   const manifest: Manifest = {
     format: FORMAT_1,
     ...header,
@@ -48,7 +55,7 @@ export function encodeSnapshot(documents: Documents, header: SnapshotHeader, sig
     doc_names: sortedNames(documents),
     part_count: parts.length,
     part_files: parts.map((part) => part.name),
-    blob_chars: blob.length,
+    blob_chars,
   };
   if (signer) manifest.signature = signer.sign(signedText(manifest));
   const manifestContent = JSON.stringify(manifest);
@@ -75,24 +82,47 @@ export function partsOf(manifest: Manifest, label: string, snapshotId: string): 
 /** `parts` holds the content of each of `part_files`. */
 export function decodeSnapshot(manifest: Manifest, parts: string[]): Documents {
   const id = manifest.snapshot_id;
-  const slices = parts.map((content, seq) => {
-    const slice = parseObject(content)?.b64;
-    if (typeof slice !== "string") throw damagedSnapshot(id, `part ${seq} cannot be read`);
-    return slice;
-  });
-  const plaintext = inflateExactly(Buffer.from(slices.join(""), "base64"), manifest.byte_size);
+  const compressed = joinParts(parts, id);
+  const plaintext = inflateExactly(compressed, manifest.byte_size);
+  release(compressed);
   if (!plaintext) throw damagedSnapshot(id, `its content does not inflate to the stated ${manifest.byte_size} bytes`);
   if (`sha256:${sha256Hex(plaintext)}` !== manifest.plaintext_sha256) {
     throw damagedSnapshot(id, "its content does not match its sha256");
   }
-  const fields = parseObject(plaintext.toString());
-  const entries = Object.entries(fields ?? {});
-  if (!fields || !entries.every((entry): entry is [string, string] => typeof entry[1] === "string")) {
-    throw damagedSnapshot(id, "its content is not a set of documents");
+  const texts = textsIn(plaintext);
+  release(plaintext);
+  if (!texts) throw damagedSnapshot(id, "its content is not a set of documents");
+  if (sizeOf(texts.values()) > MAX_DOCUMENTS_BYTES) throw inflatesTooFar(id);
+  return documentsOf(texts);
+}
+
+function joinParts(parts: string[], id: string): Buffer {
+  const bytes = Buffer.allocUnsafe(parts.reduce((total, content) => total + Math.ceil(content.length * 0.75), 0));
+  let [filled, rest] = [0, ""];
+  for (const [seq, content] of parts.entries()) {
+    const slice = parseObject(content)?.b64;
+    if (typeof slice !== "string") throw damagedSnapshot(id, `part ${seq} cannot be read`);
+    // A part may end within a group of four characters.
+    const base64 = rest + slice;
+    const whole = base64.length - (base64.length % 4);
+    filled += bytes.write(base64.slice(0, whole), filled, "base64");
+    rest = base64.slice(whole);
   }
-  const documents = new Map(entries);
-  if (totalBytes(documents) > MAX_DOCUMENTS_BYTES) throw inflatesTooFar(id);
-  return documents;
+  return bytes.subarray(0, filled + bytes.write(rest, filled, "base64"));
+}
+
+/** Null unless the JSON is `{name: text}`. */
+function textsIn(json: Buffer): Texts | null {
+  const outline = outlineOf(json, []);
+  const fields = outline.fill(parseObject(outline.json));
+  if (!fields) return null;
+  const texts = new Map<string, Text>();
+  for (const [name, text] of Object.entries(fields)) {
+    if (typeof text === "string") texts.set(name, new Text(text));
+    else if (text instanceof Text) texts.set(name, text);
+    else return null;
+  }
+  return texts;
 }
 
 function inflatesTooFar(snapshotId: string): ColonyMemoryError {
