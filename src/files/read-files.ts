@@ -2,9 +2,10 @@ import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 
 import { hasCode, quote, type Warn } from "../errors.js";
 import type { FileAttributes } from "../format/attributes.js";
 import { type Documents, documentsOf } from "../format/documents.js";
+import { release } from "../format/release.js";
 import { type KnownText, Text } from "../format/text.js";
 import { MAX_DOCUMENTS_BYTES } from "../limits.js";
-import { binaryFormOf } from "../text/binary-form.js";
+import { encodedBytes } from "../text/binary-form.js";
 import { isTelling, type Stamp, versionOf } from "./fingerprint.js";
 import { type LeftOut, unreadable } from "./left-out.js";
 import type { FoundFile } from "./scan.js";
@@ -52,16 +53,18 @@ export async function readFiles(files: readonly FoundFile[], options: ReadOption
       const { steady, ...reading } = readSteadily(file, room);
       const needsCopy = isDatabase(reading.bytes) && (!steady || hasJournal(path));
       const bytes = needsCopy ? await consistentCopy(path, options.cacheDir) : reading.bytes;
+      room -= bytes?.length ?? 0;
       if (!bytes) read.leftOut.push({ name, reason: "database busy" });
       else if (!file.wanted && isSecretFile(bytes)) read.leftOut.push({ name, reason: "secret" });
       else {
-        texts.set(name, new Text(binaryFormOf(bytes) ?? [bytes]));
+        const utf8 = encodedBytes(bytes);
+        texts.set(name, new Text([utf8]));
         read.attributes.set(name, file.attributes);
         // A program that maps a file into memory changes it without its times. Those files are not text.
         const vouches = reading.version === stamp && isTelling(stamp) && !bytes.includes(0);
         if (steady && vouches && !file.wanted) read.stamps.set(name, stamp);
+        if (utf8 !== bytes) release(bytes);
       }
-      room -= bytes?.length ?? 0;
       if (steady || needsCopy) continue;
       options.warn?.(
         "FILE_CHANGED",

@@ -1,10 +1,12 @@
 import { deflateRawSync } from "node:zlib";
-import { sha256Hex } from "../crypto/hash.js";
 import { quote, type Warn } from "../errors.js";
 import { changesBetween, type Documents, type Texts, textsOf, totalBytes } from "../format/documents.js";
 import type { Pin } from "../format/pins.js";
+import { release } from "../format/release.js";
 import { Text } from "../format/text.js";
+import { named, twinsOf } from "../format/twins.js";
 import { sharedEnds } from "../format/v2/delta.js";
+import { MB } from "../limits.js";
 import { BINARY_PREFIX, decodedBytes } from "../text/binary-form.js";
 import { survivingShares } from "../text/survival.js";
 
@@ -65,38 +67,52 @@ interface Fate {
 
 function fatesOf(names: string[], before: Texts, after: Texts, written: string[]): Fate[] {
   const textIn = (texts: Texts, name: string): Text => texts.get(name) ?? new Text([]);
-  const newTexts = new Map(written.map((name) => [sha256Hex(textIn(after, name).bytes()), textIn(after, name)]));
+  const moved = twinsOf(named(names, before), named(written, after));
   const doubtful: Fate[] = [];
   const fates = names.map((name) => {
-    const [was, is] = [textIn(before, name).bytes(), textIn(after, name).bytes()];
-    const fate = { name, old: was.length, now: is.length, kept: 1, moved: newTexts.has(sha256Hex(was)) };
-    const { head, tail } = sharedEnds(was, is);
-    const keepsHalf = 2 * (head + tail) >= was.length;
+    const [was, is] = [textIn(before, name), textIn(after, name)];
+    const fate = { name, old: was.size, now: is.size, kept: 1, moved: moved.has(name) };
+    const { head, tail } = sharedEnds(was.bytes(), is.bytes());
+    const keepsHalf = 2 * (head + tail) >= was.size;
     if (!fate.moved && !keepsHalf && !isRenewedData(was, is)) doubtful.push(fate);
     return fate;
   });
   if (doubtful.length === 0) return fates;
   const shares = survivingShares(
     contents(doubtful.map(({ name }) => textIn(before, name))),
-    contents(newTexts.values()),
+    contents(written.map((name) => textIn(after, name))),
   );
   // A few bytes are often a counter or a date, whose change is no loss.
   for (const [index, fate] of doubtful.entries()) fate.kept = shares[index] ?? Math.min(fate.now, 1);
   return fates;
 }
 
+/** Each lasts until the next. */
 function* contents(texts: Iterable<Text>): Generator<Buffer> {
-  for (const text of texts) yield decodedBytes(text.bytes());
+  for (const text of texts) {
+    const content = decodedBytes(text.bytes());
+    yield content;
+    if (content.length !== text.size) release(content);
+  }
 }
 
 /** Compressed, encrypted or encoded data changes all over at any edit. It is lost only if far less is left of it. */
-function isRenewedData(was: Buffer, is: Buffer): boolean {
-  const start = was.toString("latin1", 0, 4096);
-  const packed = (document: Buffer): number => deflateRawSync(decodedBytes(document), { level: 1 }).length;
-  const isData = start.startsWith(BINARY_PREFIX)
-    ? packed(was) > decodedBytes(was).length * 0.9
-    : /^[\w+/=-]{40}[\w+/=\r\n-]*$/.test(start);
-  return isData && packed(is) * 2 >= packed(was);
+function isRenewedData(was: Text, is: Text): boolean {
+  const start = was.bytes().toString("latin1", 0, 4096);
+  const isBinary = start.startsWith(BINARY_PREFIX);
+  if (!isBinary && !/^[\w+/=-]{40}[\w+/=\r\n-]*$/.test(start)) return false;
+  const old = weigh(was);
+  return (!isBinary || old.packed > old.size * 0.9) && weigh(is).packed * 2 >= old.packed;
+}
+
+/** The bytes of a file, as it is and compressed. */
+function weigh(text: Text): { size: number; packed: number } {
+  let [size, packed] = [0, 0];
+  for (const content of contents([text])) {
+    size = content.length;
+    for (let at = 0; at < size; at += MB) packed += deflateRawSync(content.subarray(at, at + MB), { level: 1 }).length;
+  }
+  return { size, packed };
 }
 
 /** `pins`, which is oldest first, with a pin on `target` and without the oldest of that kind past its number. */

@@ -14,11 +14,6 @@ export function bytesOf(document: string): Buffer {
   return decodedBytes(Buffer.from(document));
 }
 
-/** Undefined for ordinary text. */
-export function binaryFormOf(bytes: Buffer): string | undefined {
-  return needsBinaryForm(bytes) ? BINARY_PREFIX + bytes.toString("base64") : undefined;
-}
-
 /** The UTF-8 of a file's document. For ordinary text, that is the same buffer. */
 export function encodedBytes(file: Buffer): Buffer {
   return needsBinaryForm(file) ? base64Between(BINARY_PREFIX, file, "") : file;

@@ -37,7 +37,8 @@ export function findEdit(before: Buffer, after: Buffer): Edit {
     const delta = createDelta(plainBytes(old), plainBytes(middle));
     if (delta.length < middle.length * WORTHWHILE) return { kind: "patch", head, tail, payload: Buffer.from(delta) };
   }
-  return { kind: "splice", head, tail, payload: middle };
+  // A small part is copied, or it would keep the whole text alive.
+  return { kind: "splice", head, tail, payload: middle.length * 2 < after.length ? Buffer.from(middle) : middle };
 }
 
 /** Null if the edit does not fit that text. */

@@ -1,9 +1,9 @@
-import { sha256Hex } from "../../crypto/hash.js";
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
 import type { Content } from "../attributes.js";
 import { digestOf } from "../canonical.js";
 import { changesBetween, type Documents, documentsOf, sortedNames, textsOf } from "../documents.js";
 import { Text } from "../text.js";
+import { named, twinsOf } from "../twins.js";
 import { applyEdit, findEdit } from "./delta.js";
 import { damaged } from "./framing.js";
 import { type Description, type Meta, newRecord, type Operation, type StoredRecord } from "./record.js";
@@ -94,40 +94,29 @@ export class Replay {
     const texts = textsOf(documents);
     const operations: Operation[] = removed.map((name) => [name, "remove"]);
     const inserts: Text[] = [];
-    const written = [...modified, ...added];
-    const sources = this.#sourcesAmong([...removed, ...modified]);
-    for (const name of written) {
-      const text = texts.get(name) ?? new Text("");
-      const from = sources.size > 0 ? sources.get(sha256Hex(text.bytes())) : undefined;
+    const written = named([...modified, ...added], texts);
+    const sources = named([...removed, ...modified], this.#texts).filter(([, { size }]) => size >= MIN_COPIED_BYTES);
+    const twins = twinsOf(written, sources);
+    for (const [name, text] of written) {
+      const from = twins.get(name);
       if (from !== undefined) {
         operations.push([name, "copy", from]);
         continue;
       }
       const old = base ? undefined : this.#texts.get(name);
       const edit = old && findEdit(old.bytes(), text.bytes());
-      // A copy, or the record would keep the whole text alive.
-      inserts.push(edit ? new Text([Buffer.from(edit.payload)]) : text);
+      inserts.push(edit ? new Text([edit.payload]) : text);
       operations.push(edit ? [name, edit.kind, edit.payload.length, edit.head, edit.tail] : [name, "put", text.size]);
     }
     const record = newRecord(seq, base, description, operations, inserts);
     this.apply(record);
-    const isRight = (name: string): boolean | undefined =>
-      texts.get(name)?.isWellFormed() && texts.get(name)?.equals(this.#texts.get(name));
+    const isRight = ([name, text]: readonly [string, Text]): boolean =>
+      text.isWellFormed() && text.equals(this.#texts.get(name));
     if (this.#texts.size !== documents.size || !written.every(isRight)) {
       throw new Error("A new record does not decode to its input.");
     }
     this.#documents = documents;
     return record;
-  }
-
-  /** Of these names, those that a text may be copied from, by the hash of theirs. */
-  #sourcesAmong(names: string[]): Map<string, string> {
-    const sources = new Map<string, string>();
-    for (const name of names) {
-      const text = this.#texts.get(name);
-      if (text && text.size >= MIN_COPIED_BYTES) sources.set(sha256Hex(text.bytes()), name);
-    }
-    return sources;
   }
 
   /** Undefined for a removal; null if it does not fit. */
