@@ -9,6 +9,9 @@ import type { Keys } from "./keys.js";
 import type { Retention } from "./retention.js";
 import type { Difference } from "./walk.js";
 
+/** Of packs or parts. A free Colony vault holds about as many. */
+export const UPLOADS_AT_ONCE = 16;
+
 export interface Info {
   snapshot_id: string;
   label: string;

@@ -4,7 +4,7 @@ import type { Signer } from "../../crypto/signing.js";
 import { bestEffort, ColonyMemoryError } from "../../errors.js";
 import { MAX_CANONICAL_BYTES, MAX_DOCUMENTS_BYTES, MAX_FILE_BYTES, MB, sizeOf } from "../../limits.js";
 import { type Digest, writeCanonical } from "../canonical.js";
-import { type Documents, documentsOf, sortedNames, type Texts } from "../documents.js";
+import { type Documents, documentsOf, sortedNames, type Texts, textsOf } from "../documents.js";
 import { type JsonObject, parseObject } from "../json.js";
 import { outlineOf } from "../json-texts.js";
 import { release } from "../release.js";
@@ -35,7 +35,8 @@ export function encodeSnapshot(documents: Documents, header: SnapshotHeader, sig
   writeCanonical(documents, (block) => {
     written += block.copy(plaintext, written);
   });
-  const compressed = gzipSync(plaintext);
+  // One chunk for everything spares zlib a final copy.
+  const compressed = gzipSync(plaintext, { chunkSize: Math.min(plaintext.length, MAX_DOCUMENTS_BYTES) + 1024 });
   release(plaintext);
   const parts = Array.from({ length: Math.ceil(compressed.length / PART_BYTES) }, (_, seq) => ({
     name: partName(label, snapshot_id, seq),
@@ -63,7 +64,15 @@ export function encodeSnapshot(documents: Documents, header: SnapshotHeader, sig
     const problem = "Format 1 lists every document name in one file, and these names pass its limit of 1 MB.";
     throw new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Split the memory over several labels.`);
   }
+  checkDecodes(manifest, parts);
   return { manifest, manifestContent, parts };
+}
+
+function checkDecodes(manifest: Manifest, parts: EncodedSnapshot["parts"]): void {
+  const contents = parts.map(({ content }) => content);
+  for (const text of textsOf(decodeSnapshot(manifest, contents)).values()) {
+    if (text.size > MB) release(text.bytes());
+  }
 }
 
 /** The files to fetch. Checks first that the manifest is this snapshot's, and asks for nothing unbounded. */

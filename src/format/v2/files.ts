@@ -10,7 +10,7 @@ import { type Encryption, seal, unseal } from "./envelope.js";
 import { newPackName } from "./names.js";
 import { compressRun, decodePack } from "./pack.js";
 import { decodeRoot, encodeRoot, type Root, type SignedRoot } from "./root.js";
-import { isRun, type Loose, type Run, type Section } from "./section.js";
+import { isRun, type Loose, type PackReference, type Run, type Section } from "./section.js";
 
 /** As stored. A larger tail makes every backup slower; a smaller one makes more packs, and each is a write. */
 export const TAIL_BYTES = 96 * 1024;
@@ -19,22 +19,25 @@ const MAX_INFLATED_TAIL_BYTES = 1 * MB;
 /** What the index leaves of itself, at most, once compressed and in base64. */
 const INDEX_RATIO = 0.6;
 
-export interface File {
-  name: string;
-  content: string;
+export interface NewPack extends PackReference {
+  read(): string;
 }
+
+/** Holds a pack's content until it is uploaded, and returns the way to get it back. */
+export type Keep = (content: string) => () => string;
 
 export interface Layout {
   /** Records to keep in a pack that the root sets aside. */
   setAside?: Loose[];
   /** Moving the tail into a pack needs room for both at once, which a nearly full vault may lack. */
   longTail?: boolean;
+  keep?: Keep;
 }
 
 /** In its root, every section but the tail is now a run. */
 export interface EncodedRoot extends SignedRoot {
   content: string;
-  packs: File[];
+  packs: NewPack[];
 }
 
 /** The files of one commit: a pack or more for each loose section, except a last one that fits in the root. */
@@ -42,13 +45,13 @@ export async function encodeFiles(
   given: Root,
   signer: Signer | undefined,
   encryption: Encryption | undefined,
-  { setAside = [], longTail = false }: Layout = {},
+  { setAside = [], longTail = false, keep }: Layout = {},
 ): Promise<EncodedRoot> {
   const root = { ...given, aside: [...given.aside] };
-  const packs: File[] = [];
+  const packs: NewPack[] = [];
   const sections: Section[] = [];
   const pack = async (section: Loose): Promise<Run> => {
-    const { run, files } = await encodeRun(root, section, encryption);
+    const { run, files } = await encodeRun(root, section, encryption, keep);
     packs.push(...files);
     return run;
   };
@@ -83,13 +86,14 @@ export function readersTag(recipients: string[] | undefined): string | undefined
   return recipients && sha256Hex(recipients.toSorted().join()).slice(0, 16);
 }
 
-async function encodeRun(
+export async function encodeRun(
   { label, epoch, generation }: Root,
   { records, ...span }: Loose,
   encryption: Encryption | undefined,
-): Promise<{ run: Run; files: File[] }> {
+  keep: Keep = (content) => () => content,
+): Promise<{ run: Run; files: NewPack[] }> {
   const parts = records.flatMap((record) => record.parts);
-  const files: File[] = [];
+  const files: NewPack[] = [];
   const [given, stored] = [createHash("sha256"), createHash("sha256")];
   for (const chunk of chunksOf(parts)) given.update(chunk);
   for await (const stream of compressRun(label, parts)) {
@@ -98,11 +102,12 @@ async function encodeRun(
     stored.update(slice);
     release(slice);
     release(stream);
-    files.push({ name: newPackName(label, epoch, generation), content });
+    const name = newPackName(label, epoch, generation);
+    files.push({ name, sha256: sha256Hex(content), size: content.length, read: keep(content) });
   }
   if (!given.digest().equals(stored.digest())) throw new Error("A new pack does not decode to its input.");
   const ids = records.map((record) => record.description.meta.snapshot_id).sort();
-  const packs = files.map(({ name, content }) => ({ name, sha256: sha256Hex(content), size: content.length }));
+  const packs = files.map(({ read: _, ...reference }) => reference);
   return {
     run: { ...span, ids: [ids[0] ?? "", ids.at(-1) ?? ""], readers: readersTag(encryption?.recipients), packs },
     files,

@@ -5,13 +5,13 @@ import { sortedNames } from "../../format/documents.js";
 import { newSnapshotId, timestamp } from "../../format/names.js";
 import { originOf } from "../../format/origin.js";
 import { manifestName } from "../../format/v1/names.js";
-import { decodeSnapshot, type EncodedSnapshot, encodeSnapshot } from "../../format/v1/snapshot.js";
+import { type EncodedSnapshot, encodeSnapshot } from "../../format/v1/snapshot.js";
 import { rootName } from "../../format/v2/names.js";
 import { sizeOf } from "../../limits.js";
 import { backoffMilliseconds } from "../../local/process.js";
-import { allFinished, freeBytesOf, removeInOrder, type Usage } from "../../vault/port.js";
+import { freeBytesOf, inBatches, removeInOrder, type Usage } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
-import { type BackupRequest, type BackupResult, tooManyWriters, type Version } from "../store.js";
+import { type BackupRequest, type BackupResult, tooManyWriters, UPLOADS_AT_ONCE, type Version } from "../store.js";
 import { Outdated } from "../v2/history.js";
 import { guardPinsToRelease, shrinkMessage, warnOfReleasedPins, withPin } from "../wipe-guard.js";
 import { carryOut, checkSurvivor, planPrune } from "./prune.js";
@@ -30,28 +30,35 @@ export async function backupV1(first: V1View, request: BackupRequest, usage: Usa
     const view = attempt === 0 ? first : await V1View.read(repository, label);
     // What looks like a label with less in it may be one that another machine has migrated.
     if (attempt > 0 && !dryRun && (await repository.vault.get(rootName(label)))) throw new Outdated();
-    const newest = await newestOf(view);
-    if (newest === "gone") continue;
-    // Skipping would leave a dangling pointer unmended.
-    const skipUnchanged = request.skipUnchanged && view.pointedId !== undefined;
-    const draft = draftBackup({ ...request, skipUnchanged }, newest, repository.keys);
+    const drafted = await draftOn(view, request);
+    if (!drafted) continue;
+    const { draft, newestId } = drafted;
     const { same, changes, loss, pin } = draft;
     const encoded = same ? undefined : encode(view, draft, request);
     const id = encoded?.manifest.snapshot_id ?? same?.info.snapshot_id ?? "";
     if (encoded && !dryRun) {
       if (attempt === 0) await pruneAhead(view, encoded, freeBytesOf(usage), keep);
-      if (pin && newest && view.pins && !(await view.savePins(withPin(view.pins, newest.id, pin)))) continue;
+      if (pin && newestId && view.pins && !(await view.savePins(withPin(view.pins, newestId, pin)))) continue;
       if (!(await commit(view, encoded, request.merge === true || request.expectLatest !== undefined))) continue;
     }
-    if (loss && newest) {
+    if (loss && newestId) {
       const advice = "Format 1 has room for few versions; migrate this label to keep them all.";
-      repository.warn("SHRINK", `${shrinkMessage(loss, newest.id, dryRun)} ${advice}`);
+      repository.warn("SHRINK", `${shrinkMessage(loss, newestId, dryRun)} ${advice}`);
     }
     if (keep !== undefined && !dryRun) await pruneAfterBackup(view, id, keep);
     if (same) return { ...same.info, unchanged: true, changes };
     if (encoded) return { ...view.info(id, encoded.manifest), unchanged: false, changes };
   }
   throw tooManyWriters(label);
+}
+
+/** Undefined if the newest was pruned meanwhile. Its documents are let go, before a second memory's worth is encoded. */
+async function draftOn(view: V1View, request: BackupRequest): Promise<{ draft: Draft; newestId?: string } | undefined> {
+  const newest = await newestOf(view);
+  if (newest === "gone") return undefined;
+  // Skipping would leave a dangling pointer unmended.
+  const skipUnchanged = request.skipUnchanged && view.pointedId !== undefined;
+  return { draft: draftBackup({ ...request, skipUnchanged }, newest, view.repository.keys), newestId: newest?.id };
 }
 
 async function newestOf(view: V1View): Promise<Newest | undefined | "gone"> {
@@ -83,12 +90,7 @@ function encode(view: V1View, draft: Draft, { message, origin }: Version): Encod
     // Positions in doc_names. All being new, the parent could not be read, and there is nothing to tell.
     modified: changes.added.length === documents.size ? undefined : positionsOf(changes.modified, names),
   };
-  const encoded = encodeSnapshot(documents, header, keys.signer);
-  decodeSnapshot(
-    encoded.manifest,
-    encoded.parts.map((part) => part.content),
-  );
-  return encoded;
+  return encodeSnapshot(documents, header, keys.signer);
 }
 
 function positionsOf(some: string[], all: string[]): number[] {
@@ -153,7 +155,7 @@ async function pruneAhead(
 
 async function upload({ repository: { vault }, label }: V1View, encoded: EncodedSnapshot): Promise<void> {
   try {
-    await allFinished(encoded.parts.map((part) => vault.put(part.name, part.content)));
+    await inBatches(encoded.parts, UPLOADS_AT_ONCE, (part) => vault.put(part.name, part.content));
     await vault.put(manifestName(label, encoded.manifest.snapshot_id), encoded.manifestContent);
   } catch (error) {
     // After a plain refusal the parts are useless. After a timeout the manifest may yet land, and need them.

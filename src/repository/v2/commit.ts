@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { asColonyMemoryError, ColonyMemoryError, hasCode, quote } from "../../errors.js";
-import { encodeFiles } from "../../format/v2/files.js";
+import { encodeFiles, type NewPack } from "../../format/v2/files.js";
 import { allInFormat2, rootName } from "../../format/v2/names.js";
 import type { Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import { backoffMilliseconds } from "../../local/process.js";
-import { allFinished, type ListedFile } from "../../vault/port.js";
+import { inBatches, type ListedFile } from "../../vault/port.js";
 import { commitAt } from "../local/vault-notes.js";
-import { ConditionsIgnored, tooManyWriters } from "../store.js";
+import { ConditionsIgnored, tooManyWriters, UPLOADS_AT_ONCE } from "../store.js";
 import { warnOfReleasedPins } from "../wipe-guard.js";
 import { collect, removeFiles } from "./garbage/collect.js";
 import { type History, Outdated } from "./history.js";
@@ -46,7 +46,6 @@ export async function commit<T>(session: Session, planner: Planner<T>, earlier: 
  * Packs of a lost attempt are never deleted here, since its root may yet land.
  */
 async function land<T>(session: Session, planner: Planner<T>, sent: Attempt<T>[]): Promise<Plan<T> | Cleanup> {
-  const { vault } = session.repository;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const refusal = refusalIn(sent);
     const history = await session.history().catch((error: unknown) => {
@@ -68,8 +67,7 @@ async function land<T>(session: Session, planner: Planner<T>, sent: Attempt<T>[]
     const etag = await tagToMatch(session, history);
     if (etag === undefined) continue;
 
-    // A name is random, so "already there" can only be this upload's own first try.
-    await allFinished(prepared.packs.map(({ name, content }) => vault.put(name, content, { ifAbsent: true })));
+    await uploadPacks(session, prepared.packs);
     const listing = listingAfter(history, prepared);
     const { stored, tag, error } = await replaceRoot(session, prepared, etag);
     if (stored) {
@@ -82,6 +80,11 @@ async function land<T>(session: Session, planner: Planner<T>, sent: Attempt<T>[]
     session.forget(allInFormat2(listing) ? listing : undefined);
   }
   throw tooManyWriters(session.label);
+}
+
+export function uploadPacks({ repository: { vault } }: Session, packs: NewPack[]): Promise<void> {
+  // A name is random, so "already there" can only be this upload's own first try.
+  return inBatches(packs, UPLOADS_AT_ONCE, async ({ name, read }) => vault.put(name, read(), { ifAbsent: true }));
 }
 
 export async function replaceRoot(
@@ -125,11 +128,10 @@ export function mayHaveLanded(error: unknown): ColonyMemoryError {
 
 /** What the vault holds once these packs are uploaded, without the root, whose size is not known. */
 function listingAfter({ reading, root }: History, prepared: Prepared): ListedFile[] {
-  const ours = prepared.packs.map(({ name, content }) => ({ name, size: content.length }));
   const files = new Map(reading.listing.map((file) => [file.name, file]));
   const kept = new Set(packsOf(prepared.root.sections));
   const dropped = packsOf(root.sections).filter((pack) => !kept.has(pack));
-  for (const { name, size } of [...ours, ...dropped]) files.set(name, { name, size, modifiedAt: Number.NaN });
+  for (const { name, size } of [...prepared.packs, ...dropped]) files.set(name, { name, size, modifiedAt: Number.NaN });
   files.delete(rootName(root.label));
   return [...files.values()];
 }

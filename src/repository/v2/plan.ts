@@ -4,7 +4,9 @@ import { ColonyMemoryError, quote } from "../../errors.js";
 import { type EncodedRoot, encodeFiles, type Layout } from "../../format/v2/files.js";
 import type { Root } from "../../format/v2/root.js";
 import { isRun } from "../../format/v2/section.js";
+import { sizeOf } from "../../limits.js";
 import type { ListedFile } from "../../vault/port.js";
+import { Spool } from "../local/spool.js";
 import { needsEncrypting } from "../store.js";
 import type { History } from "./history.js";
 
@@ -48,7 +50,10 @@ export async function prepare(
   next: Root,
   { reserve, recipients, ...layout }: Preparation = {},
 ): Promise<Prepared> {
-  const { signer, cipher } = history.repository.keys;
+  const {
+    keys: { signer, cipher },
+    cacheDir,
+  } = history.repository;
   const { trusted, claim, file } = history.reading;
   // What an untrusted root says of others is not passed on under our signature.
   const known = trusted === true ? next : { signers: [], recipients: [] };
@@ -64,10 +69,14 @@ export async function prepare(
   const tailSize = ({ sections }: Root): number =>
     sections.slice(-1).reduce((size, last) => (isRun(last) ? size : last.size), 0);
   layout.longTail ||= tailSize(next) <= tailSize(history.root);
-  const encoded = await encodeFiles(root, signer, cipher && { cipher, recipients: root.recipients }, layout);
+  const { keep } = new Spool(cacheDir);
+  const encoded = await encodeFiles(root, signer, cipher && { cipher, recipients: root.recipients }, {
+    ...layout,
+    keep,
+  });
   const content = encoded.content + (reserve ? RESERVE : "");
   const rootGrowth = content.length - (file?.content.length ?? 0);
-  const packBytes = encoded.packs.reduce((total, pack) => total + pack.content.length, 0);
+  const packBytes = sizeOf(encoded.packs);
   return { ...encoded, content, needed: packBytes + Math.max(rootGrowth, 0), growth: packBytes + rootGrowth };
 }
 

@@ -1,4 +1,4 @@
-import { hasCode, ignoreBadData, quote } from "../../errors.js";
+import { bestEffort, hasCode, ignoreBadData, quote } from "../../errors.js";
 import { unseal } from "../../format/v2/envelope.js";
 import { damaged } from "../../format/v2/framing.js";
 import { allInFormat2, implyRoot, newEpoch, rootName } from "../../format/v2/names.js";
@@ -120,7 +120,7 @@ export class Session {
       tailBytes: Math.round(content.length * tailShare),
     };
     if (signer) this.notes.remember(root);
-    for (const pack of packs) this.cache.put(pack.name, pack.content);
+    for (const pack of packs) bestEffort(() => this.cache.put(pack.name, pack.read()));
     this.followInCache(reading);
     this.#replace(reading, prepared.growth);
     if (etag && allInFormat2(listing)) this.cache.noteWrite({ content, etag, usage: (await this.#usage) ?? null });

@@ -10,9 +10,10 @@ import { newAsideName, newEpoch, parsePackName, rootName } from "../../../format
 import { emptyRoot, type Root, rootSubject } from "../../../format/v2/root.js";
 import { packsOf } from "../../../format/v2/section.js";
 import { MAX_FILE_BYTES } from "../../../limits.js";
-import { allFinished, type ListedFile, type StoredFile, unchangedSince } from "../../../vault/port.js";
+import { type ListedFile, type StoredFile, unchangedSince } from "../../../vault/port.js";
 import { tooManyWriters } from "../../store.js";
 import { Appender } from "../appender.js";
+import { uploadPacks } from "../commit.js";
 import { removeFiles } from "../garbage/collect.js";
 import { History, type Reading, rootless } from "../history.js";
 import { type Prepared, prepare, vaultFull } from "../plan.js";
@@ -135,8 +136,8 @@ async function replaceRoot(
   if (needed + copy.length > free) {
     throw vaultFull(label, needed + copy.length, free, "a repair copies the history, so delete other files or labels");
   }
-  const files = [...packs, ...(copy.length > 0 ? [{ name: newAsideName(label), content: copy.toString() }] : [])];
-  await allFinished(files.map((file) => vault.put(file.name, file.content, { ifAbsent: true })));
+  await uploadPacks(session, packs);
+  if (copy.length > 0) await vault.put(newAsideName(label), copy.toString(), { ifAbsent: true });
   const replaced = await vault.put(rootName(label), content, unchangedSince(old));
   if (!replaced && (await vault.get(rootName(label)))?.content !== content) throw tooManyWriters(label);
   session.forget();
