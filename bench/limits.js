@@ -1,12 +1,13 @@
 // Input past each limit, and a memory at the limit, under the cap.
 import assert from "node:assert/strict";
-import { truncateSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { generateSecret } from "../src/crypto/age.ts";
 import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, MB } from "../src/limits.ts";
+import { documentOf } from "../src/text/binary-form.ts";
 import { FolderVault } from "../src/vault/folder.ts";
-import { localAgent, temporaryFolder } from "../test/support/agent.js";
+import { localAgent, noise, temporaryFolder } from "../test/support/agent.js";
 import { folderOf } from "../test/support/folders.js";
 import { ROOT_FILE, wrapped } from "../test/support/inspect.js";
 import { capped, printCapped } from "./capped.js";
@@ -112,4 +113,100 @@ export async function atTheLimit({ command, notebook }) {
     if (await step(`restore to a folder${how}`, agent.elsewhere(), { action: "restore", to })) assertCopiedTo(to);
   }
   printCapped([size, "Outcome", "Time", "Peak memory, MB"], rows);
+}
+
+const AWKWARD_BYTES = 63 * MB;
+
+const spread = (count, contentOf) =>
+  Object.fromEntries(
+    Array.from({ length: count }, (_, at) => [`${at}.md`, contentOf(Math.floor(AWKWARD_BYTES / count), at)]),
+  );
+/** The dash makes a string take two bytes a character. */
+const filledWith = (bytes, unit) => `—${unit.repeat(Math.floor((bytes - 3) / unit.length))}`;
+
+/** The files of each shape. Every one of them differs from one version to the next. */
+export const AWKWARD = {
+  "One line": (version) => spread(1, (bytes) => filledWith(bytes, `${noise(5000, version)} `)),
+  "126 MB as JSON": (version) => spread(1, (bytes) => filledWith(bytes, `${'"\\\n'.repeat(999)}${version}`)),
+  "Edits in 5,000 files": (version) =>
+    spread(5000, (bytes, at) => `${version}${filledWith(bytes - 2, `${noise(999, at)}\n`)}${version}`),
+  Incompressible: (version) => spread(8, (bytes, at) => noise(bytes, [version, at])),
+  Binary: (version) => spread(1, (bytes) => Buffer.from(noise(bytes, version), "base64")),
+};
+
+/** Each gives the settings of a label, and the command that rewrites all of its history. */
+export const STORAGE = {
+  "Format 2": (secret) => [{}, ["migrate", "--adopt", "--secret-file", secret]],
+  Encrypted: (secret, next) => [{ COLONY_MEMORY_SECRET_FILE: secret }, ["rekey", "--new-secret-file", next]],
+  "Format 1": () => [{ COLONY_MEMORY_FORMAT: "1" }, ["migrate"]],
+};
+
+const toolCall = (name, args) =>
+  `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } })}\n`;
+
+/** Six versions go up, each by another way, and the last comes back by every way. `run` returns what was printed. */
+export async function upAndBack(filesOf, storage, run) {
+  const keys = folderOf({ first: await generateSecret(), next: await generateSecret() });
+  const [env, rewrite] = storage(join(keys, "first"), join(keys, "next"));
+  const [folder, blank] = [temporaryFolder(), temporaryFolder()];
+  const agent = localAgent({ ...env, COLONY_MEMORY_DIR: folder });
+  const documentsOf = (version) =>
+    Object.fromEntries(Object.entries(filesOf(version)).map(([name, file]) => [name, documentOf(Buffer.from(file))]));
+  const command = async (name, words, input, by = agent) => JSON.parse((await run(name, by, words, input)) ?? "null");
+  const request = async (name, action, args) =>
+    (await command(name, [], JSON.stringify({ action, ...args }), agent.elsewhere()))?.result;
+  const tool = async (name, action, args) => {
+    const reply = await command(name, ["mcp"], toolCall(action, args));
+    assert.ok(!reply?.error && !reply?.result.isError, `${name} failed.`);
+    return reply && JSON.parse(reply.result.content[0].text).result;
+  };
+
+  folderOf(filesOf(0), folder);
+  const first = await command("backup --from", ["backup", "--from", folder]);
+  const second = await request("backup of documents", "backup", { documents: documentsOf(1) });
+  await request("backup with merge", "backup", { documents: documentsOf(2), merge: true });
+  await tool("backup, by MCP", "backup", { documents: documentsOf(3) });
+  await command("backup --documents", ["backup", "--documents", "-"], JSON.stringify(documentsOf(4)));
+  folderOf(filesOf(5), folder);
+  await command("auto-backup", ["auto-backup"]);
+
+  const documents = documentsOf(5);
+  const check = (restored) =>
+    assert.ok(!restored || Object.entries(documents).every(([name, text]) => restored[name] === text));
+  const filesIn = (path) =>
+    Object.fromEntries(readdirSync(path).map((name) => [name, documentOf(readFileSync(join(path, name)))]));
+  check(await request("restore as documents", "restore"));
+  check(await command("restore, by the command", ["restore"]));
+  check(await tool("restore, by MCP", "restore", {}));
+  check((await request("to_progenly_export", "to_progenly_export"))?.memory);
+  check((await request("to_progenly_export of documents", "to_progenly_export", { documents }))?.memory);
+  if (await command("auto-restore", ["auto-restore"], "", agent.elsewhere({ COLONY_MEMORY_DIR: blank })))
+    check(filesIn(blank));
+  folderOf(filesOf(4), folder);
+  if (await command("restore --to --overwrite", ["restore", "--to", folder, "--overwrite"])) check(filesIn(folder));
+
+  await command("verify", ["verify"]);
+  await command("pin", ["pin", second?.snapshot_id ?? "latest"]);
+  await command("copy", ["copy", "--to-vault", join(blank, "copy")]);
+  await command("migrate or rekey", rewrite, "", agent.elsewhere({ COLONY_MEMORY_VAULT: join(blank, "copy") }));
+  await command("delete_snapshot", ["delete-snapshot", first?.snapshot_id ?? "latest"]);
+  await command("prune", ["prune", "--keep", "1"]);
+  for (const path of [folder, blank, agent.home, agent.env.COLONY_MEMORY_VAULT]) rmSync(path, { recursive: true });
+}
+
+export async function awkward({ command }) {
+  for (const [title, storage] of Object.entries(STORAGE)) {
+    const rows = new Map();
+    for (const filesOf of Object.values(AWKWARD)) {
+      await upAndBack(filesOf, storage, async (name, agent, words, input) => {
+        const { code, outcome, cpu, peak, stdout } = await capped([...command, ...words], agent, input);
+        rows.set(name, [...(rows.get(name) ?? []), `${outcome}, ${(cpu / 1000).toFixed(1)} s, ${peak.toFixed(0)} MB`]);
+        return code === 0 ? stdout : undefined;
+      });
+    }
+    printCapped(
+      [`${title}: processor time and peak memory`, ...Object.keys(AWKWARD)],
+      [...rows].map(([name, cells]) => [name, ...cells]),
+    );
+  }
 }

@@ -6,7 +6,7 @@ import { python, remoteRestore } from "./beside-python.js";
 import { firstBackup, restore, smallEdit } from "./beside-restic.js";
 import { save, sync } from "./each-turn.js";
 import { hook } from "./hook.js";
-import { atTheLimit, refusals } from "./limits.js";
+import { atTheLimit, awkward, refusals } from "./limits.js";
 import { history, space } from "./long-history.js";
 import { manyLines } from "./many-lines.js";
 import { manySnapshots } from "./many-snapshots.js";
@@ -23,6 +23,7 @@ const PARTS = {
   space,
   refusals,
   limit: atTheLimit,
+  awkward,
   lines: manyLines,
   snapshots: manySnapshots,
   python,
