@@ -116,6 +116,12 @@ export function systemCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
+/** It says nothing of the data, and must never be taken for damage. */
+export function isOutOfMemory(error: unknown): boolean {
+  const isRefusedBuffer = error instanceof RangeError && error.message.includes("allocation failed");
+  return isRefusedBuffer || ["ERR_MEMORY_ALLOCATION_FAILED", "Z_MEM_ERROR"].includes(systemCode(error) ?? "");
+}
+
 export function fileError(doing: string, path: string, error: unknown): ColonyMemoryError {
   if (error instanceof ColonyMemoryError) return error;
   const cause = systemCode(error) ?? "unknown cause";
@@ -154,6 +160,9 @@ export function bestEffort<T>(work: () => T): T | undefined {
 /** A foreign error's message may quote the data it choked on, so only its kind and place are passed on. */
 export function asColonyMemoryError(error: unknown): ColonyMemoryError {
   if (error instanceof ColonyMemoryError) return error;
+  if (isOutOfMemory(error)) {
+    return new ColonyMemoryError("INTERNAL_ERROR", "The process ran out of memory. Allow it more, and try again.");
+  }
   const kind = systemCode(error) ?? (error instanceof Error ? error.name : typeof error);
   const places = error instanceof Error ? placesOf(error).join(", from ") : "";
   return new ColonyMemoryError("INTERNAL_ERROR", `Unexpected ${kind}${places && ` at ${places}`}. Please report it.`);

@@ -1,5 +1,5 @@
 import { Decrypter, Encrypter, generateX25519Identity, identityToRecipient } from "age-encryption";
-import { ColonyMemoryError } from "../errors.js";
+import { ColonyMemoryError, isOutOfMemory } from "../errors.js";
 
 export const generateSecret: () => Promise<string> = generateX25519Identity;
 
@@ -40,7 +40,7 @@ export class Cipher {
     return this.decrypter
       .decrypt(streamOf(file))
       .then(drain)
-      .catch(() => null);
+      .catch((error: unknown) => (isOutOfMemory(error) ? Promise.reject(error) : null));
   }
 }
 

@@ -1,7 +1,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { sha256Hex } from "../../crypto/hash.js";
 import type { Signer } from "../../crypto/signing.js";
-import { bestEffort, ColonyMemoryError } from "../../errors.js";
+import { ColonyMemoryError, isOutOfMemory } from "../../errors.js";
 import { MAX_CANONICAL_BYTES, MAX_DOCUMENTS_BYTES, MAX_FILE_BYTES, MB, sizeOf } from "../../limits.js";
 import { type Digest, writeCanonical } from "../canonical.js";
 import { type Documents, documentsOf, sortedNames, type Texts, textsOf } from "../documents.js";
@@ -143,6 +143,11 @@ function inflatesTooFar(snapshotId: string): ColonyMemoryError {
 function inflateExactly(compressed: Uint8Array, size: number): Buffer | null {
   // One chunk for everything spares zlib a final copy.
   const options = { maxOutputLength: Math.max(size, 1), chunkSize: Math.max(size + 1, 64) };
-  const bytes = bestEffort(() => gunzipSync(compressed, options));
-  return bytes?.length === size ? bytes : null;
+  try {
+    const bytes = gunzipSync(compressed, options);
+    return bytes.length === size ? bytes : null;
+  } catch (error) {
+    if (isOutOfMemory(error)) throw error;
+    return null;
+  }
 }

@@ -1,6 +1,6 @@
 import { constants, inflateRawSync } from "node:zlib";
 import type { Cipher } from "../../crypto/age.js";
-import { isBadData } from "../../errors.js";
+import { isBadData, isOutOfMemory } from "../../errors.js";
 import { ENCRYPTED } from "./envelope.js";
 import { MAX_INFLATED_FILE_BYTES } from "./framing.js";
 import { decodeRecords, type StoredRecord } from "./record.js";
@@ -20,7 +20,8 @@ export async function bytesBeforeDamage(content: string, cipher: Cipher | undefi
       const options = { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: MAX_INFLATED_FILE_BYTES };
       best = inflateRawSync(compressed.subarray(GZIP_HEADER_BYTES, end), options);
       low = end;
-    } catch {
+    } catch (error) {
+      if (isOutOfMemory(error)) throw error;
       high = end - 1;
     }
   }

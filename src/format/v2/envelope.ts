@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import { gunzip, gunzipSync } from "node:zlib";
 import type { Cipher } from "../../crypto/age.js";
 import { sha256Hex } from "../../crypto/hash.js";
-import { ColonyMemoryError, systemCode } from "../../errors.js";
+import { ColonyMemoryError, isOutOfMemory, systemCode } from "../../errors.js";
 import { MB } from "../../limits.js";
 import { parseObject } from "../json.js";
 import { release } from "../release.js";
@@ -67,6 +67,7 @@ async function inflate(compressed: Buffer, what: string): Promise<Buffer> {
     const chunkSize = Math.min(compressed.readUInt32LE(compressed.length - 4), MAX_INFLATED_FILE_BYTES) + 4096;
     return await decompress(compressed, { maxOutputLength: MAX_INFLATED_FILE_BYTES, chunkSize });
   } catch (error) {
+    if (isOutOfMemory(error)) throw error;
     const tooLarge = systemCode(error) === "ERR_BUFFER_TOO_LARGE";
     throw damaged(what, tooLarge ? `it inflates past ${MAX_INFLATED_FILE_BYTES / MB} MB` : "it does not inflate");
   }
