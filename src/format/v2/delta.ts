@@ -1,5 +1,6 @@
 import { createDelta } from "fossil-delta";
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
+import { survivingShares } from "../../text/survival.js";
 import { Text } from "../text.js";
 
 /** A new text: `head` bytes of the old one, a middle, and its last `tail` bytes. */
@@ -14,6 +15,8 @@ export interface Edit {
 const MIN_PATCHED_BYTES = 128;
 /** fossil-delta builds its output as an array of numbers. */
 const MAX_PATCHED_BYTES = 8 * MB;
+/** fossil-delta is slowest on texts that share nothing, so a large one is first sampled. */
+const SAMPLED_FROM_BYTES = 256 * 1024;
 /** Plain text compresses better than a delta of nearly its size. */
 const WORTHWHILE = 0.8;
 
@@ -33,12 +36,17 @@ export function findEdit(before: Buffer, after: Buffer): Edit {
   const { head, tail } = sharedEnds(before, after);
   const old = before.subarray(head, before.length - tail);
   const middle = after.subarray(head, after.length - tail);
-  if (Math.min(old.length, middle.length) >= MIN_PATCHED_BYTES && middle.length <= MAX_PATCHED_BYTES) {
+  if (mayPatch(old, middle)) {
     const delta = createDelta(plainBytes(old), plainBytes(middle));
     if (delta.length < middle.length * WORTHWHILE) return { kind: "patch", head, tail, payload: Buffer.from(delta) };
   }
   // A small part is copied, or it would keep the whole text alive.
   return { kind: "splice", head, tail, payload: middle.length * 2 < after.length ? Buffer.from(middle) : middle };
+}
+
+function mayPatch(old: Buffer, middle: Buffer): boolean {
+  if (Math.min(old.length, middle.length) < MIN_PATCHED_BYTES || middle.length > MAX_PATCHED_BYTES) return false;
+  return middle.length < SAMPLED_FROM_BYTES || (survivingShares([middle], [old])[0] ?? 1) >= (1 - WORTHWHILE) / 2;
 }
 
 /** Null if the edit does not fit that text. */
