@@ -19,25 +19,21 @@ const MAX_INFLATED_TAIL_BYTES = 1 * MB;
 /** What the index leaves of itself, at most, once compressed and in base64. */
 const INDEX_RATIO = 0.6;
 
-export interface NewPack extends PackReference {
-  read(): string;
+/** Takes each new pack as it is made. */
+export interface PackSink {
+  add(pack: PackReference, content: string): void;
 }
-
-/** Holds a pack's content until it is uploaded, and returns the way to get it back. */
-export type Keep = (content: string) => () => string;
 
 export interface Layout {
   /** Records to keep in a pack that the root sets aside. */
   setAside?: Loose[];
   /** Moving the tail into a pack needs room for both at once, which a nearly full vault may lack. */
   longTail?: boolean;
-  keep?: Keep;
 }
 
 /** In its root, every section but the tail is now a run. */
 export interface EncodedRoot extends SignedRoot {
   content: string;
-  packs: NewPack[];
 }
 
 /** The files of one commit: a pack or more for each loose section, except a last one that fits in the root. */
@@ -45,16 +41,12 @@ export async function encodeFiles(
   given: Root,
   signer: Signer | undefined,
   encryption: Encryption | undefined,
-  { setAside = [], longTail = false, keep }: Layout = {},
+  sink: PackSink,
+  { setAside = [], longTail = false }: Layout = {},
 ): Promise<EncodedRoot> {
   const root = { ...given, aside: [...given.aside] };
-  const packs: NewPack[] = [];
   const sections: Section[] = [];
-  const pack = async (section: Loose): Promise<Run> => {
-    const { run, files } = await encodeRun(root, section, encryption, keep);
-    packs.push(...files);
-    return run;
-  };
+  const pack = (section: Loose): Promise<Run> => encodeRun(root, section, encryption, sink);
   for (const section of setAside) root.aside.push(...(await pack(section)).packs.map(({ name }) => name));
   for (const section of root.sections) {
     const stays = isRun(section) || (section === root.sections.at(-1) && section.size <= MAX_INFLATED_TAIL_BYTES);
@@ -78,7 +70,7 @@ export async function encodeFiles(
     throw new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Prune it, or go on under another label.`);
   }
   const decoded = decodeRoot(await reopened(content, bytes, encryption), root.label);
-  return { ...decoded, root: { ...root, sections }, content, packs };
+  return { ...decoded, root: { ...root, sections }, content };
 }
 
 /** Stands for a set of recipients, so that a run says whom it is encrypted for. */
@@ -90,10 +82,10 @@ export async function encodeRun(
   { label, epoch, generation }: Root,
   { records, ...span }: Loose,
   encryption: Encryption | undefined,
-  keep: Keep = (content) => () => content,
-): Promise<{ run: Run; files: NewPack[] }> {
+  sink: PackSink,
+): Promise<Run> {
   const parts = records.flatMap((record) => record.parts);
-  const files: NewPack[] = [];
+  const packs: PackReference[] = [];
   const [given, stored] = [createHash("sha256"), createHash("sha256")];
   for (const chunk of chunksOf(parts)) given.update(chunk);
   for await (const stream of compressRun(label, parts)) {
@@ -102,16 +94,13 @@ export async function encodeRun(
     stored.update(slice);
     release(slice);
     release(stream);
-    const name = newPackName(label, epoch, generation);
-    files.push({ name, sha256: sha256Hex(content), size: content.length, read: keep(content) });
+    const pack = { name: newPackName(label, epoch, generation), sha256: sha256Hex(content), size: content.length };
+    packs.push(pack);
+    sink.add(pack, content);
   }
   if (!given.digest().equals(stored.digest())) throw new Error("A new pack does not decode to its input.");
   const ids = records.map((record) => record.description.meta.snapshot_id).sort();
-  const packs = files.map(({ read: _, ...reference }) => reference);
-  return {
-    run: { ...span, ids: [ids[0] ?? "", ids.at(-1) ?? ""], readers: readersTag(encryption?.recipients), packs },
-    files,
-  };
+  return { ...span, ids: [ids[0] ?? "", ids.at(-1) ?? ""], readers: readersTag(encryption?.recipients), packs };
 }
 
 async function reopened(content: string, expected: Buffer, encryption: Encryption | undefined): Promise<Buffer> {

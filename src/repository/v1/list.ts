@@ -1,10 +1,15 @@
-import { hasCode } from "../../errors.js";
+import { hasCode, ignoreBadData } from "../../errors.js";
 import { type Changes, changesBetween, type Documents, documentsOf } from "../../format/documents.js";
 import type { Text } from "../../format/text.js";
 import type { Manifest } from "../../format/v1/manifest.js";
+import { MB } from "../../limits.js";
 import { type Listed, type ListOptions, passOver, type Snapshot, type Visit } from "../store.js";
 import { advanceTo } from "../walk.js";
 import type { V1View } from "./view.js";
+
+/** A walk fetches so many snapshots together, if they are small. */
+const WALKED_AT_ONCE = 4;
+const SMALL_BYTES = 8 * MB;
 
 /** `ids` is newest first. */
 export async function listV1(
@@ -35,11 +40,12 @@ export async function listV1(
 
 /** `ids` is newest first; the walk is oldest first, and moves `texts` on. */
 export async function* walkV1(view: V1View, ids: string[], texts: Map<string, Text>): AsyncGenerator<Visit> {
-  const AT_ONCE = 4;
   let previous: string | undefined;
   const oldestFirst = ids.toReversed();
-  for (let start = 0; start < ids.length; start += AT_ONCE) {
-    const batch = await Promise.all(oldestFirst.slice(start, start + AT_ONCE).map((id) => restorable(view, id)));
+  while (oldestFirst.length > 0) {
+    const next = oldestFirst.slice(0, WALKED_AT_ONCE);
+    const count = (await areSmall(view, next)) ? next.length : 1;
+    const batch = await Promise.all(oldestFirst.splice(0, count).map((id) => restorable(view, id)));
     for (const snapshot of batch.filter((one) => one !== null)) {
       const id = snapshot.info.snapshot_id;
       // The Python library names no parent, and then nothing tells.
@@ -49,6 +55,12 @@ export async function* walkV1(view: V1View, ids: string[], texts: Map<string, Te
       previous = id;
     }
   }
+}
+
+/** A manifest that cannot be read is left for the reading of its snapshot to tell of. */
+async function areSmall(view: V1View, ids: string[]): Promise<boolean> {
+  const manifests = await Promise.all(ids.map((id) => view.manifest(id).catch(ignoreBadData)));
+  return manifests.every((manifest) => (manifest?.byte_size ?? 0) <= SMALL_BYTES);
 }
 
 function restorable(view: V1View, id: string): Promise<Snapshot | null> {

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { asColonyMemoryError, ColonyMemoryError, hasCode, quote } from "../../errors.js";
-import { encodeFiles, type NewPack } from "../../format/v2/files.js";
+import { encodeFiles } from "../../format/v2/files.js";
 import { allInFormat2, rootName } from "../../format/v2/names.js";
 import type { Root } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import { backoffMilliseconds } from "../../local/process.js";
 import { inBatches, type ListedFile } from "../../vault/port.js";
+import { type NewPack, Spool } from "../local/spool.js";
 import { commitAt } from "../local/vault-notes.js";
 import { ConditionsIgnored, tooManyWriters, UPLOADS_AT_ONCE } from "../store.js";
 import { warnOfReleasedPins } from "../wipe-guard.js";
@@ -157,10 +158,15 @@ async function tagToMatch(session: Session, history: History): Promise<string | 
 
 /** A label's empty root comes first, so that no pack ever lacks one. */
 async function createRoot(session: Session, root: Root): Promise<void> {
-  const { vault, keys } = session.repository;
+  const { vault, keys, cacheDir } = session.repository;
   const { cipher, signer } = keys;
   const recipients = cipher?.recipients ?? [];
-  const { content } = await encodeFiles({ ...root, recipients }, signer, cipher && { cipher, recipients });
+  const { content } = await encodeFiles(
+    { ...root, recipients },
+    signer,
+    cipher && { cipher, recipients },
+    new Spool(cacheDir),
+  );
   await vault.put(rootName(root.label), content, { ifAbsent: true });
   session.forget();
 }

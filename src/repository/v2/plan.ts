@@ -1,12 +1,12 @@
 // A plan is a value, made with no write. commit.ts carries it out.
 import { randomHex } from "../../crypto/hash.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
-import { type EncodedRoot, encodeFiles, type Layout } from "../../format/v2/files.js";
+import { type EncodedRoot, encodeFiles, encodeRun, type Layout } from "../../format/v2/files.js";
 import type { Root } from "../../format/v2/root.js";
-import { isRun } from "../../format/v2/section.js";
+import { isRun, type Run, type Section } from "../../format/v2/section.js";
 import { sizeOf } from "../../limits.js";
 import type { ListedFile } from "../../vault/port.js";
-import { Spool } from "../local/spool.js";
+import { type NewPack, Spool } from "../local/spool.js";
 import { needsEncrypting } from "../store.js";
 import type { History } from "./history.js";
 
@@ -31,6 +31,7 @@ export interface Cleanup {
 }
 
 export interface Prepared extends EncodedRoot {
+  packs: NewPack[];
   /** The free bytes that the vault must have for this commit. */
   needed: number;
   /** What it adds to the vault, before its garbage goes. */
@@ -42,18 +43,17 @@ export interface Preparation extends Layout {
   reserve?: boolean;
   /** In place of those that the root lists. */
   recipients?: string[];
+  /** Which `packAhead` has filled, for the same recipients. */
+  spool?: Spool;
 }
 
 /** The files that would make `next` the root after `history`'s. */
 export async function prepare(
   history: History,
   next: Root,
-  { reserve, recipients, ...layout }: Preparation = {},
+  { reserve, recipients, spool = new Spool(history.repository.cacheDir), ...layout }: Preparation = {},
 ): Promise<Prepared> {
-  const {
-    keys: { signer, cipher },
-    cacheDir,
-  } = history.repository;
+  const { signer, cipher } = history.repository.keys;
   const { trusted, claim, file } = history.reading;
   // What an untrusted root says of others is not passed on under our signature.
   const known = trusted === true ? next : { signers: [], recipients: [] };
@@ -69,15 +69,29 @@ export async function prepare(
   const tailSize = ({ sections }: Root): number =>
     sections.slice(-1).reduce((size, last) => (isRun(last) ? size : last.size), 0);
   layout.longTail ||= tailSize(next) <= tailSize(history.root);
-  const { keep } = new Spool(cacheDir);
-  const encoded = await encodeFiles(root, signer, cipher && { cipher, recipients: root.recipients }, {
-    ...layout,
-    keep,
-  });
+  const encryption = cipher && { cipher, recipients: root.recipients };
+  const encoded = await encodeFiles(root, signer, encryption, spool, layout);
+  const { packs } = spool;
   const content = encoded.content + (reserve ? RESERVE : "");
   const rootGrowth = content.length - (file?.content.length ?? 0);
-  const packBytes = sizeOf(encoded.packs);
-  return { ...encoded, content, needed: packBytes + Math.max(rootGrowth, 0), growth: packBytes + rootGrowth };
+  const packBytes = sizeOf(packs);
+  return { ...encoded, content, packs, needed: packBytes + Math.max(rootGrowth, 0), growth: packBytes + rootGrowth };
+}
+
+/** Sections of the next commit as runs, so that their records need not stay in memory until it is prepared. */
+export async function packAhead(
+  { root, repository }: History,
+  sections: Section[],
+  recipients: string[],
+  spool: Spool,
+): Promise<Run[]> {
+  const { cipher } = repository.keys;
+  const next = { ...root, generation: root.generation + 1 };
+  const runs: Run[] = [];
+  for (const section of sections) {
+    runs.push(isRun(section) ? section : await encodeRun(next, section, cipher && { cipher, recipients }, spool));
+  }
+  return runs;
 }
 
 /** With a secret set, plaintext is never written; and a label is encrypted whole, or not at all. */

@@ -2,11 +2,12 @@ import type { Content } from "../../format/attributes.js";
 import { readersTag } from "../../format/v2/files.js";
 import { describe } from "../../format/v2/record.js";
 import { isRun } from "../../format/v2/section.js";
+import { Spool } from "../local/spool.js";
 import { commit } from "./commit.js";
 import { collectEverything, planCollection, unusedFiles } from "./garbage/collect.js";
 import { type Revision, type RewrittenChain, rewriteChains, withChains } from "./garbage/rewrite.js";
 import { contentOf, type History, type Step, verifiedContent } from "./history.js";
-import { prepare, vaultFull } from "./plan.js";
+import { packAhead, prepare, vaultFull } from "./plan.js";
 import type { Session } from "./session.js";
 
 /** Null if the label is not encrypted. */
@@ -23,7 +24,7 @@ export async function rekey(session: Session, change: (recipients: string[]) => 
  * One commit, so that no crash leaves a label that needs two secrets. Returns how many snapshots it rewrote.
  */
 export function repack(session: Session, recipientsFor: (history: History) => string[] | undefined): Promise<number> {
-  const { keys, warn } = session.repository;
+  const { keys, warn, cacheDir } = session.repository;
   return commit<number>(session, async (history) => {
     const { reading } = history;
     if (!reading.file) return { result: 0 };
@@ -49,15 +50,21 @@ export function repack(session: Session, recipientsFor: (history: History) => st
     };
     const root = { ...history.root, ...(stale && { aside: [], incomplete: false }) };
     const chains: RewrittenChain[] = [];
+    const spool = new Spool(cacheDir);
     if (stale || session.adopting) {
-      for await (const chain of rewriteChains(history, root, { revise, repack: stale })) chains.push(chain);
+      for await (const chain of rewriteChains(history, root, { revise, repack: stale })) {
+        // The last may end in a tail.
+        if (chain.before.at(-1) !== root.sections.at(-1))
+          chain.after = await packAhead(history, chain.after, recipients ?? [], spool);
+        chains.push(chain);
+      }
     }
     // Packs that a crash left for the next generation may be under the old key, and only a commit settles them.
     const unsettled = unusedFiles(history).pending.length > 0;
     if (!stale && chains.length === 0 && !unsettled && (reading.trusted === true || !session.adopting))
       return { result: 0 };
     const free = await session.freeBytes();
-    const prepared = await prepare(history, withChains(root, chains), { recipients });
+    const prepared = await prepare(history, withChains(root, chains), { recipients, spool });
     const result = stale ? root.live.length : chains.reduce((total, chain) => total + chain.revised, 0);
     if (prepared.needed <= free) return { prepared, result };
     const cleanup = planCollection(history);
