@@ -16,12 +16,17 @@ import { dirname, resolve } from "node:path";
 import { bestEffort, onFile, systemCode } from "../errors.js";
 import { type JsonObject, parseObject } from "../format/json.js";
 
+/** Whole, or piece by piece. */
+type Content = string | Uint8Array | Iterable<string>;
+
 /** Creates a new 0600 file. With `durable`, it is on the disk before this returns. */
-export function createPrivateFile(path: string, content: string | Uint8Array, { durable = false } = {}): void {
+export function createPrivateFile(path: string, content: Content, { durable = false } = {}): void {
   const descriptor = openSync(path, "wx", 0o600);
   try {
     handOver(dirname(path), (uid, gid) => fchownSync(descriptor, uid, gid));
-    writeFileSync(descriptor, content);
+    for (const piece of typeof content === "string" || content instanceof Uint8Array ? [content] : content) {
+      writeFileSync(descriptor, piece);
+    }
     if (durable) fsyncSync(descriptor);
   } catch (error) {
     // Half a key or half an export would pass for a whole one.
@@ -32,7 +37,7 @@ export function createPrivateFile(path: string, content: string | Uint8Array, { 
   }
 }
 
-export function createSynced(path: string, content: string | Uint8Array): void {
+export function createSynced(path: string, content: Content): void {
   createPrivateFile(path, content, { durable: true });
 }
 
