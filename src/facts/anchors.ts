@@ -7,8 +7,14 @@ import { isUnread } from "../files/left-out.js";
 import { Boundary } from "../files/paths.js";
 import { readFiles } from "../files/read-files.js";
 import { scanFolder } from "../files/scan.js";
+import { MB } from "../limits.js";
 import { readableText } from "../text/readable.js";
 import type { Anchor, Fact } from "./fact.js";
+
+const MAX_KEPT_BYTES = 32 * MB;
+const SLICE_LENGTH = 1 << 16;
+
+export type Anchored = Pick<Fact, "key" | "anchor">;
 
 export interface Reach {
   /** Throws if the caller may name no path at all. */
@@ -18,9 +24,10 @@ export interface Reach {
   warn: Warn;
 }
 
-/** Reads each file once. */
+/** Reads each file once, as long as they fit in memory together. Ask it one thing at a time. */
 export class Anchors {
-  readonly #texts = new Map<string, Promise<string | null>>();
+  readonly #texts = new Map<string, Promise<Buffer | null>>();
+  #keptBytes = 0;
 
   constructor(private readonly reach: Reach) {}
 
@@ -33,8 +40,8 @@ export class Anchors {
   }
 
   /** The facts whose passage is gone. One whose file cannot be read gets a warning, and is not among them. */
-  async stale(facts: Fact[]): Promise<Set<Fact>> {
-    const stale = new Set<Fact>();
+  async stale<One extends Anchored>(facts: One[]): Promise<Set<One>> {
+    const stale = new Set<One>();
     for (const fact of facts) {
       if (!fact.anchor) continue;
       try {
@@ -47,14 +54,22 @@ export class Anchors {
     return stale;
   }
 
-  #textOf(path: string): Promise<string | null> {
-    const text = this.#texts.get(path) ?? this.#read(path);
-    this.#texts.set(path, text);
+  async #textOf(path: string): Promise<Buffer | null> {
+    const known = this.#texts.get(path);
+    if (known) return known;
+    if (this.#keptBytes > MAX_KEPT_BYTES) {
+      this.#texts.clear();
+      this.#keptBytes = 0;
+    }
+    const reading = this.#read(path);
+    this.#texts.set(path, reading);
+    const text = await reading;
+    this.#keptBytes += text?.length ?? 0;
     return text;
   }
 
   /** Null if there is no such file. */
-  async #read(path: string): Promise<string | null> {
+  async #read(path: string): Promise<Buffer | null> {
     const { ownPaths, cacheDir } = this.reach;
     const boundary = this.reach.boundary();
     const real = new Boundary(boundary).locate("anchor.path", path);
@@ -69,7 +84,15 @@ export class Anchors {
   }
 }
 
-/** Indenting a passage or changing its line ends leaves it the same. */
-function spacedAlike(text: string): string {
-  return text.normalize().replace(/\s+/g, " ").trim();
+/** Indenting a passage or changing its line ends leaves it the same. In slices, since `replace` holds all its matches. */
+function spacedAlike(text: string): Buffer {
+  const slices: Buffer[] = [];
+  const wordEnd = /\S(?=\s)/g;
+  for (let rest = text.trim(); rest; ) {
+    wordEnd.lastIndex = SLICE_LENGTH;
+    const end = wordEnd.test(rest) ? wordEnd.lastIndex : rest.length;
+    slices.push(Buffer.from(rest.slice(0, end).normalize().replace(/\s+/g, " ")));
+    rest = rest.slice(end);
+  }
+  return Buffer.concat(slices);
 }

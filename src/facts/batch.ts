@@ -1,12 +1,10 @@
 // Rows that wait to enter the index, or to leave it. One large batch goes in far quicker than several small ones.
-import { MAX_REMEMBERED_LENGTH, wordsOf } from "../text/terms.js";
+import { MAX_REMEMBERED_LENGTH, MAX_REMEMBERED_WORDS, wordsOf } from "../text/terms.js";
 import { firstAtLeast } from "./sorted.js";
 
 const MAX_OCCURRENCES = 4_000_000;
 const MAX_TERMS = 300_000;
 const MAX_ENTRIES = 150_000;
-/** Enough for a language's common words. Among many more, each takes longer to find. */
-const MAX_WORDS = 30_000;
 /** Characters. Between a caller's statements, the words would drop out of the processor's cache. */
 const READ_AT_ONCE = 100_000;
 
@@ -76,7 +74,7 @@ export class Batch {
 
   #learn(word: string): number[] {
     const indexes = this.termsOf(word).map((term) => this.#terms.push(term) - 1);
-    if (this.#byWord.size >= MAX_WORDS) this.#byWord.clear();
+    if (this.#byWord.size >= MAX_REMEMBERED_WORDS) this.#byWord.clear();
     if (word.length <= MAX_REMEMBERED_LENGTH) this.#byWord.set(word, indexes);
     return indexes;
   }

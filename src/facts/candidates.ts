@@ -4,6 +4,8 @@ import { type Address, type Fact, HOUR_MS } from "./fact.js";
 import type { Filter } from "./filter.js";
 import type { FactStore } from "./store.js";
 
+type Columns = [slot: string, sealed: Buffer];
+
 const LIFETIME_MS = 30 * 24 * HOUR_MS;
 
 export function hasCandidates({ database }: FactStore): boolean {
@@ -35,14 +37,19 @@ export function candidatesSaying(store: FactStore, claim: Pick<Fact, "scope" | "
   return select(store, "WHERE claim = ?", claimOf(store, claim));
 }
 
-/** Last written first. */
-export function allCandidates(store: FactStore, { tier, kind, scope, tags = [] }: Filter = {}): Fact[] {
-  return select(store, "ORDER BY updated_at DESC, rowid DESC").filter(
-    (guess) =>
-      (tier ?? guess.tier) === guess.tier &&
-      (kind ?? guess.kind) === guess.kind &&
-      (scope ?? guess.scope) === guess.scope &&
-      tags.every((tag) => guess.tags.includes(tag)),
+/** Last written first. Call it within a transaction. */
+export function* eachCandidate(store: FactStore, before = Number.MAX_SAFE_INTEGER): Generator<Fact> {
+  const clause = "WHERE updated_at <= ? ORDER BY updated_at DESC, rowid DESC";
+  for (const row of store.database.each<Columns>("slot, sealed", "candidates", clause, before))
+    yield* opened(store, [row]);
+}
+
+export function passes(guess: Fact, { tier, kind, scope, tags = [] }: Filter): boolean {
+  return (
+    (tier ?? guess.tier) === guess.tier &&
+    (kind ?? guess.kind) === guess.kind &&
+    (scope ?? guess.scope) === guess.scope &&
+    tags.every((tag) => guess.tags.includes(tag))
   );
 }
 
@@ -51,7 +58,10 @@ function claimOf({ sealer }: FactStore, { scope, value }: Pick<Fact, "scope" | "
 }
 
 function select(store: FactStore, clause: string, ...parameters: string[]): Fact[] {
-  const rows = store.database.rows<[string, Buffer]>(`SELECT slot, sealed FROM candidates ${clause}`, ...parameters);
+  return opened(store, store.database.rows<Columns>(`SELECT slot, sealed FROM candidates ${clause}`, ...parameters));
+}
+
+function opened(store: FactStore, rows: Columns[]): Fact[] {
   return store.readable(
     rows.map(([slot, sealed]) => ({ fact: store.sealer.openJson<Fact>(sealed, `candidate ${slot}`) })),
   );

@@ -28,7 +28,7 @@ export function contextSections(store: FactStore, scope: string, matches: Fact[]
       const { sql, parameters } = conditionOf(store, { kind, scope: name });
       const clause = `WHERE f.kind != 'fact' AND ${sql} AND NOT ${IS_OVERRIDDEN} ORDER BY updated_at DESC, id DESC LIMIT ?`;
       const limit = Math.ceil(maxBytes / SHORTEST_ENTRY);
-      return store.readable(store.select(clause, ...parameters, store.sealer.hash("scope", scope), limit));
+      return store.readable([...store.each(clause, ...parameters, store.sealer.hash("scope", scope), limit)]);
     });
     return [...inForce, ...matches.filter((fact) => fact.kind === kind)].sort((a, b) => rankOf(a) - rankOf(b));
   };

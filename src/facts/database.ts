@@ -7,6 +7,7 @@ import { Connection, type Parameter } from "./driver.js";
 /** How long to wait for a process that holds the file and shows no sign of work. Under Hermes's 30 seconds for a tool. */
 const BUSY_TIMEOUT_MS = 25_000;
 const SIGN_OF_WORK_MS = 100;
+const ROWS_AT_ONCE = 100;
 const MAX_KEPT_CONNECTIONS = 8;
 
 /*
@@ -58,12 +59,36 @@ export class Database {
 
   /** How many rows changed. */
   run(sql: string, ...parameters: Parameter[]): number {
-    this.#showWork();
     return this.#guarded(() => this.connection.run(sql, parameters));
   }
 
   rows<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row[] {
     return this.#guarded(() => this.connection.rows(sql, parameters) as Row[]);
+  }
+
+  /**
+   * The rows that `clause` finds after `FROM table f`, read a few at a time, so that any number fits in memory.
+   * Call it within a transaction. The caller may change the table as it goes.
+   */
+  *each<Row extends unknown[]>(
+    columns: string,
+    table: string,
+    clause: string,
+    ...parameters: Parameter[]
+  ): Generator<Row> {
+    const ids = this.value<string>(
+      `SELECT json_group_array(id) FROM (SELECT f.rowid AS id FROM ${table} f ${clause})`,
+      ...parameters,
+    );
+    yield* this.withIds<Row>(columns, table, JSON.parse(ids ?? "[]"));
+  }
+
+  /** The same for the rows that have these ids, in their order. */
+  *withIds<Row extends unknown[]>(columns: string, table: string, ids: number[]): Generator<Row> {
+    const sql = `SELECT ${columns} FROM (SELECT value AS wanted FROM json_each(?)) CROSS JOIN ${table} f ON f.rowid = wanted`;
+    for (let start = 0; start < ids.length; start += ROWS_AT_ONCE) {
+      yield* this.rows<Row>(sql, JSON.stringify(ids.slice(start, start + ROWS_AT_ONCE)));
+    }
   }
 
   row<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row | undefined {
@@ -101,11 +126,12 @@ export class Database {
   #showWork(): void {
     if (performance.now() - this.#lastSignOfWork < SIGN_OF_WORK_MS) return;
     this.#lastSignOfWork = performance.now();
-    bestEffort(() => utimesSync(this.path, new Date(), new Date()));
+    if (this.inTransaction) bestEffort(() => utimesSync(this.path, new Date(), new Date()));
   }
 
   /** Waits for a lock as long as its holder is at work. */
   #guarded<T>(work: () => T): T {
+    this.#showWork();
     for (;;) {
       const began = Date.now();
       try {

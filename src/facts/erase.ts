@@ -3,6 +3,7 @@ import { removeCandidate } from "./candidates.js";
 import { type Address, type Fact, isLocal } from "./fact.js";
 import { type Forgetting, isApplied, markOf, noteApplied, unappliedForgettings } from "./forgotten.js";
 import { zeroFreeSpace } from "./free-space.js";
+import { historyOf } from "./ledger.js";
 import { clearPending, notePending, readMeta } from "./schema.js";
 import { addressId } from "./sealer.js";
 import type { FactStore, Row } from "./store.js";
@@ -32,8 +33,8 @@ export function forgetCandidate(store: FactStore, guess: Fact): Forgetting {
 }
 
 export function marksOf(store: FactStore, row: Row): number[] {
-  const versions = [row.fact, ...store.history(row.slot).map(({ fact }) => fact)];
-  return [...new Set(versions.flatMap((fact) => (fact ? markOf(store, fact.value) : [])))];
+  const marks = Array.from(historyOf(store, row.slot), ({ fact }) => markOf(store, fact.value));
+  return [...new Set(row.fact ? [markOf(store, row.fact.value), ...marks] : marks)];
 }
 
 /** The same without a tombstone, for a copy of what the chain has ended. */
@@ -102,7 +103,7 @@ export function sweepExpired(store: FactStore): void {
   const any = "SELECT 1 FROM facts WHERE expires_at <= ?1 UNION ALL SELECT 1 FROM candidates WHERE expires_at <= ?1";
   if (!store.index.reading(() => database.value(any, now))) return;
   store.index.writing(() => {
-    for (const row of store.select("WHERE expires_at <= ?", now)) store.remove(row);
+    for (const row of store.each("WHERE expires_at <= ?", now)) store.remove(row);
     database.run("DELETE FROM candidates WHERE expires_at <= ?", now);
   });
 }

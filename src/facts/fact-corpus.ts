@@ -47,10 +47,7 @@ export function factCorpus(store: FactStore, { scope, ...filter }: Filter = {}):
     },
 
     read(ids) {
-      const rows = store.select(
-        "JOIN (SELECT key AS place, value FROM json_each(?)) ON id = value ORDER BY place",
-        JSON.stringify(ids),
-      );
+      const rows = [...store.withIds(ids)];
       store.readable(rows);
       return new Map(rows.flatMap(({ id, fact }) => (fact ? [[id, rankedOf(fact)]] : [])));
     },

@@ -1,5 +1,5 @@
 import { ColonyMemoryError, invalidArguments, quote } from "../errors.js";
-import { allCandidates, candidateAt } from "./candidates.js";
+import { candidateAt, eachCandidate, passes } from "./candidates.js";
 import { type Address, type Fact, GLOBAL_SCOPE } from "./fact.js";
 import { conditionOf, type Filter } from "./filter.js";
 import type { FactStore, Row } from "./store.js";
@@ -42,7 +42,7 @@ export function listFacts(store: FactStore, filter: Filter, limit: number, curso
   const { sql, parameters } = conditionOf(store, filter);
   const clause = `WHERE (updated_at, id) < (?, ?) AND ${sql} ORDER BY updated_at DESC, id DESC LIMIT ?`;
   return store.index.reading(() => {
-    const rows = store.select(clause, ...positionOf(cursor), ...parameters, limit + 1);
+    const rows = [...store.each(clause, ...positionOf(cursor), ...parameters, limit + 1)];
     const last = rows.length > limit ? rows[limit - 1] : undefined;
     const next =
       last && store.database.value<string>("SELECT updated_at || '_' || id FROM facts WHERE id = ?", last.id);
@@ -50,14 +50,20 @@ export function listFacts(store: FactStore, filter: Filter, limit: number, curso
   });
 }
 
-/** The same for candidates. */
+/** The same for candidates. Their cursor is a time, and how many of that time were listed. */
 export function listCandidates(store: FactStore, filter: Filter, limit: number, cursor: string | undefined): Page {
   const [before = 0, passed = 0] = positionOf(cursor);
-  const older = allCandidates(store, filter).filter(({ updatedAt }) => updatedAt <= before);
-  const end = passed + limit;
-  const time = older[end]?.updatedAt;
-  const next = time === undefined ? null : `${time}_${end - older.findIndex(({ updatedAt }) => updatedAt === time)}`;
-  return { facts: older.slice(passed, end), next };
+  return store.index.reading(() => {
+    const facts: Fact[] = [];
+    let [time, ofThatTime] = [before, 0];
+    for (const guess of eachCandidate(store, before)) {
+      if (!passes(guess, filter)) continue;
+      if (guess.updatedAt !== time) [time, ofThatTime] = [guess.updatedAt, 0];
+      if (facts.length === limit) return { facts, next: `${time}_${ofThatTime}` };
+      if (++ofThatTime > passed || time < before) facts.push(guess);
+    }
+    return { facts, next: null };
+  });
 }
 
 function positionOf(cursor: string | undefined): number[] {

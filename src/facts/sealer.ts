@@ -1,8 +1,9 @@
-import { createCipheriv, createDecipheriv, createHmac, hash, hkdfSync, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, createHmac, type Hmac, hash, hkdfSync, randomBytes } from "node:crypto";
 import type { Address, Fact } from "./fact.js";
 
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
+const HASH_BYTES = 16;
 
 /** Encryption and keyed hashes under one key. Its labels are part of the stored format. */
 export class Sealer {
@@ -52,9 +53,16 @@ export class Sealer {
   hash(purpose: "slot" | "name" | "scope" | "source" | "claim" | "check", text: string): string {
     const [lastText, lastHash] = this.#lastHashes.get(purpose) ?? [];
     if (lastHash && lastText === text) return lastHash;
-    const keyed = this.#mac(purpose, text).toString("base64url", 0, 16);
+    const keyed = this.#mac(purpose, text).toString("base64url", 0, HASH_BYTES);
     this.#lastHashes.set(purpose, [text, keyed]);
     return keyed;
+  }
+
+  /** The same for a long text, as UTF-8. */
+  hashOfChunks(purpose: "check", chunks: Iterable<Buffer>): string {
+    const hmac = this.#hmac(purpose, "");
+    for (const chunk of chunks) hmac.update(chunk);
+    return hmac.digest().toString("base64url", 0, HASH_BYTES);
   }
 
   /** 48 bits, which SQLite stores in six bytes. */
@@ -71,7 +79,11 @@ export class Sealer {
 
   #mac(purpose: string, text: string): Buffer {
     // A digest that comes as a Buffer is allocated outside Node's pool, which takes half as long again.
-    return Buffer.from(createHmac("sha256", this.#hashKey).update(`${purpose}\0${text}`).digest("binary"), "binary");
+    return Buffer.from(this.#hmac(purpose, text).digest("binary"), "binary");
+  }
+
+  #hmac(purpose: string, text: string): Hmac {
+    return createHmac("sha256", this.#hashKey).update(`${purpose}\0${text}`);
   }
 }
 

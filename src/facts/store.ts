@@ -2,7 +2,7 @@ import type { FactSettings } from "../config/settings.js";
 import { bestEffort, type Warn } from "../errors.js";
 import { TERMS_VERSION } from "../text/terms.js";
 import type { Database } from "./database.js";
-import type { Address, Fact, Superseded, Tier } from "./fact.js";
+import type { Address, Fact, Tier } from "./fact.js";
 import { zeroFreeSpace } from "./free-space.js";
 import { nextId } from "./ids.js";
 import { discardIndexes } from "./mend.js";
@@ -29,8 +29,8 @@ export interface Surroundings {
 
 type Columns = [id: number, slot: string, tier: Tier, isPrivate: number, stamp: number, sealed: Buffer];
 
-const SELECT = "SELECT id, slot, tier, private, stamp, sealed FROM facts f";
-const REINDEXED_AT_ONCE = 10_000;
+const COLUMNS = "id, slot, tier, private, stamp, sealed";
+const SELECT = `SELECT ${COLUMNS} FROM facts f`;
 
 export function entryOf(fact: Fact): Entry {
   return { value: fact.value, about: [chosenKey(fact) ?? "", ...fact.tags].join("\n"), tags: fact.tags };
@@ -64,6 +64,17 @@ export class FactStore {
   /** `clause` follows `FROM facts f`. Expired rows are included unless it says otherwise. */
   select(clause: string, ...parameters: (string | number)[]): Row[] {
     return this.database.rows<Columns>(`${SELECT} ${clause}`, ...parameters).map((columns) => this.#rowOf(columns));
+  }
+
+  /** The same for any number of rows. Call it within a transaction. */
+  *each(clause: string, ...parameters: (string | number)[]): Generator<Row> {
+    for (const columns of this.database.each<Columns>(COLUMNS, "facts", clause, ...parameters))
+      yield this.#rowOf(columns);
+  }
+
+  /** In their order, without those that are not there. */
+  *withIds(ids: number[]): Generator<Row> {
+    for (const columns of this.database.withIds<Columns>(COLUMNS, "facts", ids)) yield this.#rowOf(columns);
   }
 
   at(slot: string): Row | undefined {
@@ -125,20 +136,12 @@ export class FactStore {
     if (this.count() > 0) bestEffort(() => zeroFreeSpace(this.database));
   }
 
-  /** Earlier values, newest first. */
-  history(slot: string): Superseded[] {
-    const sql = "SELECT superseded_at, sealed FROM ledger WHERE slot = ? ORDER BY entry DESC";
-    return this.database
-      .rows<[number, Buffer]>(sql, slot)
-      .flatMap(([supersededAt, sealed]) =>
-        this.readable([{ fact: this.#unseal(sealed, slot) }]).map((fact) => ({ fact, supersededAt })),
-      );
+  seal(fact: Fact, slot: string): Buffer {
+    return this.sealer.seal(JSON.stringify(fact), `fact ${slot}`);
   }
 
-  addToHistory({ fact, supersededAt }: Superseded): void {
-    const slot = this.slotOf(fact);
-    const sql = "INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?)";
-    this.database.run(sql, slot, Number(fact.private), fact.stamp, supersededAt, this.#seal(fact, slot));
+  unseal(sealed: Buffer, slot: string): Fact | null {
+    return this.sealer.openJson(sealed, `fact ${slot}`);
   }
 
   #isIndexCurrent(): boolean {
@@ -150,15 +153,11 @@ export class FactStore {
     if (this.#isIndexCurrent()) return;
     this.database.exec("DELETE FROM postings; DELETE FROM sums");
     writeMeta(this.database, TERMS, String(TERMS_VERSION));
-    for (let after: number | undefined = 0; after !== undefined; ) {
-      const rows: Row[] = this.select("WHERE id > ? ORDER BY id LIMIT ?", after, REINDEXED_AT_ONCE);
-      for (const { id, fact } of rows) if (fact) this.index.add(id, entryOf(fact));
-      after = rows.at(-1)?.id;
-    }
+    for (const { id, fact } of this.each("ORDER BY id")) if (fact) this.index.add(id, entryOf(fact));
   }
 
   #rowOf([id, slot, tier, isPrivate, stamp, sealed]: Columns): Row {
-    return { id, slot, tier, private: isPrivate !== 0, stamp, fact: this.#unseal(sealed, slot) };
+    return { id, slot, tier, private: isPrivate !== 0, stamp, fact: this.unseal(sealed, slot) };
   }
 
   #nextId(fact: Fact): number {
@@ -183,7 +182,7 @@ export class FactStore {
       fact.stamp,
       fact.updatedAt,
       fact.expiresAt ?? null,
-      this.#seal(fact, slot),
+      this.seal(fact, slot),
     );
     this.index.add(id, entryOf(fact));
   }
@@ -192,13 +191,5 @@ export class FactStore {
     this.index.remove(row.id, row.fact && entryOf(row.fact));
     if (!keepVector) this.database.run("DELETE FROM vectors WHERE id = ?", row.id);
     this.database.run("DELETE FROM facts WHERE id = ?", row.id);
-  }
-
-  #seal(fact: Fact, slot: string): Buffer {
-    return this.sealer.seal(JSON.stringify(fact), `fact ${slot}`);
-  }
-
-  #unseal(sealed: Buffer, slot: string): Fact | null {
-    return this.sealer.openJson(sealed, `fact ${slot}`);
   }
 }

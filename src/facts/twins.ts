@@ -8,7 +8,7 @@ const MERGED = "twins t JOIN facts kept ON kept.slot = t.kept";
 export const IS_NO_TWIN = `NOT EXISTS (SELECT 1 FROM ${MERGED} WHERE t.slot = f.slot AND t.stamp = f.stamp)`;
 
 /** Call it while writing. */
-export function joinTwin({ database }: FactStore, twin: Row, kept: Row): void {
+export function joinTwin({ database }: FactStore, twin: Pick<Row, "slot" | "stamp">, kept: Pick<Row, "slot">): void {
   database.run("UPDATE twins SET kept = ? WHERE kept = ?", kept.slot, twin.slot);
   database.run("DELETE FROM twins WHERE slot = ?", kept.slot);
   database.run("INSERT OR REPLACE INTO twins VALUES (?, ?, ?)", twin.slot, twin.stamp, kept.slot);

@@ -35,6 +35,8 @@ const SHORT_HASH_LENGTHS = [7, 8];
 const UNSPACED = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar"]
   .map((script) => `\\p{sc=${script}}`)
   .join("");
+/** Past the alphabets before Thai, and no dash, quotation mark or other sign. */
+const MAY_BE_UNSPACED = /[\u0e00-\u1fff\u2e80-\uffff]/;
 
 const remembered = new Map<string, string[]>();
 /** Built on first use: Unicode classes take a millisecond to compile, and most text is ASCII. */
@@ -62,6 +64,7 @@ export function wordsOf(text: string): string[] {
     `([${UNSPACED}ー]{1,4096})|${SPECIAL}|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}]){1,4096}|\\p{Extended_Pictographic}`,
     "gu",
   );
+  if (!MAY_BE_UNSPACED.test(plain)) return plain.match(unicodeWords) ?? [];
   const words: string[] = [];
   for (const [word, unspaced] of plain.matchAll(unicodeWords)) {
     let previous = "";

@@ -1,6 +1,7 @@
 import { quote, quoteSome } from "../../errors.js";
 import { erase } from "../erase.js";
 import { type Fact, isLocal } from "../fact.js";
+import { addToHistory } from "../ledger.js";
 import type { FactStore } from "../store.js";
 import { tombstoneAt } from "../tombstones.js";
 import { type Draft, writeFact } from "../write.js";
@@ -22,7 +23,7 @@ export function updateCopy(store: FactStore, state: KeyState, before: Standing |
   const keepAsHistory = (current: Fact, earlier: Standing): void => {
     if (earlier.value === current.value) return;
     const entry = { ...current, ...copyOf(key, earlier), source: undefined, expiresAt: undefined };
-    store.addToHistory({ fact: entry, supersededAt: current.updatedAt });
+    addToHistory(store, { fact: entry, supersededAt: current.updatedAt });
   };
 
   if (!fact) {

@@ -80,11 +80,13 @@ export class PassageCorpus implements Corpus<FilePassage> {
   }
 
   read(ids: number[]): Map<number, Ranked<FilePassage>> {
-    const sql = "SELECT p.id, sealed FROM json_each(?) CROSS JOIN passages p ON p.id = value";
-    const rows = this.database.rows<[number, Buffer]>(sql, JSON.stringify(ids));
-    return new Map(
-      rows.map(([id, sealed]) => [id, rankedOf(this.sealer.openJson(sealed, `passage ${id}`) ?? this.#giveUp())]),
-    );
+    return new Map(this.withIds(ids));
+  }
+
+  *withIds(ids: number[]): Generator<[id: number, Ranked<FilePassage>]> {
+    for (const [id, sealed] of this.database.withIds<[number, Buffer]>("id, sealed", "passages", ids)) {
+      yield [id, rankedOf(this.sealer.openJson(sealed, `passage ${id}`) ?? this.#giveUp())];
+    }
   }
 
   add(id: number, passage: FilePassage): Ranked<FilePassage> {

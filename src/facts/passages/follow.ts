@@ -1,5 +1,6 @@
 // Brings the index of passages to a snapshot, by the documents that differ.
 import { type Documents, textsOf } from "../../format/documents.js";
+import { chunksOf } from "../../format/text.js";
 import { passagesOf } from "../../text/passages.js";
 import { zeroFreeSpace } from "../free-space.js";
 import { firstPassageId } from "../ids.js";
@@ -17,7 +18,7 @@ export function follow(corpus: PassageCorpus, version: string, documents: Docume
   const wanted = new Map(
     [...textsOf(documents)].map(([name, text]) => [
       sealer.hash("name", name),
-      { name, text, content: sealer.hash("check", text.decoded()) },
+      { name, text, content: sealer.hashOfChunks("check", chunksOf([text])) },
     ]),
   );
   const lostText = index.writing(() => {
@@ -42,7 +43,7 @@ const textOf = ({ title, value }: Ranked<unknown>): string => `${title}\n${value
 
 function remove(corpus: PassageCorpus, [number, , , count]: Indexed, vectors: Vectors): void {
   const first = firstPassageId(number);
-  for (const [id, entry] of corpus.read(Array.from({ length: count }, (_, place) => first + place))) {
+  for (const [id, entry] of corpus.withIds(Array.from({ length: count }, (_, place) => first + place))) {
     const vector = takeVector(corpus, id);
     if (vector) vectors.set(textOf(entry), vector);
     corpus.index.remove(id, entry);

@@ -1,13 +1,19 @@
 import * as z from "zod/mini";
 import { ColonyMemoryError } from "../../errors.js";
-import type { Documents } from "../../format/documents.js";
+import { type Documents, documentsOf, textsOf } from "../../format/documents.js";
 import { parseObject } from "../../format/json.js";
+import { Text } from "../../format/text.js";
 import { type Fact, KEY_PATTERN, KINDS } from "../fact.js";
 import { addressId } from "../sealer.js";
 
+/** A fact as its line of UTF-8, with what orders it. Parsed, all of them would take several times the memory. */
+export interface Version extends Pick<Fact, "stamp" | "updatedAt" | "place"> {
+  line: Buffer;
+}
+
 /** All that machines tell each other, by `addressId`. */
 export interface Shared {
-  facts: Map<string, Fact>;
+  facts: Map<string, Version>;
   tombstones: Map<string, number>;
 }
 
@@ -16,6 +22,7 @@ export interface Shared {
  * delta, and the number of facts is not bound by the number of documents.
  */
 const DOCUMENT_NAME = /^facts-1\/[0-9a-f]{2}\.jsonl$/;
+const LINE_FEED = Buffer.from("\n");
 /** What a Date can hold. */
 const time = () => z.int().check(z.minimum(-8.64e15), z.maximum(8.64e15));
 
@@ -39,31 +46,46 @@ export function lineOf({ key, scope, value, kind, tags, source, createdAt, updat
   return JSON.stringify({ key, scope, value, kind, tags, source, createdAt, updatedAt, stamp, place });
 }
 
+export function versionOf(fact: Fact): Version {
+  return { stamp: fact.stamp, updatedAt: fact.updatedAt, place: fact.place, line: Buffer.from(lineOf(fact)) };
+}
+
+export function factOf({ line }: Version): Fact {
+  return { ...JSON.parse(line.toString()), tier: "durable", private: false };
+}
+
 export function encodeShared({ facts, tombstones }: Shared): Documents {
-  const documents = new Map<string, string>();
+  const documents = new Map<string, Buffer[]>();
   for (const id of [...new Set([...facts.keys(), ...tombstones.keys()])].sort()) {
     const [name, fact, stamp] = [`facts-1/${id.slice(0, 2)}.jsonl`, facts.get(id), tombstones.get(id)];
-    let text = documents.get(name) ?? "";
-    if (stamp !== undefined) text += `${JSON.stringify({ forgotten: id, stamp })}\n`;
-    if (fact) text += `${lineOf(fact)}\n`;
-    documents.set(name, text);
+    const pieces = documents.get(name) ?? [];
+    if (stamp !== undefined) pieces.push(Buffer.from(JSON.stringify({ forgotten: id, stamp })), LINE_FEED);
+    if (fact) pieces.push(fact.line, LINE_FEED);
+    documents.set(name, pieces);
   }
-  return documents;
+  return documentsOf(new Map([...documents].map(([name, pieces]) => [name, new Text(pieces)])));
 }
 
 /** Refuses what it does not know, since writing the rest back would drop it. */
 export function decodeShared(documents: Documents): Shared {
   const shared: Shared = { facts: new Map(), tombstones: new Map() };
-  for (const [name, text] of documents) {
-    for (const line of text.split("\n").filter(Boolean)) {
-      const { data } = LINE.safeParse(parseObject(line));
+  for (const [name, text] of textsOf(documents)) {
+    for (const line of linesIn(text.bytes())) {
+      const { data } = LINE.safeParse(parseObject(line.toString()));
       if (!data || !DOCUMENT_NAME.test(name)) {
         const problem = "The vault's facts are in a form that this version does not know. Upgrade colony-memory.";
         throw new ColonyMemoryError("UNSUPPORTED_FORMAT", problem);
       }
       if ("forgotten" in data) shared.tombstones.set(data.forgotten, data.stamp);
-      else shared.facts.set(addressId(data), { ...data, tier: "durable", private: false });
+      else shared.facts.set(addressId(data), { stamp: data.stamp, updatedAt: data.updatedAt, place: data.place, line });
     }
   }
   return shared;
+}
+
+function* linesIn(bytes: Buffer): Generator<Buffer> {
+  for (let start = 0, end = 0; start < bytes.length; start = end) {
+    end = bytes.indexOf(LINE_FEED, start) + 1 || bytes.length + 1;
+    if (end - 1 > start) yield bytes.subarray(start, end - 1);
+  }
 }

@@ -1,12 +1,14 @@
+import { MAX_DOCUMENTS_BYTES } from "../../limits.js";
 import { bury, marksOf } from "../erase.js";
 import { type Fact, isLocal, isShared } from "../fact.js";
 import { type Forgetting, forgottenTest, recordForgettings } from "../forgotten.js";
+import { historyOf } from "../ledger.js";
 import { SYNC_ROUND, syncRound, writeMeta } from "../schema.js";
 import { addressId } from "../sealer.js";
 import type { FactStore, Row } from "../store.js";
 import { allTombstones } from "../tombstones.js";
 import { writingMany } from "../write.js";
-import { lineOf, type Shared } from "./documents.js";
+import { factOf, lineOf, type Shared, versionOf } from "./documents.js";
 
 /*
  * For each address the highest tombstone and the latest version win, and a version lives only above the tombstone.
@@ -14,8 +16,8 @@ import { lineOf, type Shared } from "./documents.js";
  */
 
 export interface Merge {
-  /** What the vault should hold. */
-  merged: Shared;
+  /** What the vault should hold. Null if what it lacks is alone more than it can. */
+  merged: Shared | null;
   /** The ids of what changed here, and of what the vault lacks. */
   pulled: Set<string>;
   pushed: Set<string>;
@@ -53,28 +55,38 @@ export function merge(store: FactStore, remote: Shared, pushedRound: number): Me
 
     const facts = new Map([...remote.facts].filter(([id, fact]) => fact.stamp > (tombstones.get(id) ?? 0)));
     for (const theirs of overruledByForgetting(store, remote, facts, pushed)) tombstones.set(defeatOf(theirs), 1);
-    const rows = new Map(store.select("").map((row) => [row.slot, row]));
-    for (const [id, fact] of [...facts].sort(([, a], [, b]) => a.updatedAt - b.updatedAt || a.place - b.place)) {
-      const slot = store.sealer.hash("slot", id);
-      const row = rows.get(slot);
-      if (row && !givesWay(row, fact)) continue;
+    const { wanted, fits } = compare(store, { facts, tombstones }, pushed);
+    for (const [slot, [id, version]] of wanted) {
+      const [fact, row] = [factOf(version), store.at(slot)];
       const same = row?.fact?.value === fact.value ? row.fact : undefined;
       if (row?.fact && !same) lose(row.fact);
       store.put({ ...fact, anchor: same?.anchor }, row, slot);
-      rows.delete(slot);
       pulled.add(id);
     }
-    for (const fact of store.readable([...rows.values()].filter(isShared))) {
-      const id = addressId(fact);
-      const theirs = facts.get(id);
-      if (theirs && !isLater(fact, theirs)) continue;
-      if (theirs && theirs.value !== fact.value && !hasSeen(store, theirs)) tombstones.set(defeatOf(theirs), 1);
-      facts.set(id, fact);
-      pushed.add(id);
-    }
     recordForgettings(store, forgettings);
-    return { merged: { facts, tombstones }, pulled, pushed, erases, lost, round };
+    return { merged: fits ? { facts, tombstones } : null, pulled, pushed, erases, lost, round };
   });
+}
+
+/** Puts this machine's later versions into `merged`. Answers which of the vault's to take, by slot and oldest first. */
+function compare(store: FactStore, { facts, tombstones }: Shared, pushed: Set<string>) {
+  const inOrder = [...facts].sort(([, a], [, b]) => a.updatedAt - b.updatedAt || a.place - b.place);
+  const wanted = new Map(inOrder.map((entry) => [store.sealer.hash("slot", entry[0]), entry]));
+  let room = MAX_DOCUMENTS_BYTES;
+  for (const row of store.each("ORDER BY id")) {
+    const [, version] = wanted.get(row.slot) ?? [];
+    const theirs = version && factOf(version);
+    if (theirs && givesWay(row, theirs)) continue;
+    wanted.delete(row.slot);
+    const [ours] = isShared(row) ? store.readable([row]) : [];
+    if (!ours || (theirs && !isLater(ours, theirs))) continue;
+    if (theirs && theirs.value !== ours.value && !hasSeen(store, theirs)) tombstones.set(defeatOf(theirs), 1);
+    const [id, later] = [addressId(ours), versionOf(ours)];
+    room -= later.line.length;
+    if (room >= 0) facts.set(id, later);
+    pushed.add(id);
+  }
+  return { wanted, fits: room >= 0 };
 }
 
 /** Private facts and those on a chain are not the vault's to change. */
@@ -103,18 +115,28 @@ function takeTombstone(store: FactStore, id: string, stamp: number, lose: (fact:
 }
 
 /** The vault's facts that this machine's new tombstones end, though it never had them. */
-function overruledByForgetting(store: FactStore, remote: Shared, living: Shared["facts"], buried: Set<string>): Fact[] {
+function* overruledByForgetting(
+  store: FactStore,
+  remote: Shared,
+  living: Shared["facts"],
+  buried: Set<string>,
+): Generator<Fact> {
   const ended = [...buried].flatMap((id) => (living.has(id) ? [] : (remote.facts.get(id) ?? [])));
-  if (ended.length === 0) return [];
+  if (ended.length === 0) return;
   const wasErased = forgottenTest(store);
-  return ended.filter((theirs) => !wasErased({ ...theirs, updatedAt: undefined }) && !hasSeen(store, theirs));
+  for (const version of ended) {
+    const theirs = factOf(version);
+    if (!wasErased({ ...theirs, updatedAt: undefined }) && !hasSeen(store, theirs)) yield theirs;
+  }
 }
 
 /** Whether this machine had another's version before it wrote its own. */
 function hasSeen(store: FactStore, theirs: Fact): boolean {
   const slot = store.slotOf(theirs);
-  const versions = [store.at(slot)?.fact, ...store.history(slot).map(({ fact }) => fact)];
-  return versions.some((fact) => fact?.value === theirs.value && fact.stamp >= theirs.stamp);
+  const covers = (ours?: Fact | null): boolean => ours?.value === theirs.value && ours.stamp >= theirs.stamp;
+  if (covers(store.at(slot)?.fact)) return true;
+  for (const { fact } of historyOf(store, slot)) if (covers(fact)) return true;
+  return false;
 }
 
 /**

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ColonyMemoryError, contended, hasCode, quoteSome } from "../../errors.js";
-import { checkDocuments } from "../../format/documents.js";
+import { totalBytes } from "../../format/documents.js";
+import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
 import { backoffMilliseconds } from "../../local/process.js";
 import { FACTS_LABEL } from "../../repository/label-name.js";
 import { openStore } from "../../repository/open.js";
@@ -39,8 +40,8 @@ export async function syncFacts(store: FactStore, repository: Repository): Promi
     scrub(store);
     try {
       if (step.pushed.size > 0) {
-        const documents = encodeShared(step.merged);
-        checkDocuments(documents);
+        const documents = step.merged && encodeShared(step.merged);
+        if (!documents || totalBytes(documents) > MAX_DOCUMENTS_BYTES) throw tooManyFacts();
         await vaulted.backup({
           documents,
           message: step.erases ? ERASING : undefined,
@@ -65,10 +66,22 @@ export async function syncFacts(store: FactStore, repository: Repository): Promi
 /** How many facts the next sync would send. It makes no request. */
 export function countUnsynced(store: FactStore): number {
   const pushedRound = pushedRoundOf(store);
-  return store.readable(store.select("").filter(isShared)).filter(({ round = 0 }) => round >= pushedRound).length;
+  return store.index.reading(() => {
+    let count = 0;
+    for (const row of store.each("")) {
+      const [fact] = isShared(row) ? store.readable([row]) : [];
+      if (fact && (fact.round ?? 0) >= pushedRound) count++;
+    }
+    return count;
+  });
 }
 
 const pushedRoundOf = ({ database }: FactStore): number => Number(readMeta(database, PUSHED_ROUND) ?? 0);
+
+function tooManyFacts(): ColonyMemoryError {
+  const problem = `The facts to sync pass the limit of ${MAX_DOCUMENTS_BYTES / MB} MB, so none was sent.`;
+  return new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Forget some, or make them private.`);
+}
 
 async function newestOf(vaulted: SnapshotStore): Promise<Snapshot | null> {
   return (await vaulted.latest()) && vaulted.read(undefined, { verify: true });

@@ -43,7 +43,7 @@ export class Nearness {
     const known = this.#known.get(database.path);
     if (known?.database === database && known.state === state) return known.vectors;
     const vectors = new Map<number, Opened>();
-    for (const [id, sealed] of database.rows<[number, Buffer]>("SELECT id, sealed FROM vectors ORDER BY id")) {
+    for (const [id, sealed] of database.each<[number, Buffer]>("id, sealed", "vectors", "ORDER BY id")) {
       const version = sealed.length > 6 ? sealed.readIntBE(0, 6) : 0;
       const before = known?.vectors.get(id);
       if (before?.version === version) {

@@ -4,6 +4,7 @@ import { bestEffort, ColonyMemoryError, contended, fileError, quoteSome, systemC
 import { Connection } from "../../facts/driver.js";
 import { GLOBAL_SCOPE, KEY_PATTERN } from "../../facts/fact.js";
 import { type ForgottenTest, forgottenTest } from "../../facts/forgotten.js";
+import { addToHistory } from "../../facts/ledger.js";
 import { readMeta, writeMeta } from "../../facts/schema.js";
 import { writeFact } from "../../facts/write.js";
 import { makePrivateFolder } from "../../local/private-file.js";
@@ -59,7 +60,7 @@ function takeIn(
   const tier = expiresAt === undefined ? "durable" : "ephemeral";
   const draft = { key, value, tier, source: OLD_SOURCE, updatedAt, expiresAt, extra: undefined } as const;
   if (current && current.updatedAt > latest) {
-    store.addToHistory({ fact: { ...current, ...draft, stamp: updatedAt }, supersededAt: current.updatedAt });
+    addToHistory(store, { fact: { ...current, ...draft, stamp: updatedAt }, supersededAt: current.updatedAt });
   } else {
     writeFact(store, { ...draft, createdAt: timeOf(created) || updatedAt });
   }

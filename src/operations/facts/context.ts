@@ -9,6 +9,8 @@ import { name, query } from "./fields.js";
 import { bestFor, staleAmong } from "./finding.js";
 
 const DEFAULT_MAX_BYTES = 4000;
+/** More than any model reads at once. */
+const MAX_BYTES = 10_000_000;
 const MAX_MATCHES = 20;
 
 export default operation({
@@ -18,7 +20,10 @@ export default operation({
   args: z.strictObject({
     query: option(query(), "What the session is about.", { phrase: true }),
     scope: option(name(), "This scope's facts, and the global ones that it does not override. Default: global only."),
-    max_bytes: option(atLeast(1), "The text fits in so many bytes. Facts are left out, never cut. Default: 4000."),
+    max_bytes: option(
+      atLeast(1).check(z.maximum(MAX_BYTES)),
+      "The text fits in so many bytes. Facts are left out, never cut. Default: 4000.",
+    ),
   }),
   result: z.object({ text: z.string(), keys: z.array(z.string()) }),
   words: ["query"],

@@ -6,9 +6,6 @@ import { operation } from "../operation.js";
 import { option, strings } from "../schemas.js";
 import { staleAmong } from "./finding.js";
 
-const MAX_CONTRADICTIONS = 100;
-const MAX_SIDES = 10;
-
 const address = () => z.object({ key: z.string(), scope: z.optional(z.string()) });
 const addressOf = ({ key, scope }: Address) => ({ key, ...(scope && { scope }) });
 
@@ -30,19 +27,11 @@ export default operation({
     const plan = planCuration(store);
     const stale = await staleAmong(plan.anchored, context);
     if (!args.dry_run) carryOut(store, plan);
-    const groups = plan.contradictions.toSorted((a, b) => a.length - b.length);
-    if (groups.length > MAX_CONTRADICTIONS || groups.some((group) => group.length > MAX_SIDES)) {
-      const shown = `the smallest ${MAX_CONTRADICTIONS} at most are listed, with ${MAX_SIDES} facts each at most`;
-      context.warn("TRUNCATED", `Of ${groups.length} groups of facts that may contradict each other, ${shown}.`);
-    }
     return {
-      merged: plan.merges.flatMap(({ kept, twins }) =>
-        twins.map(({ fact }) => ({ ...addressOf(fact), into: kept.fact.key })),
-      ),
+      merged: plan.merges.flatMap(({ kept, twins }) => twins.map((twin) => ({ ...addressOf(twin), into: kept.key }))),
       expired: plan.expired.map(addressOf),
       stale: [...stale].map((fact) => ({ ...addressOf(fact), path: fact.anchor?.path ?? "" })),
-      contradictions: groups.slice(0, MAX_CONTRADICTIONS).map((group) => {
-        const sides = group.slice(-MAX_SIDES);
+      contradictions: plan.contradictions.map((sides) => {
         const scope = sides[0]?.scope;
         return { keys: sides.map(({ key }) => key), values: sides.map(({ value }) => value), ...(scope && { scope }) };
       }),

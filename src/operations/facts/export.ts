@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { expandPath } from "../../config/paths.js";
 import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
+import { exportFacts } from "../../facts/export.js";
 import { openFacts } from "../../facts/open.js";
-import { exportFacts } from "../../facts/transfer.js";
 import { createSynced } from "../../local/private-file.js";
 import { operation } from "../operation.js";
 import { option } from "../schemas.js";
@@ -21,19 +21,24 @@ export default operation({
   examples: [{ file: "facts.jsonl" }],
 
   async run({ file = "-", scope, private: withPrivate = false }, context) {
-    const lines = exportFacts(await openFacts(context), { scope }, withPrivate);
-    const text = lines.map((line) => `${line}\n`).join("");
-    if (file === "-") return { exported: lines.length, text };
-    create(expandPath(file), text);
-    return { exported: lines.length };
+    const store = await openFacts(context);
+    const exportTo = (use: (pieces: Iterable<string>) => void) => exportFacts(store, { scope }, withPrivate, use);
+    if (file !== "-") return { exported: exportTo((pieces) => create(expandPath(file), pieces)) };
+    let utf8: Buffer[] = [];
+    const exported = exportTo((pieces) => {
+      utf8 = Array.from(pieces, (piece) => Buffer.from(piece));
+    });
+    const whole = Buffer.concat(utf8);
+    // As a string, it may take twice the memory.
+    return context.caller === "command" ? { exported, bytes: whole } : { exported, text: whole.toString() };
   },
 
-  output: ({ text }) => (text === undefined ? undefined : { stdout: text }),
+  output: (result) => ("bytes" in result && Buffer.isBuffer(result.bytes) ? { stdout: result.bytes } : undefined),
 });
 
-function create(path: string, text: string): void {
+function create(path: string, pieces: Iterable<string>): void {
   try {
-    createSynced(path, text);
+    createSynced(path, pieces);
   } catch (error) {
     if (systemCode(error) !== "EEXIST") throw fileError("write", path, error);
     throw new ColonyMemoryError("CONFLICT", `${JSON.stringify(path)} exists. Name a new file, or redirect stdout.`);

@@ -1,7 +1,6 @@
 // What the operations that look facts up share.
 import { ownPathsOf } from "../../config/settings.js";
-import type { Anchors } from "../../facts/anchors.js";
-import type { Fact } from "../../facts/fact.js";
+import type { Anchored, Anchors } from "../../facts/anchors.js";
 import { factCorpus } from "../../facts/fact-corpus.js";
 import type { PassageCorpus } from "../../facts/passages/corpus.js";
 import type { Corpus } from "../../facts/ranking/corpus.js";
@@ -54,6 +53,6 @@ export async function anchorsOf(context: Context): Promise<Anchors> {
   });
 }
 
-export async function staleAmong(facts: Fact[], context: Context): Promise<Set<Fact>> {
+export async function staleAmong<One extends Anchored>(facts: One[], context: Context): Promise<Set<One>> {
   return facts.some(({ anchor }) => anchor) ? (await anchorsOf(context)).stale(facts) : new Set();
 }

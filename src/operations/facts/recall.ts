@@ -3,6 +3,7 @@ import { invalidArguments } from "../../errors.js";
 import { candidateAt } from "../../facts/candidates.js";
 import { type Fact, GLOBAL_SCOPE } from "../../facts/fact.js";
 import { factCorpus } from "../../facts/fact-corpus.js";
+import { historyOf } from "../../facts/ledger.js";
 import { checkEnabled, openFacts } from "../../facts/open.js";
 import type { FilePassage } from "../../facts/passages/corpus.js";
 import { jsonBytes, packet, show, showSuperseded } from "../../facts/present.js";
@@ -105,7 +106,7 @@ async function byKey(key: string, args: Arguments, context: Context): Promise<Re
       !findRow(store, address) && !findRow(store, { key, scope: GLOBAL_SCOPE }) && candidateAt(store, address);
     if (guess) return { found: guess, earlier: args.history ? [] : undefined };
     const row = resolveRow(store, key, args);
-    return { found: factOf(row, key), earlier: args.history ? store.history(row.slot).slice(0, limit) : undefined };
+    return { found: factOf(row, key), earlier: args.history ? [...historyOf(store, row.slot, limit)] : undefined };
   });
   const fact = show(found, (await staleAmong([found], context)).has(found));
   const bare = earlier ? { ...fact, history: [] } : fact;

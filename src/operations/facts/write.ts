@@ -94,7 +94,7 @@ function draftsOf({ items, value, key, ...rest }: Arguments): Draft[] {
 async function withAnchorsTied(drafts: Draft[], context: Context): Promise<Draft[]> {
   if (!drafts.some(({ anchor }) => anchor)) return drafts;
   const anchors = await anchorsOf(context);
-  return Promise.all(
-    drafts.map(async (draft) => ({ ...draft, anchor: draft.anchor && (await anchors.tied(draft.anchor)) })),
-  );
+  const tied: Draft[] = [];
+  for (const draft of drafts) tied.push({ ...draft, anchor: draft.anchor && (await anchors.tied(draft.anchor)) });
+  return tied;
 }

@@ -1,9 +1,8 @@
 import { invalidArguments } from "../errors.js";
 import { checkSize } from "./budget.js";
 import { isLocal } from "./fact.js";
-import { conditionOf, type Filter } from "./filter.js";
 import { type ForgottenTest, forgottenTest } from "./forgotten.js";
-import { isoTime, show, showSuperseded } from "./present.js";
+import { addToHistory } from "./ledger.js";
 import type { FactStore } from "./store.js";
 import { addressOf, type Draft, expiryOf, writeFact, writingMany } from "./write.js";
 
@@ -26,34 +25,23 @@ export interface ImportReport {
   forgotten?: number;
 }
 
-/** One line of JSON for each local fact, with its history, in the order that recall relies on. */
-export function exportFacts(store: FactStore, filter: Filter, withPrivate: boolean): string[] {
-  const { sql, parameters } = conditionOf(store, filter, { twins: true });
-  return store.index.reading(() => {
-    const rows = store.select(`WHERE ${sql} ORDER BY id`, ...parameters).filter((row) => isLocal(row.tier));
-    const allowed = rows.filter((row) => withPrivate || !row.private);
-    const withheld = rows.length - allowed.length;
-    if (withheld > 0) store.warn("PRIVATE_LEFT_OUT", `Private facts left out: ${withheld}. --private includes them.`);
-    return store.readable(allowed).map((fact) => {
-      const earlier = store.history(store.slotOf(fact)).filter((entry) => withPrivate || !entry.fact.private);
-      const history = earlier.length > 0 ? earlier.map(showSuperseded) : undefined;
-      return JSON.stringify({ ...show(fact), created_at: isoTime(fact.createdAt), history });
-    });
-  });
-}
-
-/** Takes in facts with their own times, all or none. The hourly budget is for agents, and does not apply. */
-export function importFacts(store: FactStore, incoming: Incoming[]): ImportReport {
-  for (const { line, draft } of incoming) {
+/**
+ * Takes in facts with their own times, all or none. The hourly budget is for agents, and does not apply.
+ * They are read twice, so that bad input is refused before any writer has to wait.
+ */
+export function importFacts(store: FactStore, incoming: () => Iterable<Incoming>): ImportReport {
+  let count = 0;
+  for (const { line, draft } of incoming()) {
+    count++;
     checkSize(store, draft.value, `The value on line ${line}`);
     if (isLocal(draft.tier ?? "durable")) continue;
     const problem = `Line ${line}: an import puts nothing on the chain. Make it durable, and promote it afterwards.`;
     throw invalidArguments(`${problem} Nothing was imported.`);
   }
-  return writingMany(store, incoming.length, () => {
+  return writingMany(store, count, () => {
     const report: ImportReport = { imported: 0, unchanged: 0, older: 0, expired: 0 };
     const [now, isForgotten] = [store.now(), forgottenTest(store)];
-    for (const entry of incoming) {
+    for (const entry of incoming()) {
       const outcome = importFact(store, entry, now, isForgotten);
       report[outcome] = (report[outcome] ?? 0) + 1;
     }
@@ -79,7 +67,7 @@ function importFact(
     const { tier = fact.tier, private: isPrivate = fact.private } = earlier;
     // With a stamp of its own time, so that a forgetting that arrives later reaches it.
     const version = { ...fact, ...earlier, tier, private: isPrivate, stamp: Math.min(earlier.updatedAt, fact.stamp) };
-    if (!isForgotten(version)) store.addToHistory({ fact: version, supersededAt });
+    if (!isForgotten(version)) addToHistory(store, { fact: version, supersededAt });
   }
   return outcome === "unchanged" ? "unchanged" : "imported";
 }
