@@ -1,4 +1,4 @@
-import type { Text } from "../format/text.js";
+import type { Text } from "../text/text.js";
 import { isTemplate } from "./templates.js";
 
 /**

@@ -2,10 +2,10 @@ import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from 
 import { hasCode, quote, type Warn } from "../errors.js";
 import type { FileAttributes } from "../format/attributes.js";
 import { type Documents, documentsOf } from "../format/documents.js";
-import { release } from "../format/release.js";
-import { type KnownText, Text } from "../format/text.js";
 import { MAX_DOCUMENTS_BYTES } from "../limits.js";
 import { encodedBytes } from "../text/binary-form.js";
+import { release } from "../text/release.js";
+import { type KnownText, Text } from "../text/text.js";
 import { isTelling, type Stamp, versionOf } from "./fingerprint.js";
 import { type LeftOut, unreadable } from "./left-out.js";
 import type { FoundFile } from "./scan.js";

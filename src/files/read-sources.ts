@@ -1,7 +1,7 @@
 import { ColonyMemoryError, invalidArguments, quote, type Warn } from "../errors.js";
 import type { Attributes } from "../format/attributes.js";
 import { checkDocuments, type Documents, documentsOf, textsOf } from "../format/documents.js";
-import type { KnownText } from "../format/text.js";
+import type { KnownText } from "../text/text.js";
 import type { Stamp } from "./fingerprint.js";
 import type { Layout } from "./layout.js";
 import { covers, isUnread, type LeftOut, type LeftOutReport, reportLeftOut } from "./left-out.js";

@@ -1,6 +1,6 @@
 // The files that a runtime writes at its first start. They are not memory until somebody edits them.
 import { sha256Hex } from "../crypto/hash.js";
-import type { Text } from "../format/text.js";
+import type { Text } from "../text/text.js";
 
 /** By base name: the start of the SHA-256 of the trimmed text, with Unix line endings. */
 const TEMPLATES = new Map([

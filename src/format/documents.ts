@@ -1,7 +1,7 @@
 import { ColonyMemoryError, invalidArguments, quote } from "../errors.js";
 import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, MAX_NAME_BYTES, MB, sizeOf } from "../limits.js";
+import { Text } from "../text/text.js";
 import { byCodePoint } from "./json.js";
-import { Text } from "./text.js";
 
 /** Text by name. A Map, since `__proto__` and `10` are ordinary names. */
 export type Documents = ReadonlyMap<string, string>;

@@ -2,8 +2,8 @@
 import { isUtf8 } from "node:buffer";
 import { bestEffort } from "../errors.js";
 import { MB } from "../limits.js";
+import { Text } from "../text/text.js";
 import { isObject } from "./json.js";
-import { Text } from "./text.js";
 
 /** Cheap to parse, whatever it holds. */
 export const SMALL_JSON_BYTES = 4 * MB;

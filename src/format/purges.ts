@@ -3,10 +3,10 @@
 import { createHash, scryptSync } from "node:crypto";
 import { randomHex } from "../crypto/hash.js";
 import { lineEnd, lineStart } from "../text/lines.js";
+import { sameText, Text } from "../text/text.js";
 import { offsetAfter, stringLength } from "../text/utf8.js";
 import { type Documents, documentsOf, type Texts, textsOf } from "./documents.js";
 import { Redactor } from "./redact.js";
-import { sameText, Text } from "./text.js";
 import type { Purge, PurgedLine } from "./v2/root.js";
 
 export type { Purge };

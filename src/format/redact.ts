@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { BINARY_PREFIX, decodedBytes, encodedBytes } from "../text/binary-form.js";
+import { chunksOf, Text, textFrom } from "../text/text.js";
 import type { Attributes, Content, FileAttributes } from "./attributes.js";
 import { checkTotalBytes, documentsOf, textsOf } from "./documents.js";
 import { LEGACY_ENCODINGS, type Span, type Spelling, spellingOf, WIDE_ENCODINGS } from "./spellings.js";
-import { chunksOf, Text, textFrom } from "./text.js";
 
 export const MARK = "[purged]";
 const SQLITE_HEADER = "SQLite format 3\0";

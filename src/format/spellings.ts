@@ -1,6 +1,6 @@
 // Finds a text in each form in which programs write it. No file's encoding is guessed: every form is looked for.
 import iconv from "iconv-lite";
-import type { Text } from "./text.js";
+import type { Text } from "../text/text.js";
 
 export type Span = [start: number, end: number];
 

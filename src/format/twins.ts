@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import { Text } from "../text/text.js";
 import type { Texts } from "./documents.js";
-import { Text } from "./text.js";
 
 type Named = readonly (readonly [name: string, text: Text])[];
 

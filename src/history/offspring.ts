@@ -1,9 +1,9 @@
 // A merge sees one file in three versions. It misses a line that a later snapshot moved elsewhere, or reworded.
 import type { Texts } from "../format/documents.js";
-import { type Text, textFrom } from "../format/text.js";
 import { MB } from "../limits.js";
 import { kindOf } from "../text/merge/file.js";
 import { saysSomething } from "../text/merge/regions.js";
+import { type Text, textFrom } from "../text/text.js";
 import { linesOf, withoutLines } from "../text/utf8.js";
 import { Credits } from "./credits.js";
 import { type Step, traceOf } from "./steps.js";

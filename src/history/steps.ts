@@ -1,11 +1,11 @@
 // A history as what each snapshot changed. Everything in this folder reads it forwards, holding one version at a time.
 import { sha256Hex } from "../crypto/hash.js";
 import { changesBetween, textsOf } from "../format/documents.js";
-import type { Text } from "../format/text.js";
 import { type SnapshotStore, tooManyWriters, type Visit } from "../repository/store.js";
 import { type Difference, joined } from "../repository/walk.js";
 import { lineEdits, MAX_EDITS } from "../text/line-diff.js";
 import { countLines } from "../text/lines.js";
+import type { Text } from "../text/text.js";
 import { type Traced, withMoves } from "./moves.js";
 import { plainText, type TextChange } from "./text-change.js";
 

@@ -1,7 +1,7 @@
-import type { Text } from "../format/text.js";
 import type { Edit } from "../text/edits.js";
 import { LINE_FEED } from "../text/lines.js";
 import { readableBytes } from "../text/readable.js";
+import type { Text } from "../text/text.js";
 import type { FileChange } from "./change.js";
 
 const BYTE_ORDER_MARK = Buffer.from("\ufeff");

@@ -1,12 +1,12 @@
 // Takes some snapshots' changes out of the newest memory, and keeps all that came after them.
 import { type Documents, documentsOf, textsOf } from "../format/documents.js";
 import { byCodePoint } from "../format/json.js";
-import { sameText, Text } from "../format/text.js";
 import type { Visit } from "../repository/store.js";
 import { type Difference, joined } from "../repository/walk.js";
 import { isInBinaryForm } from "../text/binary-form.js";
 import { mergeText } from "../text/merge/text.js";
 import { countChangedLines } from "../text/patch.js";
+import { sameText, Text } from "../text/text.js";
 import { someStringOf } from "../text/utf8.js";
 import { Offspring } from "./offspring.js";
 import type { Step } from "./steps.js";

@@ -3,12 +3,12 @@ import { sha256Hex } from "../crypto/hash.js";
 import { hasCode, invalidArguments, quote } from "../errors.js";
 import { textsOf } from "../format/documents.js";
 import type { Redaction } from "../format/redact.js";
-import type { KnownText } from "../format/text.js";
 import { hasV1Files, parseV1Name } from "../format/v1/names.js";
 import { rootName } from "../format/v2/names.js";
 import { withCourtesyLock } from "../local/courtesy-lock.js";
 import { headStart } from "../local/process.js";
 import { adviceOnSize } from "../text/largest-parts.js";
+import type { KnownText } from "../text/text.js";
 import type { ListedFile } from "../vault/port.js";
 import type { Retention } from "./retention.js";
 import {

@@ -1,6 +1,6 @@
 // Going through a history at a cost that follows its changes, not its size.
 import { type Documents, documentsOf, type Texts, textsOf } from "../format/documents.js";
-import { sameText, type Text } from "../format/text.js";
+import { sameText, type Text } from "../text/text.js";
 
 /** Two states of a memory, with at least the documents that differ between them. */
 export interface Difference {

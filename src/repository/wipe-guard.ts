@@ -2,13 +2,13 @@ import { deflateRawSync } from "node:zlib";
 import { quote, type Warn } from "../errors.js";
 import { changesBetween, type Documents, type Texts, textsOf, totalBytes } from "../format/documents.js";
 import type { Pin } from "../format/pins.js";
-import { release } from "../format/release.js";
-import { Text } from "../format/text.js";
 import { named, twinsOf } from "../format/twins.js";
 import { sharedEnds } from "../format/v2/delta.js";
 import { MB } from "../limits.js";
 import { BINARY_PREFIX, decodedBytes } from "../text/binary-form.js";
+import { release } from "../text/release.js";
 import { survivingShares } from "../text/survival.js";
+import { Text } from "../text/text.js";
 
 const MEMORY_BYTES = 1024;
 const DOCUMENT_BYTES = 4096;

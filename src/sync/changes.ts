@@ -1,7 +1,8 @@
 // One version of a folder's files as changes to another, which is how a state stores it.
-import { Text } from "../format/text.js";
+
 import { applyEdit } from "../format/v2/delta.js";
 import { sharedEnds } from "../text/shared-ends.js";
+import { Text } from "../text/text.js";
 import { characterStart, offsetAfter } from "../text/utf8.js";
 import { differing, type Files, filesWith } from "./files.js";
 

@@ -1,8 +1,8 @@
 // A memory as sync compares it: its documents, and which are programs. Other modes, and times, are each machine's own.
 import type { Content } from "../format/attributes.js";
 import { type Documents, documentsOf, type Texts, textsOf } from "../format/documents.js";
-import { sameText } from "../format/text.js";
 import { losesLines } from "../text/line-diff.js";
+import { sameText } from "../text/text.js";
 
 export interface Files {
   texts: Texts;

@@ -12,7 +12,7 @@ import { readFiles } from "../files/read-files.js";
 import { type Scan, scanFolder } from "../files/scan.js";
 import type { Attributes, FileAttributes } from "../format/attributes.js";
 import { checkDocuments, documentsOf, textsOf } from "../format/documents.js";
-import type { Text } from "../format/text.js";
+import type { Text } from "../text/text.js";
 import { type Files, filesOf, without } from "./files.js";
 import type { SyncSource } from "./source.js";
 

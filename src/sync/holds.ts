@@ -1,6 +1,7 @@
 // A wipe must not spread: which absences count as deletions.
-import { sameText } from "../format/text.js";
+
 import { likelyRenames } from "../text/merge/renames.js";
+import { sameText } from "../text/text.js";
 import { type Files, namesIn, overlaid } from "./files.js";
 import type { Folder } from "./folder.js";
 import { lastSeen, type State } from "./state.js";

@@ -5,9 +5,9 @@ import { type Documents, documentsOf, type Texts, textsOf } from "../format/docu
 import { originOf } from "../format/origin.js";
 import { findPurged, type Purge } from "../format/purges.js";
 import { type LocalPurge, Redactor } from "../format/redact.js";
-import { type Text, textFrom } from "../format/text.js";
 import type { Head, Repository } from "../repository/store.js";
 import { isInBinaryForm } from "../text/binary-form.js";
+import { type Text, textFrom } from "../text/text.js";
 import { linesOf, withoutLines } from "../text/utf8.js";
 import { type Files, filesWith, namesIn, without } from "./files.js";
 import { statusPath } from "./source.js";

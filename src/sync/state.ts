@@ -4,10 +4,10 @@
 import { randomHex } from "../crypto/hash.js";
 import type { Origin } from "../format/origin.js";
 import { MARK as PURGED } from "../format/redact.js";
-import { Text } from "../format/text.js";
 import type { Position } from "../repository/store.js";
 import { likelyRenames } from "../text/merge/renames.js";
 import { mergeText } from "../text/merge/text.js";
+import { Text } from "../text/text.js";
 import { differing, type Files, NO_FILES, namesIn, overlaid, without } from "./files.js";
 import type { Folder } from "./folder.js";
 

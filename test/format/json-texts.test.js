@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { SMALL_JSON_BYTES } from "../../src/format/json-texts.ts";
-import { Text } from "../../src/format/text.ts";
 import { decodeRequest } from "../../src/front/decode-request.ts";
+import { Text } from "../../src/text/text.ts";
 
 const PADDING = " ".repeat(SMALL_JSON_BYTES);
 

@@ -6,7 +6,7 @@ import { digestOf } from "../../src/format/canonical.ts";
 import { documentsOf } from "../../src/format/documents.ts";
 import { canonicalJson } from "../../src/format/json.ts";
 import { newSnapshotId } from "../../src/format/names.ts";
-import { Text } from "../../src/format/text.ts";
+import { Text } from "../../src/text/text.ts";
 import { canonicalText } from "../support/canonical.js";
 import { MemoryVault, machine } from "../support/memory-vault.js";
 

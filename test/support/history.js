@@ -1,8 +1,8 @@
 import { documentsOf } from "../../src/format/documents.ts";
-import { Text } from "../../src/format/text.ts";
 import { stepsOf } from "../../src/history/steps.ts";
 import { plainText } from "../../src/history/text-change.ts";
 import { advanceTo } from "../../src/repository/walk.ts";
+import { Text } from "../../src/text/text.ts";
 import { MemoryVault, machine, run } from "./memory-vault.js";
 
 /** The steps of a history that no vault holds. Each version is files by name, and its id is its number. */

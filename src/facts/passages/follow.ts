@@ -1,7 +1,7 @@
 // Brings the index of passages to a snapshot, by the documents that differ.
 import { type Documents, textsOf } from "../../format/documents.js";
-import { chunksOf } from "../../format/text.js";
 import { passagesOf } from "../../text/passages.js";
+import { chunksOf } from "../../text/text.js";
 import { zeroFreeSpace } from "../free-space.js";
 import { firstPassageId } from "../ids.js";
 import type { Ranked } from "../ranking/corpus.js";

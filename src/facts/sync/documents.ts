@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { ColonyMemoryError } from "../../errors.js";
 import { type Documents, documentsOf, textsOf } from "../../format/documents.js";
 import { parseObject } from "../../format/json.js";
-import { Text } from "../../format/text.js";
+import { Text } from "../../text/text.js";
 import { type Fact, KEY_PATTERN, KINDS } from "../fact.js";
 import { addressId } from "../sealer.js";
 

@@ -1,7 +1,7 @@
 import { createDelta } from "fossil-delta";
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
 import { survivingShares } from "../../text/survival.js";
-import { Text } from "../text.js";
+import { Text } from "../../text/text.js";
 
 /** A new text: `head` bytes of the old one, a middle, and its last `tail` bytes. */
 export interface Edit {

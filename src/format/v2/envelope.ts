@@ -4,8 +4,8 @@ import type { Cipher } from "../../crypto/age.js";
 import { sha256Hex } from "../../crypto/hash.js";
 import { ColonyMemoryError, isOutOfMemory, systemCode } from "../../errors.js";
 import { MB } from "../../limits.js";
+import { release } from "../../text/release.js";
 import { parseObject } from "../json.js";
-import { release } from "../release.js";
 import { damaged, FORMAT_2, MAX_INFLATED_FILE_BYTES, tooNew } from "./framing.js";
 
 const PLAIN = "gzip";

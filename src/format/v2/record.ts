@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import type { Signature, Signer } from "../../crypto/signing.js";
 import { sizeOf } from "../../limits.js";
+import { Text } from "../../text/text.js";
 import { type Content, encodeKinds, kindsDigest } from "../attributes.js";
 import { sortedNames } from "../documents.js";
 import { canonicalJson, isObject, type JsonObject } from "../json.js";
-import { Text } from "../text.js";
 import type { Manifest } from "../v1/manifest.js";
 import { damaged, FORMAT_2, jsonLine, takeLine } from "./framing.js";
 

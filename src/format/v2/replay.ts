@@ -1,8 +1,8 @@
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
+import { Text } from "../../text/text.js";
 import type { Content } from "../attributes.js";
 import { digestOf } from "../canonical.js";
 import { changesBetween, type Documents, documentsOf, sortedNames, textsOf } from "../documents.js";
-import { Text } from "../text.js";
 import { named, twinsOf } from "../twins.js";
 import { applyEdit, findEdit } from "./delta.js";
 import { damaged } from "./framing.js";

@@ -9,12 +9,12 @@ import {
   textsOf,
 } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
-import { chunksOf, textFrom } from "../../format/text.js";
 import type { Terminal } from "../../local/terminal.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
 import type { SnapshotStore } from "../../repository/store.js";
 import { mapLines } from "../../text/lines.js";
 import { countChangedLines, patchOf } from "../../text/patch.js";
+import { chunksOf, textFrom } from "../../text/text.js";
 import { refuseWithout } from "../arguments.js";
 import type { Context } from "../context.js";
 import { documentsOnDisk, sourceAt } from "../folders.js";

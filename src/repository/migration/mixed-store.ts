@@ -1,6 +1,6 @@
 import { hasCode, invalidArguments, quote } from "../../errors.js";
 import type { Redaction } from "../../format/redact.js";
-import type { Text } from "../../format/text.js";
+import type { Text } from "../../text/text.js";
 import { expired, type Retention } from "../retention.js";
 import {
   type BackupRequest,

@@ -1,8 +1,8 @@
 import { hasCode, ignoreBadData } from "../../errors.js";
 import { type Changes, changesBetween, type Documents, documentsOf } from "../../format/documents.js";
-import type { Text } from "../../format/text.js";
 import type { Manifest } from "../../format/v1/manifest.js";
 import { MB } from "../../limits.js";
+import type { Text } from "../../text/text.js";
 import { type Listed, type ListOptions, passOver, type Snapshot, type Visit } from "../store.js";
 import { advanceTo } from "../walk.js";
 import type { V1View } from "./view.js";

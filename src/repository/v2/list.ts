@@ -1,6 +1,6 @@
 import { changesBetween, documentsOf } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
-import type { Text } from "../../format/text.js";
+import type { Text } from "../../text/text.js";
 import { type Listed, type ListOptions, passOver, type Visit } from "../store.js";
 import { advance, type Difference } from "../walk.js";
 import type { ChainStep, History } from "./history.js";

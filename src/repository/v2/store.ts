@@ -1,9 +1,9 @@
 import { hasCode } from "../../errors.js";
 import { repinned } from "../../format/pins.js";
 import type { Redaction } from "../../format/redact.js";
-import type { Text } from "../../format/text.js";
 import { rootName } from "../../format/v2/names.js";
 import { sizeOf } from "../../limits.js";
+import type { Text } from "../../text/text.js";
 import { freeBytesOf } from "../../vault/port.js";
 import type { Retention } from "../retention.js";
 import {

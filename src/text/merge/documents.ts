@@ -1,7 +1,7 @@
 // The three-way merge of whole memories. `theirs` is the vault's side.
 import { type Documents, documentsOf, type Texts, textsOf } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
-import { sameText, Text } from "../../format/text.js";
+import { sameText, Text } from "../text.js";
 import { changer, mapThree, type Side, type Three } from "./regions.js";
 import { likelyRenames } from "./renames.js";
 import { mergeText } from "./text.js";

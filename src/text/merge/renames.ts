@@ -1,6 +1,6 @@
 import { sha256Hex } from "../../crypto/hash.js";
 import type { Texts } from "../../format/documents.js";
-import type { Text } from "../../format/text.js";
+import type { Text } from "../text.js";
 import { countsOf, saysSomething } from "./regions.js";
 
 /** A longer file is recognised only if it is unchanged. */

@@ -1,9 +1,10 @@
 // One document of any size that both sides changed. A merge works on strings, which take many times a text's bytes, so
 // of a large one only the stretches that both sides changed become strings, one at a time.
-import { Text, textFrom } from "../../format/text.js";
+
 import { MB } from "../../limits.js";
 import { isBinary } from "../binary-form.js";
 import { lineEdits } from "../line-diff.js";
+import { Text, textFrom } from "../text.js";
 import { type FileOptions, kindOf, mergeAs, mergeFile, winnerAndLoser } from "./file.js";
 import { changer, mapThree, type Side, type Three } from "./regions.js";
 
