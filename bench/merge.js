@@ -1,8 +1,8 @@
 // Pairs of the notebook's real edits, merged by us and by git: node --import tsx bench/merge.js til-history.jsonl.gz
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { mergeFile } from "../src/text/merge/file.ts";
 import { changesOf } from "../src/text/merge/regions.ts";
+import { mergeFile } from "../test/support/diff.js";
 import { folderOf } from "../test/support/folders.js";
 import { printTable, readVersions } from "./support.js";
 

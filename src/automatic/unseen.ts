@@ -95,7 +95,7 @@ async function namesLost(before: Documents, after: Pick<BackupRequest, "document
   const texts = textsOf(after.documents);
   const lost = [...textsOf(before)].filter(([name, old]) => {
     const text = texts.get(name);
-    return text ? losesLines(old.joined(), text.joined()) : !after.unread?.(name);
+    return text ? losesLines(old, text) : !after.unread?.(name);
   });
   return lost.map(([name]) => name);
 }

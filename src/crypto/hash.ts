@@ -1,7 +1,14 @@
 import { createHash, randomBytes } from "node:crypto";
 
 export function sha256Hex(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex");
+  return sha256Of([data]);
+}
+
+/** The same, of these pieces one after another. */
+export function sha256Of(pieces: Iterable<string | Uint8Array>): string {
+  const hash = createHash("sha256");
+  for (const piece of pieces) hash.update(piece);
+  return hash.digest("hex");
 }
 
 export function randomHex(bytes: number): string {

@@ -1,6 +1,7 @@
-import { lstatSync, readFileSync, type Stats } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
 import { basename, join, posix, relative, sep } from "node:path";
 import { onFile } from "../errors.js";
+import { chunksOfFile } from "./chunks.js";
 import { type Destination, Destinations, inTheWay, ownerOf } from "./destinations.js";
 import { sameStamp, statsIfAny } from "./fingerprint.js";
 import { staysWithin, targetOf } from "./links.js";
@@ -170,5 +171,10 @@ function holds(path: string, bytes: Buffer): boolean {
   const stats = statsIfAny(path);
   if (!stats?.isFile()) return false;
   if (stats.size !== bytes.length || (isDatabase(bytes) && hasJournal(realLocation(path)))) return false;
-  return readFileSync(path).equals(bytes);
+  let at = 0;
+  for (const chunk of chunksOfFile(path)) {
+    if (!chunk.equals(bytes.subarray(at, at + chunk.length))) return false;
+    at += chunk.length;
+  }
+  return at === bytes.length;
 }

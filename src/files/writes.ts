@@ -1,10 +1,11 @@
 // What a caller wants of a folder, and the plan that would bring it about.
-import { lstatSync, readFileSync, type Stats } from "node:fs";
-import { sha256Hex } from "../crypto/hash.js";
+import { lstatSync, type Stats } from "node:fs";
+import { sha256Of } from "../crypto/hash.js";
 import { ColonyMemoryError, systemCode } from "../errors.js";
 import type { Content, FileAttributes } from "../format/attributes.js";
 import { textsOf } from "../format/documents.js";
 import { decodedBytes } from "../text/binary-form.js";
+import { chunksOfFile } from "./chunks.js";
 import type { Destination } from "./destinations.js";
 import { type Stamp, stampOf, UNSURE, versionOf } from "./fingerprint.js";
 import { databaseStamp, isDatabaseFile } from "./sqlite.js";
@@ -88,7 +89,7 @@ export function writesOf({ documents, attributes }: Content): Write[] {
 export function sightingOf(path: string, stats: Stats | undefined, now: number): Sighting {
   const sighting: Sighting = { version: versionOf(stats) };
   if (!stats?.isFile()) return sighting;
-  if (stampOf(stats, now) === UNSURE) sighting.sha256 = sha256Hex(readFileSync(path));
+  if (stampOf(stats, now) === UNSURE) sighting.sha256 = sha256Of(chunksOfFile(path));
   if (isDatabaseFile(path)) sighting.withJournal = databaseStamp(path, Infinity);
   return sighting;
 }
@@ -96,7 +97,7 @@ export function sightingOf(path: string, stats: Stats | undefined, now: number):
 export function isStillAs({ version, sha256, withJournal }: Sighting, path: string): boolean {
   if (versionOf(lstatSync(path, { throwIfNoEntry: false })) !== version) return false;
   if (withJournal !== undefined && withJournal !== databaseStamp(path, Infinity)) return false;
-  return sha256 === undefined || sha256 === sha256Hex(readFileSync(path));
+  return sha256 === undefined || sha256 === sha256Of(chunksOfFile(path));
 }
 
 export function refusalOf(name: string, error: unknown): Refused {

@@ -1,8 +1,8 @@
 // What a purge leaves in the root, so that a machine with an old copy can recognise what was erased.
 // It holds salted hashes only. See "Purges" in docs/format-2.md for what they give away.
-import { createHash, scryptSync } from "node:crypto";
-import { randomHex } from "../crypto/hash.js";
-import { lineEnd, lineStart } from "../text/lines.js";
+import { scryptSync } from "node:crypto";
+import { randomHex, sha256Of } from "../crypto/hash.js";
+import { lineEnd } from "../text/lines.js";
 import { sameText, Text } from "../text/text.js";
 import { offsetAfter, stringLength } from "../text/utf8.js";
 import { type Documents, documentsOf, type Texts, textsOf } from "./documents.js";
@@ -19,13 +19,11 @@ const MAX_SPELLINGS = 16;
 /** From the end of a line backwards. */
 const ENDINGS = [..."\n\r,"].map((character) => character.charCodeAt(0));
 
-function hash(id: string, bytes: Buffer, digits: number): string {
-  return createHash("sha256").update(id).update(bytes).digest("hex").slice(0, digits);
-}
-
+const hash = (id: string, bytes: Buffer, digits: number): string => sha256Of([id, bytes]).slice(0, digits);
 /** Slow, as the text may be a password. */
 const slowHash = (id: string, text: string): string => scryptSync(text, id, 12).toString("hex");
-const documentHash = (id: string, name: string, text: Text): string => hash(`${id}${name}\0`, text.joined(), 16);
+const documentHash = (id: string, name: string, text: Text): string =>
+  sha256Of([`${id}${name}\0`, ...text.pieces]).slice(0, 16);
 
 /** Spares a reader nearly every slow hash, and a guesser only 255 of 256. */
 function lineTag(id: string, source: Buffer, first: number, start: number, end: number): string {
@@ -73,21 +71,26 @@ export class PurgeRecorder {
 
   #seeLines(text: Text): void {
     let [seenTo, count] = [0, 0];
-    let source: Buffer | undefined;
     for (const [start, end] of this.redactor.find(text)) {
       // Only a line's first occurrence, or the hash of what precedes it would cover the text.
       if (start < seenTo) continue;
       if (++count > MAX_LINES) return;
-      source ??= text.joined();
-      const spelled = source.toString("utf8", start, end);
+      const spelled = text.part(start, end).toString();
       if (!this.#slowHashes.has(spelled) && this.#slowHashes.size === MAX_SPELLINGS) continue;
       const slow = this.#slowHashes.get(spelled) ?? slowHash(this.#id, spelled);
       this.#slowHashes.set(spelled, slow);
-      const first = lineStart(source, start);
-      seenTo = lineEnd(source, start);
-      const tag = lineTag(this.#id, source, first, start, end);
-      const column = stringLength(source, first, start);
-      const line: PurgedLine = [lineLength(source, first, seenTo), column, spelled.length, tag, slow];
+      const first = text.lineStart(start);
+      seenTo = text.lineEnd(start);
+      const line = text.part(first, Math.max(seenTo, end)).withBytes((source): PurgedLine => {
+        const tag = lineTag(this.#id, source, 0, start - first, end - first);
+        return [
+          lineLength(source, 0, seenTo - first),
+          stringLength(source, 0, start - first),
+          spelled.length,
+          tag,
+          slow,
+        ];
+      });
       this.#lines.delete(line.join());
       this.#lines.set(line.join(), line);
     }
@@ -149,6 +152,6 @@ function purgedTexts({ id, lines }: Purge, texts: Texts): string[] {
     }
   };
   for (const [name, text] of lines.length > 0 ? texts : [])
-    for (const source of [Buffer.from(name), text.joined()]) search(source);
+    for (const source of [new Text(name), text]) source.withBytes(search);
   return [...slowHashes].filter(([, slow]) => lines.some((line) => line[4] === slow)).map(([text]) => text);
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { BINARY_PREFIX, decodedBytes, encodedBytes } from "../text/binary-form.js";
-import { chunksOf, Text, textFrom } from "../text/text.js";
+import { Text } from "../text/text.js";
 import type { Attributes, Content, FileAttributes } from "./attributes.js";
 import { checkTotalBytes, documentsOf, textsOf } from "./documents.js";
 import { LEGACY_ENCODINGS, type Span, type Spelling, spellingOf, WIDE_ENCODINGS } from "./spellings.js";
@@ -45,7 +45,7 @@ export class Redactor {
 
   /** For a name, a message or the like. */
   text(source: string): string {
-    const redacted = this.#strings.get(source) ?? replaced(new Text(source), this.#spelling()).decoded();
+    const redacted = this.#strings.get(source) ?? replaced(new Text(source), this.#spelling()).toString();
     this.#strings.set(source, redacted);
     return redacted;
   }
@@ -105,14 +105,14 @@ export class Redactor {
 
   #document(document: Text): Text {
     if (this.#text === "") return document;
-    if (!startsWith(document, BINARY_PREFIX) && !hasControls(document)) return replaced(document, this.#spelling());
-    const utf8 = document.joined();
+    if (isPlain(document)) return replaced(document, this.#spelling());
+    const utf8 = document.bytes();
     const file = decodedBytes(utf8);
     const legacy = file !== utf8 && Buffer.byteLength(this.#text) > this.#text.length ? LEGACY_ENCODINGS : [];
     const given = new Text([file]);
     let result = given;
     for (const encoding of ["utf-8", ...WIDE_ENCODINGS, ...legacy]) result = replaced(result, this.#spelling(encoding));
-    return result === given ? document : new Text([encodedBytes(result.joined())]);
+    return result === given ? document : new Text([encodedBytes(result.bytes())]);
   }
 
   #spelling(encoding = "utf-8"): Spelling {
@@ -141,17 +141,14 @@ function droppedNames(asked: ReadonlySet<string>, { documents, attributes = new 
   return dropped;
 }
 
-const startsWith = (text: Text, ascii: string): boolean => text.slice(0, ascii.length).toString("latin1") === ascii;
-
-function hasControls(text: Text): boolean {
-  for (const chunk of chunksOf([text])) if (CONTROLS.some((control) => chunk.includes(control))) return true;
-  return false;
+function isPlain(document: Text): boolean {
+  return !document.startsWith(BINARY_PREFIX) && !CONTROLS.some((control) => document.includes(control));
 }
 
 /** `source` with a mark in place of each occurrence. Never forms a new one. */
 function replaced(source: Text, { find, spell }: Spelling): Text {
   // A database opens only while every byte stays at its offset.
-  const keepsLength = startsWith(source, SQLITE_HEADER);
+  const keepsLength = source.startsWith(SQLITE_HEADER);
   function* piecesOf(text: Text, mark: Buffer): Generator<Buffer> {
     let [done, size] = [0, text.size];
     for (const [start, end] of find(text)) {
@@ -159,13 +156,13 @@ function replaced(source: Text, { find, spell }: Spelling): Text {
       if (filling !== mark) mark.copy(filling);
       size += filling.length - (end - start);
       checkTotalBytes(size);
-      yield text.slice(done, start);
+      yield* text.part(done, start).pieces;
       yield filling;
       done = end;
     }
-    yield text.slice(done, text.size);
+    yield* text.part(done).pieces;
   }
   let result = source;
-  for (let mark = MARK; !find(result).next().done; mark = "") result = textFrom(piecesOf(result, spell(mark)));
+  for (let mark = MARK; !find(result).next().done; mark = "") result = Text.from(piecesOf(result, spell(mark)));
   return result;
 }

@@ -58,7 +58,7 @@ export function spellingOf(text: string, encoding: string): Spelling {
   function* find(source: Text): Generator<Span> {
     const [first, step] = [patternAt(0), Math.max(WINDOW_BYTES, overlap)];
     for (let offset = 0, from = 0; offset < source.size && units.length > 0; offset += step) {
-      const window = source.slice(offset, offset + step + overlap).toString("latin1");
+      const window = source.part(offset, offset + step + overlap).withBytes((bytes) => bytes.toString("latin1"));
       for (;;) {
         first.lastIndex = Math.max(0, from - offset);
         const start = first.exec(window)?.index ?? step;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256Of } from "../crypto/hash.js";
 import { Text } from "../text/text.js";
 import type { Texts } from "./documents.js";
 
@@ -7,11 +7,7 @@ type Named = readonly (readonly [name: string, text: Text])[];
 /** For each of `sought` that also stands in `among`, its last name there. Only texts of equal sizes are read. */
 export function twinsOf(sought: Named, among: Named): Map<string, string> {
   const scratch = Buffer.allocUnsafe(4096);
-  const hashOf = (text: Text): string => {
-    const hash = createHash("sha256");
-    for (const chunk of text.chunks(scratch)) hash.update(chunk);
-    return hash.digest("hex");
-  };
+  const hashOf = (text: Text): string => sha256Of(text.chunks(scratch));
   const names = new Map(ofSizesIn(sought, among).map(([name, text]) => [hashOf(text), name]));
   const twins = new Map<string, string>();
   for (const [name, text] of ofSizesIn(among, sought)) {

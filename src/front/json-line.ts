@@ -1,6 +1,8 @@
 import { writeCanonical } from "../format/canonical.js";
 import { isUndecoded } from "../format/documents.js";
 import { isObject } from "../format/json.js";
+import { Text } from "../text/text.js";
+import { stringsOf } from "../text/utf8.js";
 import { STDOUT, writeAll } from "./stdio.js";
 
 const FLUSHED_LENGTH = 64 * 1024;
@@ -33,6 +35,10 @@ export function printJsonLine(value: unknown, depth: number): void {
 function writeJson(value: unknown, depth: number, write: Write): void {
   if (isUndecoded(value)) {
     writeCanonical(value, write);
+  } else if (value instanceof Text) {
+    write('"');
+    for (const piece of stringsOf(value)) write(escaped(piece));
+    write('"');
   } else if (value instanceof QuotedJson) {
     write('"');
     writeJson(value.value, value.depth, (piece) =>

@@ -1,4 +1,5 @@
 import type { Origin } from "../format/origin.js";
+import type { Text } from "../text/text.js";
 import { linesOf } from "../text/utf8.js";
 import { Credits } from "./credits.js";
 import { type Step, traceOf } from "./steps.js";
@@ -13,7 +14,7 @@ interface Author {
 
 export interface BlamedLine extends Author {
   line: number;
-  text: Buffer;
+  text: Text;
 }
 
 /** Who brought each line, as of the last step that was added. */
@@ -28,7 +29,7 @@ export class Authorship {
   }
 
   /** Of a file's plain text. Lines count from 1. */
-  *linesOf(name: string, plain: Buffer): Generator<BlamedLine> {
+  *linesOf(name: string, plain: Text): Generator<BlamedLine> {
     let line = 0;
     for (const text of linesOf(plain)) {
       const author = this.#authors[this.#credits.of(name, line++)];

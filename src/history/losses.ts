@@ -1,9 +1,10 @@
 // A sentence is lost if the snapshot that removed it put nothing like it anywhere, and the newest memory lacks it too.
-import { sha256Hex } from "../crypto/hash.js";
+import { sha256Of } from "../crypto/hash.js";
 import type { Warn } from "../errors.js";
 import { type Documents, textsOf } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
 import { MB } from "../limits.js";
+import { Text } from "../text/text.js";
 import { stringsOf } from "../text/utf8.js";
 import type { Step } from "./steps.js";
 import { insertedBy, partsOf, plainText, removedBy, type TextChange } from "./text-change.js";
@@ -40,7 +41,7 @@ const PASSAGE_BYTES = 400;
 
 export interface Loss {
   name: string;
-  text: Buffer;
+  text: Text;
   /** The last snapshot that had it. */
   snapshot_id: string;
   removed_in: string;
@@ -87,9 +88,9 @@ export class Losses {
       ...(afterGap && { at_or_before: true as const }),
     };
     for (const { name, text } of unreplaced(changes, this.#earlier)) {
-      this.#makeRoom(text.length + PASSAGE_BYTES);
+      this.#makeRoom(text.size + PASSAGE_BYTES);
       // A copy, or it would keep the whole version alive.
-      this.#removed.add({ name, text: Buffer.from(text), ...removal });
+      this.#removed.add({ name, text: text.copy(), ...removal });
     }
   }
 
@@ -98,7 +99,7 @@ export class Losses {
     for (const oldest of this.#removed) {
       if (this.#waitingBytes <= MAX_WAITING_BYTES) return;
       this.#removed.delete(oldest);
-      this.#waitingBytes -= oldest.text.length + PASSAGE_BYTES;
+      this.#waitingBytes -= oldest.text.size + PASSAGE_BYTES;
       this.#givenUp = oldest;
     }
   }
@@ -113,7 +114,7 @@ export class Losses {
       !wanted || (name !== undefined && (wanted.has(name) || isWanted(this.#nextName.get(name))));
     const lastByText = new Map<string, Loss>();
     for (const loss of [...this.#removed].reverse()) {
-      const key = sha256Hex(loss.text);
+      const key = sha256Of(loss.text.pieces);
       if (isWanted(loss.name) && !lastByText.has(key)) lastByText.set(key, loss);
     }
     const removed = [...lastByText.values()];
@@ -123,7 +124,7 @@ export class Losses {
     const reported = new Wording(REMEMBERED_TEXT);
     const isGone = ({ words }: Sentence): boolean => !standsIn(known, words) && !reported.holds(words);
     const largest = (all: Loss[]): Loss[] =>
-      all.sort((left, right) => right.text.length - left.text.length).slice(0, limit);
+      all.sort((left, right) => right.text.size - left.text.size).slice(0, limit);
     let [losses, count]: [Loss[], number] = [[], 0];
     for (const loss of removed) {
       for (const text of [...passages(loss.text, isGone, { least: MIN_WEIGHT, bridge: MAX_BRIDGE })]) {
@@ -140,19 +141,19 @@ export class Losses {
  * The passages that one snapshot removed, less those that it moved, re-wrapped or reworded.
  * `earlier` has what the snapshots before it removed, and gains what this one did.
  */
-function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name: string; text: Buffer }> {
+function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name: string; text: Text }> {
   if (changes.every(({ edits }) => edits.every(({ before }) => before.lines === 0))) return;
   const kept = Wording.common(partsOf(changes, removedBy), partsOf(changes, insertedBy));
   // Only what is new can be a rewording: a like line that merely moved is not. And one in place is not another's too.
   const isFresh = ({ words }: Sentence): boolean => !kept.holds(words);
-  const fresh: Buffer[] = [];
+  const fresh: Text[] = [];
   for (const { old, now } of editsOf(changes)) {
     const rewords = resemblance(stringsOf(old));
     for (const text of passages(now, (sentence) => isFresh(sentence) && !rewords(sentence.words))) fresh.push(text);
   }
   const elsewhere = Wording.of(fresh.splice(0), 2);
   for (const { from, old, now, lineForLine } of editsOf(changes)) {
-    if (from === null || old.length === 0) continue;
+    if (from === null || old.size === 0) continue;
     const rewordedInPlace = resemblance(lineForLine ? stringsOf(now) : unwrappedPassages(now, isFresh));
     const isGone = ({ words }: Sentence): boolean => {
       if (words.length < MIN_WORDS) return !rewordedInPlace(words);
@@ -169,7 +170,7 @@ function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name:
 
 function* editsOf(
   changes: TextChange[],
-): Generator<{ from: string | null; old: Buffer; now: Buffer; lineForLine: boolean }> {
+): Generator<{ from: string | null; old: Text; now: Text; lineForLine: boolean }> {
   for (const change of changes) {
     for (const edit of change.edits) {
       const lineForLine = edit.before.lines === edit.after.lines;
@@ -179,9 +180,9 @@ function* editsOf(
 }
 
 /** The lines of a wrapped sentence are new together, although some of them are as they were. */
-function* unwrappedPassages(text: Buffer, picks: (sentence: Sentence) => boolean): Generator<string> {
+function* unwrappedPassages(text: Text, picks: (sentence: Sentence) => boolean): Generator<string> {
   for (const piece of stringsOf(text)) {
-    for (const passage of passages(Buffer.from(piece.replace(/\n(?=\p{Ll})/gu, " ")), picks)) yield passage.toString();
+    for (const passage of passages(new Text(piece.replace(/\n(?=\p{Ll})/gu, " ")), picks)) yield passage.toString();
   }
 }
 
@@ -196,13 +197,13 @@ function standsIn(memory: Wording, words: Word[]): boolean {
 
 /** The stretches of `text` whose sentences are picked, if those weigh at `least` so much. */
 function* passages(
-  text: Buffer,
+  text: Text,
   picks: (sentence: Sentence) => boolean,
   { least = 0, bridge = 0 } = {},
-): Generator<Buffer> {
+): Generator<Text> {
   let open: { start: number; end: number; weight: number } | undefined;
   let passed = 0;
-  const closed = (): Buffer[] => (open && open.weight >= least ? [text.subarray(open.start, open.end)] : []);
+  const closed = (): Text[] => (open && open.weight >= least ? [text.part(open.start, open.end)] : []);
   for (const sentence of sentencesOf(text)) {
     const weight = weightOf(sentence.words);
     if (picks(sentence)) {

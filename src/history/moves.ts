@@ -2,7 +2,6 @@ import { MB } from "../limits.js";
 import type { Edit } from "../text/edits.js";
 import { lineIds } from "../text/line-ids.js";
 import { skipLines } from "../text/lines.js";
-import { someStringOf } from "../text/utf8.js";
 import type { Move } from "./change.js";
 import { insertedBy, partsOf, removedBy, type TextChange } from "./text-change.js";
 
@@ -21,15 +20,15 @@ export function withMoves(changes: TextChange[]): Traced[] {
   if (!isSearched(changes, "before") || !isSearched(changes, "after"))
     return changes.map((change) => ({ ...change, moves: [] }));
 
-  const [removed, inserted] = [partsOf(changes, removedBy), partsOf(changes, insertedBy)];
-  const [removedIds, insertedIds] = lineIds(Buffer.concat(removed), Buffer.concat(inserted));
+  const all = (part: typeof removedBy): Buffer => Buffer.concat(partsOf(changes, part).flatMap(({ pieces }) => pieces));
+  const [removedIds, insertedIds] = lineIds(all(removedBy), all(insertedBy));
   const pool = new Pool(changes, removedIds);
   let first = 0;
   return changes.map((change) => {
     const moves = change.edits.flatMap((edit) => {
       first += edit.after.lines;
       const ids = insertedIds.subarray(first - edit.after.lines, first);
-      return pool.movesInto(ids, insertedBy(change, edit), edit.after.line);
+      return pool.movesInto(ids, insertedBy(change, edit).bytes(), edit.after.line);
     });
     return { ...change, moves };
   });
@@ -94,7 +93,7 @@ class Pool {
       const { at, length } = this.#longestRun(ids, line);
       const end = skipLines(text, offset, length || 1);
       const block = this.#blocks[this.#blockOf[at] ?? -1];
-      if (block && someStringOf(text.subarray(offset, end), hasEnoughLetters)) {
+      if (block && hasEnoughLetters(text.toString("utf8", offset, end))) {
         // Blank lines just before it were too common to be found by themselves.
         let back = 0;
         while (line - back > claimed && at - back > block.first && ids[line - back - 1] === this.ids[at - back - 1])

@@ -3,7 +3,7 @@ import type { Texts } from "../format/documents.js";
 import { MB } from "../limits.js";
 import { kindOf } from "../text/merge/file.js";
 import { saysSomething } from "../text/merge/regions.js";
-import { type Text, textFrom } from "../text/text.js";
+import type { Text } from "../text/text.js";
 import { linesOf, withoutLines } from "../text/utf8.js";
 import { Credits } from "./credits.js";
 import { type Step, traceOf } from "./steps.js";
@@ -16,7 +16,7 @@ const FOLLOWED = { lines: 100_000, length: 4 * MB, lineBytes: 100_000 };
 const [LATER, UNDONE] = [0, 1];
 
 /** Empty, which says nothing, for a line that is too long to follow. */
-const stringOf = (line: Buffer): string => (line.length > FOLLOWED.lineBytes ? "" : line.toString());
+const stringOf = (line: Text): string => (line.size > FOLLOWED.lineBytes ? "" : line.toString());
 
 /** It takes no more once it is full. */
 class FollowedLines extends Set<string> {
@@ -69,11 +69,11 @@ export class Offspring {
     const added = partsOf(changes, insertedBy);
     const repeated = Wording.common(partsOf(changes, removedBy), added);
     for (const inserted of added) {
-      for (const bytes of linesOf(inserted)) {
+      for (const text of linesOf(inserted)) {
         if (this.#brought.isFull) return;
-        const line = stringOf(bytes);
+        const line = stringOf(text);
         if (this.#brought.has(line) || !saysSomething(line)) continue;
-        if ([...sentencesOf(bytes)].some(({ words }) => !repeated.holds(words))) this.#brought.add(line);
+        if ([...sentencesOf(text)].some(({ words }) => !repeated.holds(words))) this.#brought.add(line);
       }
     }
   }
@@ -82,19 +82,19 @@ export class Offspring {
     for (const edit of change.edits) {
       const [old, replaced] = [new FollowedLines(), new FollowedLines()];
       let number = edit.before.line;
-      for (const bytes of linesOf(removedBy(change, edit))) {
-        const line = stringOf(bytes);
+      for (const text of linesOf(removedBy(change, edit))) {
+        const line = stringOf(text);
         const isOurs = this.#credits.of(change.from ?? "", number++) === UNDONE && this.#brought.has(line);
         if ((isOurs || this.#rewordings.has(line)) && !old.has(line)) replaced.add(line);
         old.add(line);
       }
       if (replaced.size === 0) continue;
       const rewords = resemblance(replaced);
-      for (const bytes of linesOf(insertedBy(change, edit))) {
+      for (const text of linesOf(insertedBy(change, edit))) {
         if (this.#rewordings.isFull) return;
-        const line = stringOf(bytes);
+        const line = stringOf(text);
         if (line === "" || old.has(line)) continue;
-        if ([...sentencesOf(bytes)].some(({ words }) => rewords(words))) this.#rewordings.add(line);
+        if ([...sentencesOf(text)].some(({ words }) => rewords(words))) this.#rewordings.add(line);
       }
     }
   }
@@ -126,15 +126,13 @@ function* plainLinesOf(text: Text | undefined): Generator<string> {
 }
 
 /** Removes each line so many times from notes or records, and counts them off. */
-function without(surplus: Map<string, number>, name: string, text: Text): Text {
-  const document = text.joined();
-  if (!["prose", "records"].includes(kindOf(name, [document]))) return text;
-  const isSurplus = (bytes: Buffer): boolean => {
-    const line = stringOf(bytes).replace(/\r$/, "");
+function without(surplus: Map<string, number>, name: string, document: Text): Text {
+  if (!["prose", "records"].includes(kindOf(name, [document]))) return document;
+  return withoutLines(document, (text) => {
+    const line = stringOf(text).replace(/\r$/, "");
     const count = surplus.get(line) ?? 0;
     if (count > 1) surplus.set(line, count - 1);
     else surplus.delete(line);
     return count > 0;
-  };
-  return textFrom(withoutLines(document, isSurplus));
+  });
 }

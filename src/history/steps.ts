@@ -1,11 +1,9 @@
 // A history as what each snapshot changed. Everything in this folder reads it forwards, holding one version at a time.
-import { sha256Hex } from "../crypto/hash.js";
 import { changesBetween, textsOf } from "../format/documents.js";
+import { named, twinsOf } from "../format/twins.js";
 import { type SnapshotStore, tooManyWriters, type Visit } from "../repository/store.js";
 import { type Difference, joined } from "../repository/walk.js";
 import { lineEdits, MAX_EDITS } from "../text/line-diff.js";
-import { countLines } from "../text/lines.js";
-import type { Text } from "../text/text.js";
 import { type Traced, withMoves } from "./moves.js";
 import { plainText, type TextChange } from "./text-change.js";
 
@@ -96,9 +94,7 @@ function changesOf(difference: Difference): TextChange[] {
     ...[...gone].map((from) => compare({ from, to: null })),
   ];
   if (gone.size > 0 && fresh.size > 0) {
-    const hashOf = (text: Text | undefined): string => sha256Hex(text?.joined() ?? "");
-    const byContent = new Map(removed.map((name) => [hashOf(old.get(name)), name]));
-    for (const name of added) rename(byContent.get(hashOf(now.get(name))), name);
+    for (const [to, from] of twinsOf(named(added, now), named(removed, old))) rename(from, to);
     for (const [from, to] of nearCopies(unpaired())) rename(from, to);
   }
   return [...modified.map((name) => compare({ from: name, to: name })), ...renamed, ...unpaired()];
@@ -106,11 +102,11 @@ function changesOf(difference: Difference): TextChange[] {
 
 /** A removed file and a new one that share most of their lines are one file, renamed and edited. */
 function* nearCopies(changes: TextChange[]): Generator<[from: string, to: string]> {
-  const sizes = new Map(changes.map(({ from, before }) => [from, countLines(before)]));
+  const sizes = new Map(changes.map(({ from, before }) => [from, before.countLines()]));
   for (const { to, after, moves } of withMoves(changes)) {
     const shared = new Map<string, number>();
     for (const { from, lines } of moves) shared.set(from, (shared.get(from) ?? 0) + lines);
-    const size = countLines(after);
+    const size = after.countLines();
     for (const [from, lines] of shared) {
       if (to !== null && 2 * lines > Math.max(size, sizes.get(from) ?? 0)) yield [from, to];
     }

@@ -6,7 +6,7 @@ import { type Difference, joined } from "../repository/walk.js";
 import { isInBinaryForm } from "../text/binary-form.js";
 import { mergeText } from "../text/merge/text.js";
 import { countChangedLines } from "../text/patch.js";
-import { sameText, Text } from "../text/text.js";
+import { NO_TEXT, sameText, type Text } from "../text/text.js";
 import { someStringOf } from "../text/utf8.js";
 import { Offspring } from "./offspring.js";
 import type { Step } from "./steps.js";
@@ -118,14 +118,11 @@ export class Undo {
   #without({ name, before, after }: Deed, current: Text | undefined): { text?: Text; clean: boolean } {
     if (sameText(current, after)) return { text: before, clean: true };
     if (sameText(current, before) || sameText(before, after)) return { text: current, clean: true };
-    const [base, theirs] = [after ?? new Text([]), before ?? new Text([])];
-    if (!current) {
-      // A file that was deleted later stays deleted, so what the change took out of it cannot come back.
-      const old = theirs.joined();
-      return { clean: !isInBinaryForm(old) && countChangedLines(old, base.joined()).removed === 0 };
-    }
+    const [base, theirs] = [after ?? NO_TEXT, before ?? NO_TEXT];
+    // A file that was deleted later stays deleted, so what the change took out of it cannot come back.
+    if (!current) return { clean: !isInBinaryForm(theirs) && countChangedLines(theirs, base).removed === 0 };
     const { text, lost } = mergeText(name, { base, ours: current, theirs }, { hasEntries: this.hasEntries(name) });
-    const isGone = !before && !someStringOf(text.joined(), (piece) => piece.trim() !== "");
+    const isGone = !before && !someStringOf(text, (piece) => piece.trim() !== "");
     return { text: isGone ? undefined : text, clean: !lost };
   }
 }

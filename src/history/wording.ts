@@ -1,6 +1,8 @@
 // Whether a sentence is in a text, whatever its wrapping, case or punctuation.
+
+import { sizeOf } from "../limits.js";
+import { Text } from "../text/text.js";
 import { stringsOf } from "../text/utf8.js";
-import { lengthOf } from "./text-change.js";
 
 /** A line or a sentence, whichever ends first. Longer ones are taken in pieces, and hosts of tiny lines together. */
 const SENTENCE =
@@ -30,7 +32,7 @@ export interface Sentence {
 }
 
 /** Those that have a word. */
-export function* sentencesOf(text: Buffer): Generator<Sentence> {
+export function* sentencesOf(text: Text): Generator<Sentence> {
   let offset = 0;
   for (const piece of stringsOf(text)) {
     let passed = 0;
@@ -60,7 +62,7 @@ export function resemblance(parts: Iterable<string>): (words: Word[]) => boolean
     if (text.length > MAX_WINDOWS * STRIDE) return () => false;
   }
   const windows = Array.from({ length: Math.ceil(text.length / STRIDE) }, (_, index) =>
-    Wording.of([Buffer.from(text.slice(index * STRIDE, (index + 2) * STRIDE))], 1),
+    Wording.of([new Text(text.slice(index * STRIDE, (index + 2) * STRIDE))], 1),
   );
   return (words) => windows.some((window) => shareKept(words, window.lacks(words, 1)) >= KEPT_IN_REWORDING);
 }
@@ -115,28 +117,28 @@ export class Wording {
     this.#bits = new Int32Array(2 ** Math.min(Math.ceil(Math.log2(16 + (room * longest) / 9)), 24));
   }
 
-  static of(texts: Buffer[], longest?: number): Wording {
-    const wording = new Wording(lengthOf(texts), longest);
+  static of(texts: Text[], longest?: number): Wording {
+    const wording = new Wording(sizeOf(texts), longest);
     for (const text of texts) wording.add(text);
     return wording;
   }
 
   /** The runs that both sides have. To store a run costs far more than to pass it over, so the shorter side leads. */
-  static common(left: Buffer[], right: Buffer[]): Wording {
-    const [shorter, longer] = lengthOf(left) < lengthOf(right) ? [left, right] : [right, left];
+  static common(left: Text[], right: Text[]): Wording {
+    const [shorter, longer] = sizeOf(left) < sizeOf(right) ? [left, right] : [right, left];
     const candidates = Wording.of(shorter);
-    const common = new Wording(lengthOf(shorter));
+    const common = new Wording(sizeOf(shorter));
     for (const text of longer) common.#addRuns(text, candidates);
     return common;
   }
 
   /** As much as it has room for. With more, it would come to hold everything. */
-  add(text: Buffer): void {
-    this.#addRuns(text.subarray(0, this.room));
-    this.room = Math.max(0, this.room - text.length);
+  add(text: Text): void {
+    this.#addRuns(text.part(0, this.room));
+    this.room = Math.max(0, this.room - text.size);
   }
 
-  #addRuns(text: Buffer, among?: Wording): void {
+  #addRuns(text: Text, among?: Wording): void {
     // By size, the hashes of the runs that end with the last word.
     const runs = new Int32Array(this.longest + 1);
     let reach = 0;

@@ -19,8 +19,10 @@ export interface ContextOptions {
   acceptRollback?: boolean;
   /** Hears what long work is doing. */
   progress?: (step: string) => void;
-  /** The face prints a result that is `Documents` as it is. Any other face gets a plain object. */
+  /** The face prints JSON piece by piece, and so takes a result with undecoded texts. Any other gets strings. */
   printsUndecoded?: boolean;
+  /** The result is shown to a person. */
+  onTerminal?: boolean;
   /** Reads what is piped to a command. */
   piped?: () => Buffer;
   /** What an error calls a setting that came by other means than its variable. */

@@ -1,6 +1,5 @@
 import type * as z from "zod/mini";
 import type { Options } from "../config/options.js";
-import { type Documents, isUndecoded } from "../format/documents.js";
 import type { JsonObject } from "../format/json.js";
 import type { Terminal } from "../local/terminal.js";
 import type { Context } from "./context.js";
@@ -50,11 +49,6 @@ export interface Operation<
    * `rest` is a request that tells the rest, where running this one again would change something.
    */
   brief?(result: z.output<Result>, args: z.output<Args>): { documents?: object; rest?: JsonObject };
-}
-
-/** For a `run` whose whole result is `{name: text}`. Undecoded documents stay so until `perform` knows that a face needs the object. */
-export function asResult(documents: Documents): Record<string, string> {
-  return isUndecoded(documents) ? (documents as unknown as Record<string, string>) : Object.fromEntries(documents);
 }
 
 export function onlyReads(operation: Operation, args: JsonObject): boolean {

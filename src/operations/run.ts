@@ -1,12 +1,12 @@
 import type { Options } from "../config/options.js";
 import { type Answer, ColonyMemoryError, failure, invalidArguments, quote } from "../errors.js";
-import { isUndecoded } from "../format/documents.js";
 import { isObject, type JsonObject } from "../format/json.js";
 import { didYouMean } from "../text/suggest.js";
 import { argumentsOf, parseArguments } from "./arguments.js";
 import { type Context, type ContextOptions, envelope } from "./context.js";
 import { loadOperation, loadOperations } from "./list.js";
 import { type Operation, onlyReads } from "./operation.js";
+import { decodedResult } from "./undecoded.js";
 
 /** Runs `{action, ...arguments}`. Never throws. */
 export async function answer(request: unknown, options: Options, contextOptions?: ContextOptions): Promise<Answer> {
@@ -36,7 +36,8 @@ export async function perform(
   const reply = await envelope({ ...options, ...Object.fromEntries(defaults) }, contextOptions, async (context) => {
     if (operation.faces.includes("request")) brief = Boolean(given.part || (given.brief ?? context.settings.brief));
     const result = await operation.run(checked(name, operation, given, context), context);
-    return isUndecoded(result) && (brief || !contextOptions?.printsUndecoded) ? Object.fromEntries(result) : result;
+    if (contextOptions?.printsUndecoded && !brief) return result;
+    return decodedResult(result, { isRead: brief || contextOptions?.onTerminal === true, warn: context.warn });
   });
   if (!brief) return reply;
   const asked = { name, operation, args: asGiven, part: given.part || undefined };

@@ -91,7 +91,7 @@ export class LabelStore implements SnapshotStore {
 
   /** Whether a snapshot is under the root. */
   has(snapshotId: string): Promise<boolean> {
-    return this.#session.retrying(async () => (await (await this.#session.history()).find(snapshotId)) !== undefined);
+    return this.#session.retrying(async () => (await this.#session.history()).has(snapshotId));
   }
 
   /**

@@ -3,10 +3,10 @@ import { quote, type Warn } from "../errors.js";
 import { changesBetween, type Documents, type Texts, textsOf, totalBytes } from "../format/documents.js";
 import type { Pin } from "../format/pins.js";
 import { named, twinsOf } from "../format/twins.js";
-import { sharedEnds } from "../format/v2/delta.js";
 import { MB } from "../limits.js";
 import { BINARY_PREFIX, decodedBytes } from "../text/binary-form.js";
 import { release } from "../text/release.js";
+import { sharedEnds } from "../text/shared-ends.js";
 import { survivingShares } from "../text/survival.js";
 import { Text } from "../text/text.js";
 
@@ -72,7 +72,7 @@ function fatesOf(names: string[], before: Texts, after: Texts, written: string[]
   const fates = names.map((name) => {
     const [was, is] = [textIn(before, name), textIn(after, name)];
     const fate = { name, old: was.size, now: is.size, kept: 1, moved: moved.has(name) };
-    const { head, tail } = sharedEnds(was.bytes(), is.bytes());
+    const { head, tail } = sharedEnds(was, is);
     const keepsHalf = 2 * (head + tail) >= was.size;
     if (!fate.moved && !keepsHalf && !isRenewedData(was, is)) doubtful.push(fate);
     return fate;
@@ -92,13 +92,13 @@ function* contents(texts: Iterable<Text>): Generator<Buffer> {
   for (const text of texts) {
     const content = decodedBytes(text.bytes());
     yield content;
-    if (content.length !== text.size) release(content);
+    if (content.length !== text.size || text.pieces.length > 1) release(content);
   }
 }
 
 /** Compressed, encrypted or encoded data changes all over at any edit. It is lost only if far less is left of it. */
 function isRenewedData(was: Text, is: Text): boolean {
-  const start = was.bytes().toString("latin1", 0, 4096);
+  const start = was.part(0, 4096).toString();
   const isBinary = start.startsWith(BINARY_PREFIX);
   if (!isBinary && !/^[\w+/=-]{40}[\w+/=\r\n-]*$/.test(start)) return false;
   const old = weigh(was);

@@ -2,8 +2,8 @@
 
 import { applyEdit } from "../format/v2/delta.js";
 import { sharedEnds } from "../text/shared-ends.js";
-import { Text } from "../text/text.js";
-import { characterStart, offsetAfter } from "../text/utf8.js";
+import { NO_TEXT, Text } from "../text/text.js";
+import { characterStart } from "../text/utf8.js";
 import { differing, type Files, filesWith } from "./files.js";
 
 const PART_LENGTH = 3_000_000;
@@ -19,17 +19,17 @@ const lengthOf = ([name, , text = ""]: Change): number => name.length + text.len
 
 function* changesFrom(before: Files, after: Files): Generator<Change> {
   for (const name of differing(before, after)) {
-    const bytes = after.texts.get(name)?.bytes();
-    if (!bytes) {
+    const text = after.texts.get(name);
+    if (!text) {
       yield [name];
       continue;
     }
-    const { head, tail } = sharedEnds(before.texts.get(name)?.bytes() ?? Buffer.alloc(0), bytes);
-    let start = characterStart(bytes, head);
-    const end = offsetAfter(bytes, bytes.length - tail, 0);
+    const { head, tail } = sharedEnds(before.texts.get(name) ?? NO_TEXT, text);
+    let [start, end] = [characterStart(text, head), text.size - tail];
+    while (characterStart(text, end) < end) end++;
     do {
-      const cut = characterStart(bytes, Math.min(start + PART_LENGTH, end));
-      yield [name, start, bytes.toString("utf8", start, cut), bytes.length - end, after.executable.has(name), "bytes"];
+      const cut = characterStart(text, Math.min(start + PART_LENGTH, end));
+      yield [name, start, text.part(start, cut).toString(), text.size - end, after.executable.has(name), "bytes"];
       start = cut;
     } while (start < end);
   }
@@ -70,9 +70,9 @@ export function changed(before: Files, changes: Change[], similar?: Files): File
       texts.delete(name);
       continue;
     }
-    const old = texts.get(name) ?? new Text([]);
-    const ends = unit ? { head, tail } : inBytes(old.decoded(), head, tail);
-    const text = applyEdit(old, { kind: "splice", ...ends, payload: Buffer.from(middle) });
+    const old = texts.get(name) ?? NO_TEXT;
+    const ends = unit ? { head, tail } : inBytes(old.toString(), head, tail);
+    const text = applyEdit(old, { kind: "splice", ...ends, payload: new Text([Buffer.from(middle)]) });
     if (!text) throw new Error("A change does not fit its file.");
     const twin = similar?.texts.get(name);
     texts.set(name, twin?.equals(text) ? twin : text);

@@ -70,6 +70,5 @@ export const without = (files: Files, names: readonly string[]): Files => overla
 export function losesText(before: Files, after: Files, name: string): boolean {
   const [old, now] = [before.texts.get(name), after.texts.get(name)];
   if (!old || !now) return old !== undefined;
-  const [was, is] = [old.bytes(), now.bytes()];
-  return !was.equals(is.subarray(-was.length)) && losesLines(was, is);
+  return !old.equals(now.part(now.size - old.size)) && losesLines(old, now);
 }

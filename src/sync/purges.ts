@@ -1,13 +1,13 @@
 // A purge reaches what this machine keeps for sync, and through it the folder.
-import { createHash } from "node:crypto";
 import { rmSync } from "node:fs";
+import { sha256Of } from "../crypto/hash.js";
 import { type Documents, documentsOf, type Texts, textsOf } from "../format/documents.js";
 import { originOf } from "../format/origin.js";
 import { findPurged, type Purge } from "../format/purges.js";
 import { type LocalPurge, Redactor } from "../format/redact.js";
 import type { Head, Repository } from "../repository/store.js";
 import { isInBinaryForm } from "../text/binary-form.js";
-import { type Text, textFrom } from "../text/text.js";
+import { Text } from "../text/text.js";
 import { linesOf, withoutLines } from "../text/utf8.js";
 import { type Files, filesWith, namesIn, without } from "./files.js";
 import { statusPath } from "./source.js";
@@ -101,14 +101,13 @@ function withoutNames(state: State, names: string[], purged?: Texts): State {
   const erased = names.map((name): State["erased"][number] => {
     const lines = new Set<string>();
     for (const text of new Set(copies.flatMap((texts) => texts.get(name) ?? []))) {
-      const document = text.joined();
-      lines.add(hashOf(state, document));
-      for (const line of linesOf(document)) {
+      lines.add(hashOf(state, text));
+      for (const line of linesOf(text)) {
         if (lines.size >= MAX_ERASED_LINES) break;
         lines.add(hashOf(state, line));
       }
     }
-    return [hashOf(state, Buffer.from(name)), [...lines]];
+    return [hashOf(state, new Text(name)), [...lines]];
   });
   const isKept = (name: string): boolean => !names.includes(name);
   return withoutErased({
@@ -126,14 +125,14 @@ function withoutErased(state: State): State {
   const erased = new Map<string, Set<string>>();
   for (const [name, lines] of state.erased) erased.set(name, new Set([...(erased.get(name) ?? []), ...lines]));
   const remainsOf = (text: Text, lines: Set<string>): Text | undefined => {
-    const [document, isErased] = [text.joined(), (part: Buffer): boolean => lines.has(hashOf(state, part))];
-    if (isErased(document)) return undefined;
-    return isInBinaryForm(document) ? text : textFrom(withoutLines(document, isErased));
+    const isErased = (part: Text): boolean => lines.has(hashOf(state, part));
+    if (isErased(text)) return undefined;
+    return isInBinaryForm(text) ? text : withoutLines(text, isErased);
   };
   const { waiting, incoming } = mapFiles(state, (files) => {
     const texts = new Map(files.texts);
     for (const [name, text] of files.texts) {
-      const lines = erased.get(hashOf(state, Buffer.from(name)));
+      const lines = erased.get(hashOf(state, new Text(name)));
       const remains = lines && remainsOf(text, lines);
       if (remains?.size) texts.set(name, remains);
       else if (lines) texts.delete(name);
@@ -144,11 +143,8 @@ function withoutErased(state: State): State {
 }
 
 /** White space at the end does not count. */
-function hashOf({ writer }: State, text: Buffer): string {
-  const ending = text.subarray(-MAX_TRAILING_BYTES).toString();
+function hashOf({ writer }: State, text: Text): string {
+  const ending = text.part(text.size - MAX_TRAILING_BYTES).toString();
   const spaces = Buffer.byteLength(ending.slice(ending.trimEnd().length));
-  const hash = createHash("sha256")
-    .update(writer)
-    .update(text.subarray(0, text.length - spaces));
-  return hash.digest("hex").slice(0, 12);
+  return sha256Of([writer, ...text.part(0, text.size - spaces).pieces]).slice(0, 12);
 }

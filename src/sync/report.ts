@@ -17,6 +17,8 @@ const USUAL_CAPS = new Map([
   ["MEMORY.md", 2200],
   ["USER.md", 1375],
 ]);
+/** Far more than any cap, which must fit in a prompt. */
+const COUNTED_BYTES = 4_000_000;
 /** How far back to look for the snapshot in which something shrank. */
 const MAX_SEARCHED = 500;
 
@@ -78,11 +80,11 @@ export function warnOfPlan(plan: Plan, result: SyncResult, folder: Folder, warn:
     warn("SKIPPED_FILE", `Left out ${quoteSome(plan.barred)}, which was purged from the vault. Delete or exclude it.`);
   }
   for (const name of result.merged) {
-    const document = plan.merged.texts.get(name)?.joined() ?? Buffer.alloc(0);
+    const document = plan.merged.texts.get(name)?.part(0, COUNTED_BYTES).toString() ?? "";
     const usual = document.includes(ENTRY_SEPARATOR) ? USUAL_CAPS.get(posix.basename(name)) : undefined;
     const cap = folder.layout.capOf(name) ?? usual;
-    // Hermes counts code points, each of which takes at most four bytes.
-    if (cap === undefined || [...document.toString("utf8", 0, 4 * cap + 4)].length <= cap) continue;
+    // Hermes counts code points, which are never more than the length.
+    if (cap === undefined || [...document.slice(0, 2 * cap + 2)].length <= cap) continue;
     warn(
       "OVER_CAP",
       `The merged ${quote(name)} is over Hermes's cap of ${cap} characters. Have the agent condense it.`,

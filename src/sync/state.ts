@@ -7,7 +7,7 @@ import { MARK as PURGED } from "../format/redact.js";
 import type { Position } from "../repository/store.js";
 import { likelyRenames } from "../text/merge/renames.js";
 import { mergeText } from "../text/merge/text.js";
-import { Text } from "../text/text.js";
+import { NO_TEXT } from "../text/text.js";
 import { differing, type Files, NO_FILES, namesIn, overlaid, without } from "./files.js";
 import type { Folder } from "./folder.js";
 
@@ -80,8 +80,8 @@ export function afterWriting(state: State, { memory }: Folder): State {
     if (ours === undefined || theirs === undefined) return false;
     if (theirs.equals(before)) return memory.executable.has(name) === incoming.executable.has(name);
     // A line that a purge has yet to reach on the disk would pass for an edit.
-    if (before?.bytes().includes(PURGED) && !ours.equals(theirs)) return false;
-    const { text, lost } = mergeText(name, { base: before ?? new Text([]), ours, theirs });
+    if (before?.withBytes((bytes) => bytes.includes(PURGED)) && !ours.equals(theirs)) return false;
+    const { text, lost } = mergeText(name, { base: before ?? NO_TEXT, ours, theirs });
     return !lost && text.equals(ours);
   });
   return { ...state, base: overlaid(base, arrived, incoming), incoming: undefined };

@@ -1,5 +1,7 @@
 // A file as a document: its text, or a `data:` URL if it is not UTF-8 or would itself be taken for one.
 import { isUtf8 } from "node:buffer";
+import { release } from "./release.js";
+import type { Text } from "./text.js";
 
 export const BINARY_PREFIX = "data:application/octet-stream;base64,";
 /** Of a file, for so much of its base64 at a time: all of it as a string would be another copy. */
@@ -45,11 +47,19 @@ export function decodedBytes(document: Buffer): Buffer {
   return needsBinaryForm(file) ? file : document;
 }
 
-export const isInBinaryForm = (document: Buffer): boolean => decodedBytes(document) !== document;
+export function isInBinaryForm(document: Text): boolean {
+  return document.startsWith(BINARY_PREFIX) && document.withBytes(decodes);
+}
 
 /** Whether it has no lines to compare. */
-export const isBinary = (document: Buffer): boolean => document.includes(0) || isInBinaryForm(document);
+export const isBinary = (document: Text): boolean => document.includes(0) || isInBinaryForm(document);
 
 function needsBinaryForm(file: Buffer): boolean {
-  return !isUtf8(file) || isInBinaryForm(file);
+  return !isUtf8(file) || decodes(file);
+}
+
+function decodes(document: Buffer): boolean {
+  const file = decodedBytes(document);
+  if (file !== document) release(file);
+  return file !== document;
 }

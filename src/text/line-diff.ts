@@ -1,24 +1,25 @@
 import { alignIds } from "./align.js";
 import type { Edit, Span } from "./edits.js";
 import { lineIds } from "./line-ids.js";
-import { countLines, skipLines } from "./lines.js";
+import { skipLines } from "./lines.js";
 import { changedRegion } from "./shared-ends.js";
+import type { Text } from "./text.js";
 
 /** An edit takes far more memory than a short line. */
 export const MAX_EDITS = 200_000;
-/** Aligning takes up to 50 bytes a line, so it looks only so many lines ahead in each text. */
-const WINDOW_LINES = 2 ** 19;
+/** Aligning takes up to 50 bytes a line, so it looks only so far ahead in each text. */
+const WINDOW = { lines: 2 ** 19, bytes: 2 ** 24 };
 
 /**
  * In order, and never touching. Always a true diff; the shortest one unless the texts are very far apart.
  * The last of the `most` edits takes in all the rest.
  */
-export function lineEdits(before: Buffer, after: Buffer, most = MAX_EDITS): Edit[] {
+export function lineEdits(before: Text, after: Text, most = MAX_EDITS): Edit[] {
   const { start, beforeEnd, afterEnd } = changedRegion(before, after);
   if (start === beforeEnd && start === afterEnd) return [];
-  const line = countLines(before, 0, start);
-  const left = new Cursor(before.subarray(0, beforeEnd), start, line);
-  const right = new Cursor(after.subarray(0, afterEnd), start, line);
+  const line = before.part(0, start).countLines();
+  const left = new Cursor(before.part(0, beforeEnd), start, line);
+  const right = new Cursor(after.part(0, afterEnd), start, line);
   const edits: Edit[] = [];
   const extendLast = (by: Edit): void => {
     const last = edits.pop() ?? by;
@@ -33,8 +34,8 @@ export function lineEdits(before: Buffer, after: Buffer, most = MAX_EDITS): Edit
 }
 
 /** Whether `before` has a line that `after` lacks. */
-export function losesLines(before: Buffer, after: Buffer): boolean {
-  if (before.equals(after.subarray(0, before.length))) return false;
+export function losesLines(before: Text, after: Text): boolean {
+  if (before.equals(after.part(0, before.size))) return false;
   return lineEdits(before, after).some((edit) => edit.before.lines > 0);
 }
 
@@ -48,9 +49,10 @@ function* editsBetween(left: Cursor, right: Cursor): Generator<Edit> {
     const [old, now] = alignIds(...lineIds(left.window(), right.window()));
     // What follows the last match may yet match beyond the window. Half of it is settled anyway, to bound the work.
     const [oldEnd, nowEnd] = [old.lastIndexOf(1) + 1, now.lastIndexOf(1) + 1];
-    const least = Math.max(oldEnd, nowEnd) < WINDOW_LINES / 2 ? WINDOW_LINES / 2 : 0;
-    left.follow(old.subarray(0, Math.max(oldEnd, least)));
-    right.follow(now.subarray(0, Math.max(nowEnd, least)));
+    const [oldLeast, nowLeast] = [left.leastSettled(old), right.leastSettled(now)];
+    const isEnough = oldEnd >= oldLeast || nowEnd >= nowLeast;
+    left.follow(old.subarray(0, isEnough ? oldEnd : oldLeast));
+    right.follow(now.subarray(0, isEnough ? nowEnd : nowLeast));
     while (left.marksAhead + right.marksAhead > 0) {
       const shared = Math.min(left.runOf(1), right.runOf(1));
       const edit = { before: left.take(shared || left.runOf(0)), after: right.take(shared || right.runOf(0)) };
@@ -62,6 +64,8 @@ function* editsBetween(left: Cursor, right: Cursor): Generator<Edit> {
 
 /** Walks the lines of one side. */
 class Cursor {
+  #window: Buffer = Buffer.alloc(0);
+  #windowStart = 0;
   /** For each of the next lines, 1 if the other side has it too. */
   #marks: Uint8Array = new Uint8Array(0);
   #index = 0;
@@ -69,13 +73,13 @@ class Cursor {
   #runEnd = 0;
 
   constructor(
-    private readonly text: Buffer,
+    private readonly text: Text,
     private offset: number,
     private line: number,
   ) {}
 
   get isDone(): boolean {
-    return this.offset === this.text.length;
+    return this.offset === this.text.size;
   }
 
   get marksAhead(): number {
@@ -83,8 +87,15 @@ class Cursor {
   }
 
   window(): Buffer {
-    const isShort = this.text.length - this.offset <= WINDOW_LINES;
-    return this.text.subarray(this.offset, isShort ? undefined : skipLines(this.text, this.offset, WINDOW_LINES));
+    const ahead = this.text.part(this.offset, this.text.lineEnd(this.offset + WINDOW.bytes)).bytes();
+    this.#window = ahead.length > WINDOW.lines ? ahead.subarray(0, skipLines(ahead, 0, WINDOW.lines)) : ahead;
+    this.#windowStart = this.offset;
+    return this.#window;
+  }
+
+  /** How many of the window's lines, which have these marks, are not to be aligned again. */
+  leastSettled(marks: Uint8Array): number {
+    return this.#windowStart + this.#window.length === this.text.size ? marks.length : Math.ceil(marks.length / 2);
   }
 
   follow(marks: Uint8Array): void {
@@ -100,16 +111,18 @@ class Cursor {
   }
 
   take(lines: number): Span {
-    const span = { start: this.offset, end: skipLines(this.text, this.offset, lines), line: this.line, lines };
-    this.offset = span.end;
-    this.line += lines;
     this.#index += lines;
-    return span;
+    return this.#moveTo(this.#windowStart + skipLines(this.#window, this.offset - this.#windowStart, lines), lines);
   }
 
   takeRest(): Span {
-    const span = this.take(countLines(this.text, this.offset));
     this.follow(new Uint8Array(0));
+    return this.#moveTo(this.text.size, this.text.part(this.offset).countLines());
+  }
+
+  #moveTo(end: number, lines: number): Span {
+    const span = { start: this.offset, end, line: this.line, lines };
+    [this.offset, this.line] = [end, this.line + lines];
     return span;
   }
 }

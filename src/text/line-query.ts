@@ -1,6 +1,7 @@
 import { foldText, unescaped } from "./fold.js";
-import { countLineFeeds, countLines } from "./lines.js";
+import { countLineFeeds } from "./lines.js";
 import { literal, patternFor, Query } from "./query.js";
+import type { Text } from "./text.js";
 import { runsOfLines, windowsOf } from "./utf8.js";
 
 /** From this length, the query as typed is found inside longer words too: the start of a token, say. */
@@ -37,12 +38,12 @@ export class LineQuery extends Query {
     this.#candidates = new RegExp(`${this.mayMatch.source}|${phrase}`, "gi");
   }
 
-  *linesIn(text: Buffer, withinEnglish = false): Generator<MatchingLine> {
+  *linesIn(text: Text, withinEnglish = false): Generator<MatchingLine> {
     let first = 0;
     for (const run of runsOfLines(text, MAX_LINE_BYTES)) {
-      if (run.length <= MAX_LINE_BYTES) yield* this.#shortLinesIn(run.toString(), first, withinEnglish);
+      if (run.size <= MAX_LINE_BYTES) yield* this.#shortLinesIn(run.toString(), first, withinEnglish);
       else yield* this.#bestOf(windowsOf(run, MAX_LINE_BYTES, OVERLAP_BYTES), first, withinEnglish);
-      first += countLines(run);
+      first += run.countLines();
     }
   }
 

@@ -1,10 +1,10 @@
 import { SIGN_OF_ENGLISH } from "./english.js";
 import { unescaped } from "./fold.js";
 import { LineQuery, type MatchingLine } from "./line-query.js";
-import { countLines } from "./lines.js";
 import { idf } from "./query.js";
-import { readableBytes } from "./readable.js";
+import { readable } from "./readable.js";
 import { changedRegion } from "./shared-ends.js";
+import { NO_TEXT, type Text } from "./text.js";
 import { someStringOf } from "./utf8.js";
 
 /** The share of its weight that a term gives from a line nearby, as sentences wrap, or from the document's name. */
@@ -62,15 +62,15 @@ export class LineSearch {
   }
 
   /** Searches only what the next version changed. The rest is searched when it goes, or in the newest snapshot. */
-  addReplaced(snapshotId: string, name: string, document: Buffer, next: Buffer = Buffer.alloc(0)): void {
-    const text = readableBytes(document);
-    const { start, beforeEnd } = changedRegion(text, readableBytes(next));
+  addReplaced(snapshotId: string, name: string, document: Text, next = NO_TEXT): void {
+    const text = readable(document);
+    const { start, beforeEnd } = changedRegion(text, readable(next));
     this.#add({ name, snapshot_id: snapshotId, removed: true, recency: this.#recency++ }, text, start, beforeEnd);
   }
 
-  addNewest(snapshotId: string, name: string, document: Buffer): void {
-    const text = readableBytes(document);
-    this.#add({ name, snapshot_id: snapshotId, removed: false, recency: this.#recency }, text, 0, text.length);
+  addNewest(snapshotId: string, name: string, document: Text): void {
+    const text = readable(document);
+    this.#add({ name, snapshot_id: snapshotId, removed: false, recency: this.#recency }, text, 0, text.size);
   }
 
   best(): Hit[] {
@@ -103,13 +103,13 @@ export class LineSearch {
     return idf(this.#holding.get(term) ?? 0, Math.max(this.#matchingLines, this.#searchedLength / TYPICAL_LINE_LENGTH));
   }
 
-  #add(place: Place, text: Buffer, start: number, end: number): void {
+  #add(place: Place, text: Text, start: number, end: number): void {
     this.#searchedLength += end - start;
     const isEnglish = someStringOf(text, (piece) => SIGN_OF_ENGLISH.test(piece));
     const termsOfName = this.#query.termsIn(place.name, isEnglish);
     const recent: Found[] = [];
-    const firstLine = 1 + countLines(text, 0, start);
-    for (const match of this.#query.linesIn(text.subarray(start, end), isEnglish)) {
+    const firstLine = 1 + text.part(0, start).countLines();
+    for (const match of this.#query.linesIn(text.part(start, end), isEnglish)) {
       const line = firstLine + match.line;
       const found: Found = { place, line, match, nearby: [], score: 0 };
       credit(found, termsOfName);

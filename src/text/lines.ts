@@ -19,17 +19,15 @@ export function lineStart(text: Lined, at: number): number {
   return (typeof text === "string" ? text.lastIndexOf("\n", at - 1) : text.lastIndexOf(LINE_FEED, at - 1)) + 1;
 }
 
-/** How many lines start from `from`, which is where one does, up to `to`. */
+/** How many lines the stretch from `from` up to `to` touches. */
 export function countLines(text: Lined, from = 0, to = text.length): number {
   let count = 0;
   for (let at = from; at < to; at = lineEnd(text, at)) count++;
   return count;
 }
 
-export function countLineFeeds(text: string, from = 0, to = text.length): number {
-  let count = 0;
-  for (let at = text.indexOf("\n", from); at !== -1 && at < to; at = text.indexOf("\n", at + 1)) count++;
-  return count;
+export function countLineFeeds(text: Lined, from = 0, to = text.length): number {
+  return countLines(text, from, to) - (from < to && lineStart(text, to) < to ? 1 : 0);
 }
 
 /** The offset `count` lines on from the line that starts at `from`. */

@@ -1,37 +1,42 @@
-import { LINE_FEED, lineEnd, lineStart } from "./lines.js";
+import type { Text } from "./text.js";
+
+/** Compared at a time, so that memcmp does the work. */
+const BLOCK_BYTES = 64 * 1024;
 
 /** How many bytes the two share at their start, and then at their end. */
-export function sharedEnds(before: Buffer, after: Buffer): { head: number; tail: number } {
-  const head = sharedHead(before, after);
-  return { head, tail: sharedTail(before.subarray(head), after.subarray(head)) };
+export function sharedEnds(before: Text, after: Text): { head: number; tail: number } {
+  const head = sharedAt("start", before, after);
+  return { head, tail: sharedAt("end", before.part(head), after.part(head)) };
 }
 
 /** Whole lines, outside of which two texts are the same. */
-export function changedRegion(before: Buffer, after: Buffer): { start: number; beforeEnd: number; afterEnd: number } {
-  const start = lineStart(before, sharedHead(before, after));
-  const tail = sharedTail(before.subarray(start), after.subarray(start));
-  const beginsLine = (text: Buffer): boolean => text.length === tail || text[text.length - tail - 1] === LINE_FEED;
-  const shared = beginsLine(before) && beginsLine(after) ? tail : before.length - lineEnd(before, before.length - tail);
-  return { start, beforeEnd: before.length - shared, afterEnd: after.length - shared };
+export function changedRegion(before: Text, after: Text): { start: number; beforeEnd: number; afterEnd: number } {
+  const start = before.lineStart(sharedAt("start", before, after));
+  const tail = sharedAt("end", before.part(start), after.part(start));
+  const beginsLine = (text: Text): boolean => text.part(0, text.size - tail).endsLine();
+  const shared = beginsLine(before) && beginsLine(after) ? tail : before.size - before.lineEnd(before.size - tail);
+  return { start, beforeEnd: before.size - shared, afterEnd: after.size - shared };
 }
 
-function sharedHead(left: Buffer, right: Buffer): number {
-  return longestMatch(Math.min(left.length, right.length), (from, to) => left.compare(right, from, to, from, to) === 0);
-}
-
-function sharedTail(left: Buffer, right: Buffer): number {
-  return longestMatch(
-    Math.min(left.length, right.length),
-    (from, to) =>
-      left.compare(right, right.length - to, right.length - from, left.length - to, left.length - from) === 0,
-  );
-}
-
-/** How far from 0 `matches(from, to)` holds, found in shrinking blocks so that memcmp does the work. */
-function longestMatch(limit: number, matches: (from: number, to: number) => boolean): number {
-  let length = 0;
-  for (let block = 1 << 16; block >= 1; block >>= 2) {
-    while (length + block <= limit && matches(length, length + block)) length += block;
+function sharedAt(side: "start" | "end", left: Text, right: Text): number {
+  const limit = Math.min(left.size, right.size);
+  for (let shared = 0; shared < limit; shared += BLOCK_BYTES) {
+    const length = Math.min(BLOCK_BYTES, limit - shared);
+    const blockOf = (text: Text): Buffer => {
+      const start = side === "start" ? shared : text.size - shared - length;
+      return text.part(start, start + length).bytes();
+    };
+    const [one, other] = [blockOf(left), blockOf(right)];
+    if (one.equals(other)) continue;
+    // The first `low` bytes from that side are equal, and the first `high` are not.
+    let low = 0;
+    for (let high = length; high - low > 1; ) {
+      const middle = (low + high) >> 1;
+      const [from, to] = side === "start" ? [low, middle] : [length - middle, length - low];
+      if (one.compare(other, from, to, from, to) === 0) low = middle;
+      else high = middle;
+    }
+    return shared + low;
   }
-  return length;
+  return limit;
 }

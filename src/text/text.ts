@@ -1,30 +1,43 @@
+import { countLineFeeds, LINE_FEED } from "./lines.js";
 import { release } from "./release.js";
 
 /** Past this, slicing costs more than one copy. */
 const MAX_PIECES = 48;
-const BLOCK_BYTES = 8 * 1024 * 1024;
-const MAX_OPEN_PIECES = 50_000;
+/** A piece of this size is never copied to be joined to others. */
+const LARGE_BYTES = 4 * 1024 * 1024;
+/** Small pieces that are still arriving are joined from this many on, since each takes more memory than its bytes. */
+const MAX_WAITING_PIECES = 50_000;
 const encoder = new TextEncoder();
 
 /**
  * One document's text, in the form in which it came: a string, or UTF-8 in pieces of other buffers. Most documents of
- * a backup are only compared, hashed and copied, and so are never decoded. A long chain of small edits copies none.
+ * a backup are only compared, hashed and copied, and so are never decoded. Versions of a document, and its parts, share
+ * their bytes. Offsets count bytes.
  */
 export class Text {
   // Not `#` fields, which a deep comparison would not see.
-  private pieces: Buffer[] | undefined;
-  private string: string | undefined;
+  private buffers: Buffer[] | undefined;
+  private readonly string: string | undefined;
   private byteCount: number | undefined;
 
   constructor(content: Buffer[] | string) {
     if (typeof content === "string") this.string = content;
-    else this.pieces = content.length > MAX_PIECES ? [Buffer.concat(content)] : content;
+    else this.buffers = content.length > MAX_PIECES ? compacted(content, Infinity) : content;
   }
 
-  /** In bytes. */
+  /** Of pieces that are made one after another, and may be too many to hold. */
+  static from(pieces: Iterable<Buffer>): Text {
+    return new Text(compacted(pieces, LARGE_BYTES));
+  }
+
   get size(): number {
-    this.byteCount ??= this.pieces?.reduce((total, piece) => total + piece.length, 0) ?? Buffer.byteLength(`${this}`);
+    this.byteCount ??= this.buffers?.reduce((total, piece) => total + piece.length, 0) ?? Buffer.byteLength(`${this}`);
     return this.byteCount;
+  }
+
+  get pieces(): readonly Buffer[] {
+    this.buffers ??= [Buffer.from(this.toString())];
+    return this.buffers;
   }
 
   /** False if it holds half of a character, which UTF-8 cannot. */
@@ -32,9 +45,9 @@ export class Text {
     return this.string?.isWellFormed() ?? true;
   }
 
-  /** Its bytes in order. A string passes through `scratch`, so each chunk lasts until the next. */
+  /** As `pieces`, but a string passes through `scratch`, so each chunk lasts until the next. */
   *chunks(scratch: Buffer): Generator<Buffer> {
-    if (this.pieces) return yield* this.pieces;
+    if (this.buffers) return yield* this.buffers;
     for (let rest = this.toString(); rest; ) {
       const { read, written } = encoder.encodeInto(rest, scratch);
       yield scratch.subarray(0, written);
@@ -45,7 +58,6 @@ export class Text {
   /** Adds bytes `start` to `end` to `pieces`. */
   sliceInto(pieces: Buffer[], start: number, end: number): void {
     let offset = 0;
-    this.pieces ??= [this.bytes()];
     for (const piece of this.pieces) {
       if (offset >= end) return;
       const whole = start <= offset && offset + piece.length <= end;
@@ -55,72 +67,128 @@ export class Text {
     }
   }
 
-  slice(start: number, end: number): Buffer {
+  part(start: number, end = this.size): Text {
     const pieces: Buffer[] = [];
     this.sliceInto(pieces, start, end);
-    return new Text(pieces).joined();
+    return new Text(pieces);
   }
 
-  /** If that takes a copy, the copy replaces the pieces. */
+  /** In one buffer. That takes a copy if it is in pieces, so ask this of a small part where that will do. */
   bytes(): Buffer {
-    const joined = this.joined();
-    this.pieces &&= [joined];
-    return joined;
+    if (!this.buffers) return Buffer.from(this.toString());
+    const [only, second] = this.buffers;
+    return only && !second ? only : Buffer.concat(this.buffers);
   }
 
-  /** The same, but no copy is kept: for a text that outlives this use of it. */
-  joined(): Buffer {
-    if (!this.pieces) return Buffer.from(this.toString());
-    const [only, second] = this.pieces;
-    return only && !second ? only : Buffer.concat(this.pieces);
+  /** Lends `bytes()` to `use`, and frees a copy at once. */
+  withBytes<T>(use: (bytes: Buffer) => T): T {
+    const bytes = this.bytes();
+    const result = use(bytes);
+    if (bytes !== this.buffers?.[0]) release(bytes);
+    return result;
+  }
+
+  /** With bytes of its own, so that it keeps nothing larger alive. */
+  copy(): Text {
+    return new Text([Buffer.concat(this.pieces)]);
+  }
+
+  /** Undefined outside the text. */
+  at(offset: number): number | undefined {
+    let rest = offset;
+    for (const piece of this.pieces) {
+      if (rest < piece.length) return piece[rest];
+      rest -= piece.length;
+    }
+    return undefined;
+  }
+
+  includes(byte: number): boolean {
+    return this.pieces.some((piece) => piece.includes(byte));
+  }
+
+  startsWith(start: string): boolean {
+    return this.part(0, Buffer.byteLength(start)).toString() === start;
+  }
+
+  /** Where the line starts that holds this offset. */
+  lineStart(offset: number): number {
+    let start = Math.min(offset, this.size);
+    for (const piece of this.part(0, offset).pieces.toReversed()) {
+      const found = piece.lastIndexOf(LINE_FEED);
+      start -= piece.length - (found + 1);
+      if (found !== -1) break;
+    }
+    return start;
+  }
+
+  /** Just past the line that holds this offset, and its line feed. */
+  lineEnd(offset: number): number {
+    let end = Math.min(offset, this.size);
+    for (const piece of this.part(offset).pieces) {
+      const found = piece.indexOf(LINE_FEED);
+      if (found !== -1) return end + found + 1;
+      end += piece.length;
+    }
+    return end;
+  }
+
+  /** Whether it is empty, or its last line has a line feed. */
+  endsLine(): boolean {
+    return (this.at(this.size - 1) ?? LINE_FEED) === LINE_FEED;
+  }
+
+  countLines(): number {
+    return this.pieces.reduce((total, piece) => total + countLineFeeds(piece), this.endsLine() ? 0 : 1);
   }
 
   equals(other: Text | undefined): boolean {
     if (this === other || !other) return this === other;
     if (this.string !== undefined && other.string !== undefined) return this.string === other.string;
     if (this.size !== other.size) return false;
-    if (!this.pieces || !other.pieces) return this.decoded() === other.decoded();
-    // Neither is joined unless both are in pieces, as that makes a copy.
-    const [pieces, whole] = this.pieces.length > 1 ? [this.pieces, other.bytes()] : [other.pieces, this.bytes()];
-    let end = 0;
-    return pieces.every((piece) => {
-      end += piece.length;
-      return piece.compare(whole, end - piece.length, end) === 0;
-    });
+    if (!this.buffers || !other.buffers) return this.toString() === other.toString();
+    return sameBytes(this.buffers, other.buffers);
   }
 
+  /** The string is not kept, as it may take twice the memory of the bytes. */
   toString(): string {
-    this.string = this.decoded();
-    return this.string;
-  }
-
-  /** The same, but the string is not kept: for work that reads each of many texts once. */
-  decoded(): string {
-    if (this.string !== undefined) return this.string;
-    if (this.pieces?.length === 1) return this.bytes().toString();
-    const joined = Buffer.concat(this.pieces ?? []);
-    const text = joined.toString();
-    release(joined);
-    return text;
+    return this.string ?? this.withBytes(String);
   }
 }
 
-/** Joins small pieces as they come, since each takes more memory than its bytes, and copies no large one. */
-export function textFrom(pieces: Iterable<Buffer>): Text {
-  const [blocks, open]: [Buffer[], Buffer[]] = [[], []];
+export const NO_TEXT = new Text([]);
+
+/** Of pieces with equal sizes in all. */
+function sameBytes(left: Buffer[], right: Buffer[]): boolean {
+  let [index, read] = [0, 0];
+  for (const piece of left) {
+    for (let done = 0, other = right[index]; done < piece.length && other; other = right[index]) {
+      const length = Math.min(piece.length - done, other.length - read);
+      if (piece.compare(other, read, read + length, done, done + length) !== 0) return false;
+      done += length;
+      read += length;
+      if (read === other.length) [index, read] = [index + 1, 0];
+    }
+  }
+  return true;
+}
+
+/** The small pieces between large ones are joined, up to about `most` bytes at a time. */
+function compacted(pieces: Iterable<Buffer>, most: number): Buffer[] {
+  const [done, waiting]: [Buffer[], Buffer[]] = [[], []];
   let size = 0;
-  const close = (): void => {
-    if (open.length > 0) blocks.push(Buffer.concat(open.splice(0)));
-    size = 0;
+  const join = (): void => {
+    done.push(...(waiting.length > 1 ? [Buffer.concat(waiting)] : waiting));
+    [waiting.length, size] = [0, 0];
   };
   for (const piece of pieces) {
-    const isLarge = piece.length >= BLOCK_BYTES;
-    if (isLarge || size >= BLOCK_BYTES || open.length === MAX_OPEN_PIECES) close();
-    (isLarge ? blocks : open).push(piece);
+    const isLarge = piece.length >= LARGE_BYTES;
+    if (isLarge || size >= most || waiting.length === MAX_WAITING_PIECES) join();
+    (isLarge ? done : waiting).push(piece);
     if (!isLarge) size += piece.length;
   }
-  close();
-  return new Text(blocks);
+  join();
+  return done;
 }
 
 /** The bytes of one text after another. Each chunk lasts until the next. */

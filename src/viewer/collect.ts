@@ -8,6 +8,7 @@ import { type Step, traceOf, type Version } from "../history/steps.js";
 import { plainText, removedBy } from "../history/text-change.js";
 import { MB } from "../limits.js";
 import type { Span } from "../text/edits.js";
+import type { Text } from "../text/text.js";
 import { startOf, stringLength } from "../text/utf8.js";
 import type { PageChange, PageData, PageSnapshot } from "./data.js";
 
@@ -19,8 +20,8 @@ const MAX_LOSS_BYTES = 4000;
 /** About what a change, an edit or a move takes in the page, without its text. */
 const ENTRY_BYTES = 120;
 
-/** A page's data with its files as bytes, since as strings they could take twice as much again. */
-export type Collected = Omit<PageData, "files"> & { files: [name: string, text: Buffer][] };
+/** A page's data with its files undecoded, since as strings they could take twice as much again. */
+export type Collected = Omit<PageData, "files"> & { files: [name: string, text: Text][] };
 
 type History = Omit<Collected, "label" | "writtenAt" | "health">;
 
@@ -95,10 +96,10 @@ function pageChangeOf(change: Traced): PageChange {
 }
 
 /** The page holds each text as a string. This gives the spans of its bytes, in order, as spans of that. */
-function spansInString(text: Buffer): (span: Span) => Span {
+function spansInString(text: Text): (span: Span) => Span {
   let [bytes, units] = [0, 0];
   const offsetOf = (at: number): number => {
-    units += stringLength(text, bytes, at);
+    for (const piece of text.part(bytes, at).pieces) units += stringLength(piece);
     bytes = at;
     return units;
   };

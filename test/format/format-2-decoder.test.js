@@ -84,7 +84,7 @@ test("any run of edits replays to the same bytes", () => {
         const position = at % (bytes.length + 1);
         bytes = Buffer.concat([bytes.subarray(0, position), Buffer.from(inserted), bytes.subarray(position + removed)]);
       }
-      replayed = applyEdit(replayed, findEdit(before, bytes));
+      replayed = applyEdit(replayed, findEdit(new Text([before]), new Text([bytes])));
     }
     assert.ok(replayed.bytes().equals(bytes));
   });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { sentencesOf, Wording } from "../../src/history/wording.ts";
+import { Text } from "../../src/text/text.ts";
 import { Story } from "../support/history.js";
 
 const RULE = "Never deploy the billing service on a Friday afternoon.";
@@ -94,8 +95,8 @@ test("what went twice, or was edited and then went, is reported once", async () 
 
 test("a wording that is given more than it has room for does not come to hold everything", () => {
   const wording = new Wording(100);
-  wording.add(Buffer.from(RULE));
-  for (let number = 0; number < 2000; number++) wording.add(Buffer.from(`Note ${number} is here.`));
-  const holds = (text) => wording.holds([...sentencesOf(Buffer.from(text))][0].words);
+  wording.add(new Text(RULE));
+  for (let number = 0; number < 2000; number++) wording.add(new Text(`Note ${number} is here.`));
+  const holds = (text) => wording.holds([...sentencesOf(new Text(text))][0].words);
   assert.deepEqual([RULE, TEA].map(holds), [true, false]);
 });

@@ -7,6 +7,7 @@ import { sha256Hex } from "../../src/crypto/hash.ts";
 import { findEdit } from "../../src/format/v2/delta.ts";
 import { MB } from "../../src/limits.ts";
 import { Spool } from "../../src/repository/local/spool.ts";
+import { Text } from "../../src/text/text.ts";
 import { localAgent, noise, temporaryFolder } from "../support/agent.js";
 import { folderOf, inBothFormats, memory } from "../support/folders.js";
 
@@ -45,7 +46,7 @@ test("a history of several chains is encrypted, and then rekeyed, whole", async 
 
 test("a large text is patched if half of it stays", () => {
   const [kept, old, other] = ["kept", "old", "other"].map((seed) => noise(150_000, seed));
-  const kindOf = (text) => findEdit(Buffer.from(kept + old), Buffer.from(text)).kind;
+  const kindOf = (text) => findEdit(new Text(kept + old), new Text(text)).kind;
   assert.deepEqual([kindOf(other + kept), kindOf(other + other)], ["patch", "splice"]);
 });
 

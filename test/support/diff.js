@@ -1,7 +1,15 @@
+import { mergeText } from "../../src/text/merge/text.ts";
 import { countChangedLines, patchOf } from "../../src/text/patch.ts";
+import { Text } from "../../src/text/text.ts";
 
-const bytesOf = (text) => (text === undefined ? undefined : Buffer.from(text));
+// The same work on strings.
 
-export const patchText = (name, before, after) =>
-  `${Buffer.concat([...patchOf(name, bytesOf(before), bytesOf(after))])}`;
-export const changedLines = (before, after) => countChangedLines(bytesOf(before), bytesOf(after));
+const textOf = (string) => (string === undefined ? undefined : new Text(string));
+
+export const patchText = (name, before, after) => String(Text.from(patchOf(name, textOf(before), textOf(after))));
+export const changedLines = (before, after) => countChangedLines(textOf(before), textOf(after));
+
+export function mergeFile(name, { base, ours, theirs }, options) {
+  const { text, lost } = mergeText(name, { base: textOf(base), ours: textOf(ours), theirs: textOf(theirs) }, options);
+  return { document: String(text), ...(lost && { lost }) };
+}

@@ -3,17 +3,18 @@ import { test } from "node:test";
 import { applyPatch, diffLines } from "diff";
 import fc from "fast-check";
 import { lineEdits } from "../../src/text/line-diff.ts";
+import { Text } from "../../src/text/text.ts";
 import { changedLines, patchText } from "../support/diff.js";
 
 const text = fc.array(fc.constantFrom("a\n", "b\n", "c\n", "\n", "é", "long line\n"), { size: "medium" });
 const texts = text.map((pieces) => pieces.join(""));
 
-const editsOf = (before, after) => lineEdits(Buffer.from(before), Buffer.from(after));
+const editsOf = (before, after) => lineEdits(new Text(before), new Text(after));
 
 function applied(before, after) {
   const [old, now] = [Buffer.from(before), Buffer.from(after)];
   let [result, at] = ["", 0];
-  for (const edit of lineEdits(old, now)) {
+  for (const edit of editsOf(before, after)) {
     assert.ok(at === 0 || edit.before.start > at, "Two edits touch.");
     result += old.subarray(at, edit.before.start) + now.subarray(edit.after.start, edit.after.end);
     at = edit.before.end;

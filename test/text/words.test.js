@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { daysNamed } from "../../src/text/days.ts";
 import { LineSearch } from "../../src/text/line-search.ts";
 import { passagesOf } from "../../src/text/passages.ts";
+import { Text } from "../../src/text/text.ts";
 import { keeper } from "../support/facts.js";
 
 const HASH = "9fceb02d0ae598e95dc970b74767f19372d61af8";
@@ -86,7 +87,7 @@ const FINDS = {
 
 function searched(query, documents, limit = 10) {
   const search = new LineSearch(query, limit);
-  for (const [name, text] of Object.entries(documents)) search.addNewest("id", name, Buffer.from(text));
+  for (const [name, text] of Object.entries(documents)) search.addNewest("id", name, new Text(text));
   return search.best();
 }
 

@@ -29,7 +29,7 @@ export function follow(corpus: PassageCorpus, version: string, documents: Docume
     let number = database.value<number>("SELECT max(number) FROM documents") ?? 0;
     for (const [nameHash, { name, text, content }] of wanted) {
       if (kept.has(nameHash)) continue;
-      const count = add(corpus, ++number, name, text.decoded(), vectors);
+      const count = add(corpus, ++number, name, text.toString(), vectors);
       database.run("INSERT INTO documents VALUES (?, ?, ?, ?)", number, nameHash, content, count);
     }
     corpus.noteVersion(version);

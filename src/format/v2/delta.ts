@@ -1,5 +1,6 @@
 import { createDelta } from "fossil-delta";
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
+import { sharedEnds } from "../../text/shared-ends.js";
 import { survivingShares } from "../../text/survival.js";
 import { Text } from "../../text/text.js";
 
@@ -9,7 +10,7 @@ export interface Edit {
   kind: "splice" | "patch";
   head: number;
   tail: number;
-  payload: Buffer;
+  payload: Text;
 }
 
 const MIN_PATCHED_BYTES = 128;
@@ -20,33 +21,23 @@ const SAMPLED_FROM_BYTES = 256 * 1024;
 /** Plain text compresses better than a delta of nearly its size. */
 const WORTHWHILE = 0.8;
 
-/** How many bytes the two share at their start, and then at their end. */
-export function sharedEnds(before: Buffer, after: Buffer): Pick<Edit, "head" | "tail"> {
-  const shortest = Math.min(before.length, after.length);
-  const head = longestMatch(shortest, (from, to) => before.compare(after, from, to, from, to) === 0);
-  const tail = longestMatch(
-    shortest - head,
-    (from, to) =>
-      before.compare(after, after.length - to, after.length - from, before.length - to, before.length - from) === 0,
-  );
-  return { head, tail };
-}
-
-export function findEdit(before: Buffer, after: Buffer): Edit {
+export function findEdit(before: Text, after: Text): Edit {
   const { head, tail } = sharedEnds(before, after);
-  const old = before.subarray(head, before.length - tail);
-  const middle = after.subarray(head, after.length - tail);
-  if (mayPatch(old, middle)) {
-    const delta = createDelta(plainBytes(old), plainBytes(middle));
-    if (delta.length < middle.length * WORTHWHILE) return { kind: "patch", head, tail, payload: Buffer.from(delta) };
-  }
+  const old = before.part(head, before.size - tail);
+  const middle = after.part(head, after.size - tail);
+  const patchable = Math.min(old.size, middle.size) >= MIN_PATCHED_BYTES && middle.size <= MAX_PATCHED_BYTES;
+  const delta = patchable ? old.withBytes((bytes) => deltaOf(bytes, middle.bytes())) : undefined;
+  if (delta) return { kind: "patch", head, tail, payload: new Text([delta]) };
   // A small part is copied, or it would keep the whole text alive.
-  return { kind: "splice", head, tail, payload: middle.length * 2 < after.length ? Buffer.from(middle) : middle };
+  return { kind: "splice", head, tail, payload: middle.size * 2 < after.size ? middle.copy() : middle };
 }
 
-function mayPatch(old: Buffer, middle: Buffer): boolean {
-  if (Math.min(old.length, middle.length) < MIN_PATCHED_BYTES || middle.length > MAX_PATCHED_BYTES) return false;
-  return middle.length < SAMPLED_FROM_BYTES || (survivingShares([middle], [old])[0] ?? 1) >= (1 - WORTHWHILE) / 2;
+/** Undefined if it would not be worthwhile. */
+function deltaOf(old: Buffer, now: Buffer): Buffer | undefined {
+  if (now.length >= SAMPLED_FROM_BYTES && (survivingShares([now], [old])[0] ?? 1) < (1 - WORTHWHILE) / 2)
+    return undefined;
+  const delta = createDelta(plainBytes(old), plainBytes(now));
+  return delta.length < now.length * WORTHWHILE ? Buffer.from(delta) : undefined;
 }
 
 /** Null if the edit does not fit that text. */
@@ -55,8 +46,8 @@ export function applyEdit(before: Text, { kind, head, tail, payload }: Edit): Te
   if (head > end) return null;
   const pieces: Buffer[] = [];
   before.sliceInto(pieces, 0, head);
-  if (kind === "splice") pieces.push(payload);
-  else if (!followDelta(payload, before, head, end, pieces)) return null;
+  if (kind === "splice") pieces.push(...payload.pieces);
+  else if (!followDelta(payload.bytes(), before, head, end, pieces)) return null;
   before.sliceInto(pieces, end, before.size);
   return new Text(pieces);
 }
@@ -93,15 +84,6 @@ function followDelta(delta: Buffer, source: Text, start: number, end: number, pi
     if (operation !== "@" || comma !== "," || start + offset + length > end) return false;
     source.sliceInto(pieces, start + offset, start + offset + length);
   }
-}
-
-/** How far from 0 `matches(from, to)` holds, found in shrinking blocks so that memcmp does the work. */
-function longestMatch(limit: number, matches: (from: number, to: number) => boolean): number {
-  let length = 0;
-  for (let block = 1 << 16; block >= 1; block >>= 2) {
-    while (length + block <= limit && matches(length, length + block)) length += block;
-  }
-  return length;
 }
 
 /** The library makes its result with its input's constructor, and Buffer's is deprecated. */

@@ -1,5 +1,5 @@
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
-import { Text } from "../../text/text.js";
+import type { Text } from "../../text/text.js";
 import type { Content } from "../attributes.js";
 import { digestOf } from "../canonical.js";
 import { changesBetween, type Documents, documentsOf, sortedNames, textsOf } from "../documents.js";
@@ -104,9 +104,9 @@ export class Replay {
         continue;
       }
       const old = base ? undefined : this.#texts.get(name);
-      const edit = old && findEdit(old.bytes(), text.bytes());
-      inserts.push(edit ? new Text([edit.payload]) : text);
-      operations.push(edit ? [name, edit.kind, edit.payload.length, edit.head, edit.tail] : [name, "put", text.size]);
+      const edit = old && findEdit(old, text);
+      inserts.push(edit?.payload ?? text);
+      operations.push(edit ? [name, edit.kind, edit.payload.size, edit.head, edit.tail] : [name, "put", text.size]);
     }
     const record = newRecord(seq, base, description, operations, inserts);
     this.apply(record);
@@ -131,7 +131,7 @@ export class Replay {
         return old ? undefined : null;
       default: {
         const [, kind, , head, tail] = operation;
-        const payload = inserted.next().value?.bytes();
+        const payload = inserted.next().value;
         return old && payload ? applyEdit(old, { kind, head, tail, payload }) : null;
       }
     }

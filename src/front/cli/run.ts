@@ -2,7 +2,7 @@ import { failure, invalidArguments } from "../../errors.js";
 import { perform } from "../../operations/run.js";
 import { VERSION } from "../../version.js";
 import { serveStdin } from "../stdin.js";
-import { readStdin, STDOUT, stdinIsTerminal, writeAll } from "../stdio.js";
+import { isTerminal, readStdin, STDOUT, stdinIsTerminal, writeAll } from "../stdio.js";
 import { argumentsFrom, grammarOf } from "./arguments.js";
 import { ALIASES, COMMANDS, loadCommand } from "./commands.js";
 import { type Flags, firstPositional, hyphenated, parseFlags, underscored } from "./flags.js";
@@ -54,6 +54,8 @@ async function runCommand(name: string, words: string[], program: Program): Prom
       caller: "command",
       acceptRollback: flags["accept-rollback"] === true,
       progress,
+      onTerminal: isTerminal(STDOUT),
+      printsUndecoded: !isTerminal(STDOUT) && !program.indentedJson,
       piped: stdinIsTerminal() ? undefined : readStdin,
       settingNames: settingNames(globals),
     }),

@@ -6,6 +6,7 @@ import { readHistory } from "../../history/steps.js";
 import { plainText } from "../../history/text-change.js";
 import { MB } from "../../limits.js";
 import { snapshotFor } from "../../repository/choose-snapshot.js";
+import type { Text } from "../../text/text.js";
 import { startOf, windowsOf } from "../../text/utf8.js";
 import { operation } from "../operation.js";
 import { atLeast, described, label, option, origin, snapshotId, time, word } from "../schemas.js";
@@ -60,11 +61,11 @@ export default operation({
         warn("TRUNCATED", `The answer stops after ${lines.length} lines. For more, give from_line ${line.line}.`);
         break;
       }
-      if (line.text.length > LINE_BYTES) warn("TRUNCATED", `Line ${line.line} is cut after ${LINE_BYTES / MB} MB.`);
+      if (line.text.size > LINE_BYTES) warn("TRUNCATED", `Line ${line.line} is cut after ${LINE_BYTES / MB} MB.`);
       lines.push({ ...line, text: startOf(line.text, LINE_BYTES) });
-      bytes += Math.min(line.text.length, LINE_BYTES);
+      bytes += Math.min(line.text.size, LINE_BYTES);
     }
-    if (document?.size && text.length === 0) warn("NO_MATCH", `${quote(name)} is not text.`);
+    if (document?.size && text.size === 0) warn("NO_MATCH", `${quote(name)} is not text.`);
     else if (match && lines.length === 0) {
       warn("NO_MATCH", `No line of ${quote(name)} has that text. search with history looks in every file and version.`);
     }
@@ -85,7 +86,7 @@ export default operation({
 });
 
 /** Tells whether a line has this text, in any case. */
-function matcherOf(match: string): (line: Buffer) => boolean {
+function matcherOf(match: string): (line: Text) => boolean {
   const folded = (text: string): string => text.normalize().toLowerCase();
   const wanted = folded(match.trim());
   // Folding makes a text at most three times shorter.

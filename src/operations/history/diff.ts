@@ -14,13 +14,14 @@ import { snapshotFor } from "../../repository/choose-snapshot.js";
 import type { SnapshotStore } from "../../repository/store.js";
 import { mapLines } from "../../text/lines.js";
 import { countChangedLines, patchOf } from "../../text/patch.js";
-import { chunksOf, textFrom } from "../../text/text.js";
+import { Text } from "../../text/text.js";
 import { refuseWithout } from "../arguments.js";
 import type { Context } from "../context.js";
 import { documentsOnDisk, sourceAt } from "../folders.js";
 import { operation } from "../operation.js";
 import { atLeast, changes, fileFilters, label, names, option, snapshotId, time, words } from "../schemas.js";
 import { storeFor } from "../stores.js";
+import { asMember } from "../undecoded.js";
 
 const args = z.strictObject({
   label: label(),
@@ -62,24 +63,23 @@ export default operation({
     }
     const changed = changedNames(changes).sort(byCodePoint);
     const [old, now] = [textsOf(before), textsOf(after)];
-    const versionsOf = (name: string) => [old.get(name)?.joined(), now.get(name)?.joined()] as const;
     if (args.stat) {
-      const stat = changed.map((name) => ({ name, ...countChangedLines(...versionsOf(name)) }));
+      const stat = changed.map((name) => ({ name, ...countChangedLines(old.get(name), now.get(name)) }));
       return { ...changes, patch: "", stat, ...ids };
     }
     const leftOut: string[] = [];
     function* patches(): Generator<Buffer> {
       let room = args.max_bytes ?? Infinity;
       for (const name of changed) {
-        const patch = textFrom(patchOf(name, ...versionsOf(name)));
+        const patch = Text.from(patchOf(name, old.get(name), now.get(name)));
         if (patch.size > room) leftOut.push(name);
         else {
           room -= patch.size;
-          yield* chunksOf([patch]);
+          yield* patch.pieces;
         }
       }
     }
-    const patch = textFrom(patches()).toString();
+    const patch = asMember(Text.from(patches()));
     if (leftOut.length > 0)
       context.warn("TRUNCATED", `To fit in max_bytes, the patch leaves out ${quoteSome(leftOut)}.`);
     return { ...changes, patch, ...ids };

@@ -107,7 +107,7 @@ async function lineCounter(counts: (name: string) => boolean, { progress }: Cont
     const total = { added: 0, removed: 0 };
     const [old, now] = [textsOf(before), textsOf(after)];
     for (const name of changedNames(changesBetween(before, after)).filter(counts)) {
-      const { added, removed } = countChangedLines(old.get(name)?.joined(), now.get(name)?.joined());
+      const { added, removed } = countChangedLines(old.get(name), now.get(name));
       total.added += added;
       total.removed += removed;
     }

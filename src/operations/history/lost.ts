@@ -49,7 +49,7 @@ export default operation({
     const wanted = names && (await import("../../text/select-names.js")).selectNames(names, losses.names, context.warn);
     const largest = losses.against(newest.documents, { limit, wanted, warn: context.warn }).losses;
     const most = Math.min(PASSAGE_BYTES, Math.ceil(ANSWER_BYTES / largest.length));
-    if (largest.some(({ text }) => text.length > most)) {
+    if (largest.some(({ text }) => text.size > most)) {
       context.warn("TRUNCATED", `Passages are cut after ${most} bytes. The snapshot that last had each has all of it.`);
     }
     return largest.map((loss) => ({ ...loss, text: startOf(loss.text, most) }));

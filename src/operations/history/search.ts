@@ -45,7 +45,7 @@ export default operation({
     const newest = await (args.history
       ? searchReplacedText(store, lines, context)
       : store.read(undefined, { verify: true }));
-    for (const [name, text] of textsOf(newest.documents)) lines.addNewest(newest.info.snapshot_id, name, text.joined());
+    for (const [name, text] of textsOf(newest.documents)) lines.addNewest(newest.info.snapshot_id, name, text);
     const hits = lines.best();
     return args.max_bytes === undefined ? hits : within(args.max_bytes, hits, context);
   },
@@ -64,8 +64,7 @@ async function searchReplacedText(store: SnapshotStore, lines: LineSearch, conte
   const { readHistory } = await import("../../history/steps.js");
   return readHistory(store, context, ({ parent = "", before, after }) => {
     const next = textsOf(after);
-    for (const [name, text] of textsOf(before))
-      lines.addReplaced(parent, name, text.joined(), next.get(name)?.joined());
+    for (const [name, text] of textsOf(before)) lines.addReplaced(parent, name, text, next.get(name));
   });
 }
 

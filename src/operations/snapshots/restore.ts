@@ -10,9 +10,10 @@ import type { Snapshot } from "../../repository/store.js";
 import { refuseWithout } from "../arguments.js";
 import type { Context } from "../context.js";
 import { restoreTo, sourceAt } from "../folders.js";
-import { asResult, operation } from "../operation.js";
+import { operation } from "../operation.js";
 import { atLeast, documentMap, label, names, option, snapshotId, strings, time, word } from "../schemas.js";
 import { storeFor } from "../stores.js";
+import { asResult } from "../undecoded.js";
 
 const writeReport = z.object({
   written: strings(),

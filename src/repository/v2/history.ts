@@ -117,7 +117,7 @@ export class History {
 
   records(section: Section): Promise<StoredRecord[]> {
     if (!isRun(section)) return Promise.resolve(section.records);
-    if (!this.#runs.has(section)) this.#makeRoomFor(section);
+    if (!this.#runs.has(section)) this.#makeRoom(section);
     const records = this.#runs.get(section) ?? this.#readRun(section);
     this.#runs.set(section, records);
     return records;
@@ -142,6 +142,13 @@ export class History {
     return metas.findLast(([seq, meta]) => meta.snapshot_id === snapshotId && this.live.has(seq))?.[0];
   }
 
+  /** The same, for a snapshot that will not be read. */
+  async has(snapshotId: string): Promise<boolean> {
+    const seq = await this.find(snapshotId);
+    this.#makeRoom();
+    return seq !== undefined;
+  }
+
   async head(): Promise<Head> {
     const { root, newest, reading } = this;
     const snapshot = newest === undefined ? null : await this.snapshot(newest, { verify: true });
@@ -155,7 +162,7 @@ export class History {
     if (position.newest === "") return true;
     if (newest === undefined) return false;
     // After a repair, only the snapshot itself can tell.
-    if (root.epoch !== position.epoch) return (await this.find(position.newest)) !== undefined;
+    if (root.epoch !== position.epoch) return this.has(position.newest);
     if (!continues(root, position.generation, position.commit)) return false;
     return (await this.at(newest)).record.description.meta.snapshot_id >= position.newest;
   }
@@ -257,9 +264,10 @@ export class History {
     return this.chains.findLast(([first]) => first !== undefined && first.first <= seq) ?? [];
   }
 
-  #makeRoomFor(run: Run): void {
-    if (sizeOf(this.#runs.keys()) + run.size <= HELD_BYTES) return;
-    const needed = new Set([run.first, this.#newestStep?.record.seq ?? run.first].flatMap((seq) => this.#chainOf(seq)));
+  #makeRoom(next?: Run): void {
+    if (sizeOf(this.#runs.keys()) + (next?.size ?? 0) <= HELD_BYTES) return;
+    const inUse = [next?.first, this.#newestStep?.record.seq].filter((seq) => seq !== undefined);
+    const needed = new Set(inUse.flatMap((seq) => this.#chainOf(seq)));
     for (const held of this.#runs.keys()) if (!needed.has(held)) this.#runs.delete(held);
   }
 

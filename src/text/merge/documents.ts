@@ -1,7 +1,7 @@
 // The three-way merge of whole memories. `theirs` is the vault's side.
 import { type Documents, documentsOf, type Texts, textsOf } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
-import { sameText, Text } from "../text.js";
+import { NO_TEXT, sameText, type Text } from "../text.js";
 import { changer, mapThree, type Side, type Three } from "./regions.js";
 import { likelyRenames } from "./renames.js";
 import { mergeText } from "./text.js";
@@ -36,7 +36,7 @@ export function mergeDocuments(
     const texts = mapThree(versions, (version) => version.get(name));
     const changed = changer(texts, sameText);
     if (changed === "both" && texts.ours && texts.theirs) {
-      const present = mapThree(texts, (text) => text ?? new Text([]));
+      const present = mapThree(texts, (text) => text ?? NO_TEXT);
       const { text, lost } = mergeText(name, present, { hasEntries: hasEntries?.(name), unrelated: !base });
       merged.set(name, text);
       if (lost) conflicts.push({ name, lost });

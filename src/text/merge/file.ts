@@ -1,5 +1,6 @@
 // One file that both sides changed, merged in the way that suits its kind.
 import { bytesOf, documentOf, isInBinaryForm } from "../binary-form.js";
+import { Text } from "../text.js";
 import { mergeJson } from "./json.js";
 import { keepBoth } from "./keep-both.js";
 import { byLines, inPlainForm, MAX_MERGED_ITEMS } from "./lines.js";
@@ -23,22 +24,17 @@ export interface FileOptions {
 
 export const ENTRY_SEPARATOR = "\n§\n";
 
+/** So much of a file's start tells its kind. */
+const TELLING_BYTES = 1024 * 1024;
 const PROSE = /\.(md|markdown|mdx|mdc|txt|text|rst|org|adoc|log|csv|tsv)$/i;
 const BARE_NAME = /(^|\/)(?!\w*file$)[^./]+$/i;
 
-export function kindOf(name: string, texts: (string | Buffer)[], hasEntries = false): Kind {
-  const hasSeparator = (text: string | Buffer): boolean => text.includes(ENTRY_SEPARATOR) || text.includes("\n§\r\n");
+export function kindOf(name: string, texts: Text[], hasEntries = false): Kind {
+  const hasSeparator = (text: Text): boolean => /\n§\r?\n/.test(text.part(0, TELLING_BYTES).toString());
   if (hasEntries || (/\.md$/i.test(name) && texts.some(hasSeparator))) return "entries";
   if (/\.(jsonl|ndjson)$/i.test(name)) return "records";
   if (/\.json$/i.test(name)) return "json";
-  return PROSE.test(name) || (BARE_NAME.test(name) && !texts.some((text) => text.lastIndexOf("#!", 0) === 0))
-    ? "prose"
-    : "code";
-}
-
-/** The base of a file that both sides created is empty. */
-export function mergeFile(name: string, documents: Three<string>, options: FileOptions = {}): MergedFile {
-  return mergeAs(kindOf(name, Object.values(documents), options.hasEntries), documents, options);
+  return PROSE.test(name) || (BARE_NAME.test(name) && !texts.some((text) => text.startsWith("#!"))) ? "prose" : "code";
 }
 
 export function mergeAs(kind: Kind, documents: Three<string>, options: FileOptions): MergedFile {
@@ -64,7 +60,7 @@ function asText(
   kind: Kind,
   merge: (plain: Three<string>) => string | undefined,
 ): string | undefined {
-  const allUtf8 = Object.values(documents).every((document) => !isInBinaryForm(Buffer.from(document)));
+  const allUtf8 = Object.values(documents).every((document) => !isInBinaryForm(new Text(document)));
   if (!allUtf8 && kind !== "prose" && kind !== "records") return undefined;
   // Notes with a stray byte still have lines. Latin-1 maps bytes to characters one to one.
   const texts = allUtf8 ? documents : mapThree(documents, (document) => bytesOf(document).toString("latin1"));

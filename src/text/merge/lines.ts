@@ -1,6 +1,7 @@
 // Texts as lines. How a file ends its lines, and whether it has a byte order mark, is merged apart from what it says.
-import { countLines, withLineEnds } from "../lines.js";
+import { withLineEnds } from "../lines.js";
 import { changedRegion } from "../shared-ends.js";
+import { Text } from "../text.js";
 import { changer, type Items, mapThree, type Three } from "./regions.js";
 
 /** Of one version, from the first change of either side to the last. With more, a merge is a conflict. */
@@ -41,15 +42,13 @@ export function trait<T>(texts: Three<string>, of: (text: string) => T | undefin
 export function byLines(texts: Three<string>, merge: (lines: Three<Items>) => Items | undefined): string | undefined {
   const changed = changer(texts);
   if (changed !== "both") return texts[changed];
-  const bytes = mapThree(texts, (text) => Buffer.from(text));
-  const { base } = bytes;
-  const [ours, theirs] = [changedRegion(base, bytes.ours), changedRegion(base, bytes.theirs)];
+  const versions = mapThree(texts, (text) => new Text(text));
+  const { base } = versions;
+  const [ours, theirs] = [changedRegion(base, versions.ours), changedRegion(base, versions.theirs)];
   const head = Math.min(ours.start, theirs.start);
-  const tail = base.length - Math.max(ours.beforeEnd, theirs.beforeEnd);
-  const middles = mapThree(bytes, (text) => text.subarray(head, text.length - tail));
-  if (Object.values(middles).some((text) => countLines(text) > MAX_MERGED_ITEMS)) return undefined;
+  const tail = base.size - Math.max(ours.beforeEnd, theirs.beforeEnd);
+  const middles = mapThree(versions, (text) => text.part(head, text.size - tail));
+  if (Object.values(middles).some((text) => text.countLines() > MAX_MERGED_ITEMS)) return undefined;
   const lines = merge(mapThree(middles, (text) => text.toString().split("\n").slice(0, -1)));
-  return (
-    lines && base.toString("utf8", 0, head) + [...lines, ""].join("\n") + base.toString("utf8", base.length - tail)
-  );
+  return lines && `${base.part(0, head)}${[...lines, ""].join("\n")}${base.part(base.size - tail)}`;
 }

@@ -1,4 +1,4 @@
-import { sha256Hex } from "../../crypto/hash.js";
+import { sha256Of } from "../../crypto/hash.js";
 import type { Texts } from "../../format/documents.js";
 import type { Text } from "../text.js";
 import { countsOf, saysSomething } from "./regions.js";
@@ -12,12 +12,12 @@ const MAX_COMPARED = { lines: 300_000, bytes: 16_000_000 };
 function exactRenames(base: Texts, fresh: [string, Text][], gone: string[]): Map<string, string> {
   const byContent = new Map<string, string[]>();
   for (const [name, text] of fresh) {
-    const hash = sha256Hex(text.joined());
+    const hash = sha256Of(text.pieces);
     if (text.size > 0 && byContent.get(hash)?.push(name) === undefined) byContent.set(hash, [name]);
   }
   const renames = new Map<string, string>();
   for (const name of gone) {
-    const target = byContent.get(sha256Hex(base.get(name)?.joined() ?? ""))?.shift();
+    const target = byContent.get(sha256Of(base.get(name)?.pieces ?? []))?.shift();
     if (target !== undefined) renames.set(name, target);
   }
   return renames;
@@ -40,7 +40,7 @@ export function likelyRenames(base: Texts, version: Texts, gone: string[]): Map<
   const sizes = countsOf(owners.values());
   for (const [name, document] of fresh) {
     if (taken.has(name)) continue;
-    const shared = countsOf([...linesOf(document)].flatMap((line) => owners.get(line) ?? []));
+    const shared = countsOf([...tellingLines(document)].flatMap((line) => owners.get(line) ?? []));
     const [old] = [...shared].find(([old, count]) => !renames.has(old) && count * 2 >= (sizes.get(old) ?? 0)) ?? [];
     if (old !== undefined) renames.set(old, name);
   }
@@ -53,15 +53,15 @@ function ownersOfLines(documents: Texts, names: string[]): Map<string, string> {
   let bytes = 0;
   for (const name of names) {
     if (owners.size > MAX_COMPARED.lines || bytes > MAX_COMPARED.bytes) break;
-    for (const line of linesOf(documents.get(name))) owners.set(line, name);
+    for (const line of tellingLines(documents.get(name))) owners.set(line, name);
     bytes += Math.min(documents.get(name)?.size ?? 0, MAX_COMPARED_BYTES);
   }
   for (const [name, document] of owners.size > 0 ? documents : []) {
-    for (const line of linesOf(document)) if (owners.get(line) !== name) owners.delete(line);
+    for (const line of tellingLines(document)) if (owners.get(line) !== name) owners.delete(line);
   }
   return owners;
 }
 
-function linesOf(text: Text | undefined): Set<string> {
-  return new Set(!text || text.size > MAX_COMPARED_BYTES ? [] : text.decoded().split(/\r?\n/).filter(saysSomething));
+function tellingLines(text: Text | undefined): Set<string> {
+  return new Set(!text || text.size > MAX_COMPARED_BYTES ? [] : text.toString().split(/\r?\n/).filter(saysSomething));
 }

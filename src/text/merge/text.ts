@@ -4,8 +4,8 @@
 import { MB } from "../../limits.js";
 import { isBinary } from "../binary-form.js";
 import { lineEdits } from "../line-diff.js";
-import { Text, textFrom } from "../text.js";
-import { type FileOptions, kindOf, mergeAs, mergeFile, winnerAndLoser } from "./file.js";
+import { sameText, Text } from "../text.js";
+import { type FileOptions, type Kind, kindOf, mergeAs, winnerAndLoser } from "./file.js";
 import { changer, mapThree, type Side, type Three } from "./regions.js";
 
 /** Of a whole document, or else of one stretch of it. A longer stretch that both sides changed is a conflict. */
@@ -22,48 +22,40 @@ export interface MergedText {
 /** Where it starts and ends in each version. */
 type Stretch = Record<"start" | "end", Three<number>>;
 
+/** The base of a file that both sides created is empty. */
 export function mergeText(name: string, texts: Three<Text>, options: FileOptions = {}): MergedText {
-  if (Object.values(texts).every(({ size }) => size <= MAX_MERGED_BYTES)) {
-    const strings = mapThree(texts, (text) => text.decoded());
-    const { document, lost } = mergeFile(name, strings, options);
-    return { text: new Text([Buffer.from(document)]), lost };
-  }
-  const changed = changer(texts, (left, right) => left.equals(right));
+  const changed = changer(texts, sameText);
   if (changed !== "both") return { text: texts[changed] };
+  const kind = kindOf(name, Object.values(texts), options.hasEntries);
   const [winner, loser] = winnerAndLoser(options);
-  const merged = inStretches(
-    name,
-    mapThree(texts, (text) => text.bytes()),
-    options,
-  );
-  return merged ? { text: merged } : { text: texts[winner], lost: loser };
+  return asStrings(kind, texts, options) ?? inStretches(kind, texts, options) ?? { text: texts[winner], lost: loser };
+}
+
+/** Undefined if they are too large. */
+function asStrings(kind: Kind, texts: Three<Text>, options: FileOptions): MergedText | undefined {
+  if (Object.values(texts).some(({ size }) => size > MAX_MERGED_BYTES)) return undefined;
+  const { document, lost } = mergeAs(kind, mapThree(texts, String), options);
+  return { text: new Text([Buffer.from(document)]), lost };
 }
 
 /** Undefined for a conflict. */
-function inStretches(name: string, versions: Three<Buffer>, options: FileOptions): Text | undefined {
-  const kind = kindOf(name, Object.values(versions), options.hasEntries);
-  if (kind === "json" || kind === "entries" || Object.values(versions).some(isBinary)) return undefined;
+function inStretches(kind: Kind, texts: Three<Text>, options: FileOptions): MergedText | undefined {
+  if (kind === "json" || kind === "entries" || Object.values(texts).some(isBinary)) return undefined;
   const pieces: Buffer[] = [];
   let done = 0;
-  for (const { start, end } of stretchesOf(versions)) {
-    const partOf = (side: keyof Three<Buffer>): Buffer => versions[side].subarray(start[side], end[side]);
+  for (const { start, end } of stretchesOf(texts)) {
+    const partOf = (side: keyof Three<Text>): Text => texts[side].part(start[side], end[side]);
     const parts = { base: partOf("base"), ours: partOf("ours"), theirs: partOf("theirs") };
-    pieces.push(versions.base.subarray(done, start.base));
+    const changed = changer(parts, sameText);
+    const merged = changed === "both" ? asStrings(kind, parts, options) : { text: parts[changed] };
+    if (!merged || merged.lost) return undefined;
+    pieces.push(...texts.base.part(done, start.base).pieces, ...merged.text.pieces);
     done = end.base;
-    const changed = changer(parts, (left, right) => left.equals(right));
-    if (changed !== "both") {
-      pieces.push(parts[changed]);
-      continue;
-    }
-    if (Object.values(parts).some(({ length }) => length > MAX_MERGED_BYTES)) return undefined;
-    const { document, lost } = mergeAs(kind, mapThree(parts, String), options);
-    if (lost) return undefined;
-    pieces.push(Buffer.from(document));
   }
-  return textFrom([...pieces, versions.base.subarray(done)]);
+  return { text: new Text([...pieces, ...texts.base.part(done).pieces]) };
 }
 
-function stretchesOf(versions: Three<Buffer>): Stretch[] {
+function stretchesOf(versions: Three<Text>): Stretch[] {
   const editsBy = (side: Side) => lineEdits(versions.base, versions[side]).map((edit) => ({ side, ...edit }));
   const edits = [...editsBy("ours"), ...editsBy("theirs")].sort(
     (left, right) => left.before.start - right.before.start,

@@ -5,6 +5,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { LineQuery } from "../../../src/text/line-query.ts";
 import { Query } from "../../../src/text/query.ts";
+import { Text } from "../../../src/text/text.ts";
 import { filesUnder, ROOT } from "../../support/agent.js";
 import { folderOf, inBothFormats, memory } from "../../support/folders.js";
 
@@ -86,7 +87,7 @@ test("a file is found however it was saved, and a binary one is not", async () =
 test("the prefilter finds all that tokenising would", () => {
   const agrees = (query, line) => {
     const held = new Query(query).termsIn(line);
-    const [match] = new LineQuery(query).linesIn(Buffer.from(line));
+    const [match] = new LineQuery(query).linesIn(new Text(line));
     assert.deepEqual(match?.terms ?? [], held, `${query} in ${line}`);
   };
   const prose = filesUnder(join(ROOT, "src")).map((path) => readFileSync(path, "utf8"));
@@ -118,7 +119,7 @@ test("the prefilter finds all that tokenising would", () => {
 test("a huge line is one hit, wherever in it the query stands", () => {
   for (const place of [0, 99_995, 150_000, 299_000]) {
     const line = `${"pad ".repeat(75_000).slice(0, place)} green tea 绿茶 ${"pad ".repeat(75_000).slice(place)}`;
-    const hits = [...new LineQuery("green tea 绿茶").linesIn(Buffer.from(`first\n${line}\n`))];
+    const hits = [...new LineQuery("green tea 绿茶").linesIn(new Text(`first\n${line}\n`))];
     assert.deepEqual(
       hits.map(({ line, exact, text }) => [line, exact, text.length < 110_000]),
       [[1, true, true]],

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { documentOf } from "../../../src/text/binary-form.ts";
 import { mergeDocuments } from "../../../src/text/merge/documents.ts";
-import { mergeFile } from "../../../src/text/merge/file.ts";
+import { mergeFile } from "../../support/diff.js";
 
 /** Lines are written with `/` between them. */
 const lines = (text) => (text === "" ? "" : `${text.replaceAll("/", "\n")}\n`);
