@@ -6,6 +6,7 @@ import type { FactStore } from "./store.js";
 
 type Columns = [slot: string, sealed: Buffer];
 
+const COLUMNS = "slot, sealed";
 const LIFETIME_MS = 30 * 24 * HOUR_MS;
 
 export function hasCandidates({ database }: FactStore): boolean {
@@ -29,19 +30,18 @@ export function removeCandidate(store: FactStore, address: Address): boolean {
 }
 
 export function candidateAt(store: FactStore, address: Address): Fact | undefined {
-  return select(store, "WHERE slot = ?", store.slotOf(address))[0];
+  const row = store.database.row<Columns>(`SELECT ${COLUMNS} FROM candidates WHERE slot = ?`, store.slotOf(address));
+  return row && opened(store, row)[0];
 }
 
-/** Those of a scope that say the same, under any key. */
+/** Those of a scope that say the same, under any key. Call it within a transaction. */
 export function candidatesSaying(store: FactStore, claim: Pick<Fact, "scope" | "value">): Fact[] {
-  return select(store, "WHERE claim = ?", claimOf(store, claim));
+  return [...each(store, "WHERE claim = ?", claimOf(store, claim))];
 }
 
 /** Last written first. Call it within a transaction. */
-export function* eachCandidate(store: FactStore, before = Number.MAX_SAFE_INTEGER): Generator<Fact> {
-  const clause = "WHERE updated_at <= ? ORDER BY updated_at DESC, rowid DESC";
-  for (const row of store.database.each<Columns>("slot, sealed", "candidates", clause, before))
-    yield* opened(store, [row]);
+export function eachCandidate(store: FactStore, before = Number.MAX_SAFE_INTEGER): Generator<Fact> {
+  return each(store, "WHERE updated_at <= ? ORDER BY updated_at DESC, rowid DESC", before);
 }
 
 export function passes(guess: Fact, { tier, kind, scope, tags = [] }: Filter): boolean {
@@ -57,12 +57,10 @@ function claimOf({ sealer }: FactStore, { scope, value }: Pick<Fact, "scope" | "
   return sealer.hash("claim", JSON.stringify([scope, plainForm(value)]));
 }
 
-function select(store: FactStore, clause: string, ...parameters: string[]): Fact[] {
-  return opened(store, store.database.rows<Columns>(`SELECT slot, sealed FROM candidates ${clause}`, ...parameters));
+function* each(store: FactStore, clause: string, parameter: string | number): Generator<Fact> {
+  for (const row of store.database.each<Columns>(COLUMNS, "candidates", clause, parameter)) yield* opened(store, row);
 }
 
-function opened(store: FactStore, rows: Columns[]): Fact[] {
-  return store.readable(
-    rows.map(([slot, sealed]) => ({ fact: store.sealer.openJson<Fact>(sealed, `candidate ${slot}`) })),
-  );
+function opened(store: FactStore, [slot, sealed]: Columns): Fact[] {
+  return store.readable([{ fact: store.sealer.openJson<Fact>(sealed, `candidate ${slot}`) }]);
 }

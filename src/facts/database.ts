@@ -7,7 +7,6 @@ import { Connection, type Parameter } from "./driver.js";
 /** How long to wait for a process that holds the file and shows no sign of work. Under Hermes's 30 seconds for a tool. */
 const BUSY_TIMEOUT_MS = 25_000;
 const SIGN_OF_WORK_MS = 100;
-const ROWS_AT_ONCE = 100;
 const MAX_KEPT_CONNECTIONS = 8;
 
 /*
@@ -15,7 +14,7 @@ const MAX_KEPT_CONNECTIONS = 8;
  * collected, so a short process would never fold the log back in, and erased rows would linger there.
  */
 const PRAGMAS =
-  "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -65536";
+  "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768";
 
 const connections = new Map<string, Database>();
 
@@ -62,12 +61,13 @@ export class Database {
     return this.#guarded(() => this.connection.run(sql, parameters));
   }
 
+  /** Not for a long loop: libsql keeps 1 KB of each call until the event loop turns. */
   rows<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row[] {
     return this.#guarded(() => this.connection.rows(sql, parameters) as Row[]);
   }
 
   /**
-   * The rows that `clause` finds after `FROM table f`, read a few at a time, so that any number fits in memory.
+   * The rows that `clause` finds after `FROM table f`, read one at a time, so that any number fits in memory.
    * Call it within a transaction. The caller may change the table as it goes.
    */
   *each<Row extends unknown[]>(
@@ -85,9 +85,10 @@ export class Database {
 
   /** The same for the rows that have these ids, in their order. */
   *withIds<Row extends unknown[]>(columns: string, table: string, ids: number[]): Generator<Row> {
-    const sql = `SELECT ${columns} FROM (SELECT value AS wanted FROM json_each(?)) CROSS JOIN ${table} f ON f.rowid = wanted`;
-    for (let start = 0; start < ids.length; start += ROWS_AT_ONCE) {
-      yield* this.rows<Row>(sql, JSON.stringify(ids.slice(start, start + ROWS_AT_ONCE)));
+    const sql = `SELECT ${columns} FROM ${table} WHERE rowid = ?`;
+    for (const id of ids) {
+      const row = this.row<Row>(sql, id);
+      if (row) yield row;
     }
   }
 
