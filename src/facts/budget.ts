@@ -1,3 +1,4 @@
+import type { FactSettings } from "../config/settings.js";
 import { ColonyMemoryError } from "../errors.js";
 import type { FactStore } from "./store.js";
 
@@ -11,6 +12,13 @@ export function checkSize({ settings }: FactStore, value: string, subject: strin
   const problem = `${subject} has ${bytes} bytes, and a fact may have ${settings.maxValueBytes}.`;
   const advice = "Split it, back it up as a document, or raise COLONY_MEMORY_MAX_FACT_BYTES.";
   throw new ColonyMemoryError("BUDGET_EXCEEDED", `${problem} ${advice}`);
+}
+
+/** For the values of one request. */
+export function checkSizes(store: FactStore, drafts: { value: string }[]): void {
+  for (const [place, { value }] of drafts.entries()) {
+    checkSize(store, value, drafts.length === 1 ? "value" : `items.${place}.value`);
+  }
 }
 
 /** Counts writes against the last hour's budget. Call it while writing, so that a failed write costs nothing. */
@@ -27,13 +35,24 @@ export function spend(store: FactStore, writes: number): void {
     database.run(sql, minute, writes);
     return;
   }
-  const problem = `This would pass ${settings.maxPerHour} facts in an hour, so nothing was written.`;
-  const raise = "or raise COLONY_MEMORY_MAX_FACTS_PER_HOUR.";
   for (const [when, count] of spent) {
     excess -= count;
     if (excess > 0) continue;
     const retryAfter = Math.ceil(((when + WINDOW_MINUTES) * MINUTE_MS - now) / 1000);
-    throw new ColonyMemoryError("BUDGET_EXCEEDED", `${problem} Wait, ${raise}`, { retryable: true, retryAfter });
+    throw overBudget(settings, "Wait", { retryable: true, retryAfter });
   }
-  throw new ColonyMemoryError("BUDGET_EXCEEDED", `${problem} Send fewer items, ${raise}`);
+  throw tooManyAtOnce(settings);
+}
+
+/** Needs no store, and so spares a huge request all further work. */
+export function checkCount(settings: FactSettings, writes: number): void {
+  if (writes > settings.maxPerHour) throw tooManyAtOnce(settings);
+}
+
+const tooManyAtOnce = (settings: FactSettings): ColonyMemoryError => overBudget(settings, "Send fewer items");
+
+function overBudget({ maxPerHour }: FactSettings, advice: string, details = {}): ColonyMemoryError {
+  const problem = `This would pass ${maxPerHour} facts in an hour, so nothing was written.`;
+  const message = `${problem} ${advice}, or raise COLONY_MEMORY_MAX_FACTS_PER_HOUR.`;
+  return new ColonyMemoryError("BUDGET_EXCEEDED", message, details);
 }

@@ -2,7 +2,7 @@
 import { type Fact, GLOBAL_SCOPE } from "./fact.js";
 import { conditionOf } from "./filter.js";
 import { isoTime } from "./present.js";
-import { findRow } from "./read.js";
+import { rowInForce } from "./read.js";
 import type { FactStore } from "./store.js";
 
 const HANDOFF = "handoff";
@@ -33,7 +33,7 @@ export function contextSections(store: FactStore, scope: string, matches: Fact[]
     return [...inForce, ...matches.filter((fact) => fact.kind === kind)].sort((a, b) => rankOf(a) - rankOf(b));
   };
   return store.index.reading(() => {
-    const handoff = findRow(store, { key: HANDOFF, scope }) ?? findRow(store, { key: HANDOFF, scope: GLOBAL_SCOPE });
+    const handoff = rowInForce(store, { key: HANDOFF, scope });
     return [
       ["Where the work stopped", store.readable(handoff ? [handoff] : [])],
       ["Preferences", ofKind("preference")],

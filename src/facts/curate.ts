@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import { outlinesOf, plainForm } from "../text/sameness.js";
+import { chosenKey } from "./address.js";
 import { eachCandidate } from "./candidates.js";
 import { sweepExpired } from "./erase.js";
 import type { Address, Fact } from "./fact.js";
-import { chosenKey } from "./sealer.js";
 import type { FactStore, Row } from "./store.js";
 import { IS_NO_TWIN, joinTwin } from "./twins.js";
 import { writeFact } from "./write.js";

@@ -1,11 +1,11 @@
 import { ColonyMemoryError } from "../errors.js";
+import { addressId } from "./address.js";
 import { removeCandidate } from "./candidates.js";
 import { type Address, type Fact, isLocal } from "./fact.js";
 import { type Forgetting, isApplied, markOf, noteApplied, unappliedForgettings } from "./forgotten.js";
 import { zeroFreeSpace } from "./free-space.js";
 import { historyOf } from "./ledger.js";
 import { clearPending, notePending, readMeta } from "./schema.js";
-import { addressId } from "./sealer.js";
 import type { FactStore, Row } from "./store.js";
 import { raiseTombstone } from "./tombstones.js";
 
@@ -49,7 +49,7 @@ export function bury(
   { id, stamp, shared }: Omit<Forgetting, "marks">,
   reaches: (row: Row) => boolean,
 ): boolean {
-  const slot = store.sealer.hash("slot", id);
+  const slot = store.slotOfId(id);
   if (shared) raiseTombstone(store, id, stamp);
   const row = store.at(slot);
   const erasesRow = row && row.stamp <= stamp && reaches(row);
@@ -67,7 +67,7 @@ export function finishForgetting(store: FactStore): void {
     for (const forgetting of unappliedForgettings(store)) {
       if (!forgetting.candidate) bury(store, forgetting, (row) => isLocal(row.tier));
       const sql = "DELETE FROM candidates WHERE slot = ? AND updated_at <= ?";
-      store.database.run(sql, store.sealer.hash("slot", forgetting.id), forgetting.stamp);
+      store.database.run(sql, store.slotOfId(forgetting.id), forgetting.stamp);
     }
     notePending(store.database, SCRUB);
     noteApplied(store);

@@ -1,10 +1,10 @@
 import { dayIn } from "../text/days.js";
+import { chosenKey } from "./address.js";
 import { type Fact, GLOBAL_SCOPE } from "./fact.js";
 import { conditionOf, type Filter } from "./filter.js";
 import { FIRST_SOURCED_ID } from "./ids.js";
 import { isoTime } from "./present.js";
 import type { Corpus, Ranked } from "./ranking/corpus.js";
-import { chosenKey } from "./sealer.js";
 import { entryOf, type FactStore } from "./store.js";
 
 /** A few words and a colon, perhaps after a time in brackets. */

@@ -1,4 +1,4 @@
-export const LOCAL_TIERS = ["ephemeral", "durable"] as const;
+const LOCAL_TIERS = ["ephemeral", "durable"] as const;
 /** Lowest first. A fact of a chain tier is stored here too, as the copy that recall searches. */
 export const TIERS = [...LOCAL_TIERS, "mutable", "permanent"] as const;
 export const KINDS = ["fact", "preference", "lesson"] as const;

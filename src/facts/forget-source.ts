@@ -1,10 +1,10 @@
 import { quoteSome } from "../errors.js";
+import { addressId } from "./address.js";
 import { eachCandidate } from "./candidates.js";
 import { forget, forgetCandidate, noteErasure, scrub } from "./erase.js";
 import { type Fact, isLocal, isShared } from "./fact.js";
 import { type Forgetting, markOf, recordForgettings } from "./forgotten.js";
 import { removeEntry, wholeLedger } from "./ledger.js";
-import { addressId } from "./sealer.js";
 import type { FactStore } from "./store.js";
 import { raiseTombstone } from "./tombstones.js";
 

@@ -4,9 +4,9 @@ import { appendFileSync, existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onFile } from "../errors.js";
 import { writePrivateFile } from "../local/private-file.js";
+import { addressId } from "./address.js";
 import type { Address } from "./fact.js";
 import { readMeta, writeMeta } from "./schema.js";
-import { addressId } from "./sealer.js";
 import type { FactStore } from "./store.js";
 import { tombstoneAt } from "./tombstones.js";
 
@@ -77,7 +77,7 @@ function readFrom(store: FactStore, offset: number): Forgetting[] {
   if (fileBytes(store) === 0) return [];
   return onFile("read", pathOf(store), () => {
     const lines = readFileSync(pathOf(store), "latin1").slice(offset).split("\n");
-    return lines.flatMap((line) => JSON.parse(String(store.sealer.open(Buffer.from(line, "base64"), BINDING) ?? "[]")));
+    return lines.flatMap((line) => store.sealer.openJson<Forgetting[]>(Buffer.from(line, "base64"), BINDING) ?? []);
   });
 }
 

@@ -6,6 +6,8 @@ import { addToHistory } from "./ledger.js";
 import type { FactStore } from "./store.js";
 import { addressOf, type Draft, expiryOf, writeFact, writingMany } from "./write.js";
 
+const PROGRESS_STEP = 5000;
+
 export interface Incoming {
   /** Where it stands in its file. */
   line: number;
@@ -29,7 +31,11 @@ export interface ImportReport {
  * Takes in facts with their own times, all or none. The hourly budget is for agents, and does not apply.
  * They are read twice, so that bad input is refused before any writer has to wait.
  */
-export function importFacts(store: FactStore, incoming: () => Iterable<Incoming>): ImportReport {
+export function importFacts(
+  store: FactStore,
+  incoming: () => Iterable<Incoming>,
+  progress: (step: string) => void,
+): ImportReport {
   let count = 0;
   for (const { line, draft } of incoming()) {
     count++;
@@ -41,7 +47,9 @@ export function importFacts(store: FactStore, incoming: () => Iterable<Incoming>
   return writingMany(store, count, () => {
     const report: ImportReport = { imported: 0, unchanged: 0, older: 0, expired: 0 };
     const [now, isForgotten] = [store.now(), forgottenTest(store)];
+    let done = 0;
     for (const entry of incoming()) {
+      if (++done % PROGRESS_STEP === 0) progress(`Importing fact ${done} of ${count}`);
       const outcome = importFact(store, entry, now, isForgotten);
       report[outcome] = (report[outcome] ?? 0) + 1;
     }

@@ -17,7 +17,12 @@ export function findRow(store: FactStore, address: Address, filter: Omit<Filter,
   return store.select(`WHERE slot = ? AND ${sql}`, store.slotOf(address), ...parameters)[0];
 }
 
-/** The same, or `MEMORY_NOT_FOUND`. */
+/** The scope's own row, else the global one. */
+export function rowInForce(store: FactStore, address: Address): Row | undefined {
+  return findRow(store, address) ?? findRow(store, { ...address, scope: GLOBAL_SCOPE });
+}
+
+/** As `findRow`, or `MEMORY_NOT_FOUND`. */
 export function requireRow(store: FactStore, address: Address, filter: Omit<Filter, "scope"> = {}): Row {
   const row = findRow(store, address, filter);
   if (row) return row;

@@ -1,5 +1,4 @@
-import { createCipheriv, createDecipheriv, createHmac, type Hmac, hash, hkdfSync, randomBytes } from "node:crypto";
-import type { Address, Fact } from "./fact.js";
+import { createCipheriv, createDecipheriv, createHmac, type Hmac, hkdfSync, randomBytes } from "node:crypto";
 
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
@@ -85,23 +84,4 @@ export class Sealer {
   #hmac(purpose: string, text: string): Hmac {
     return createHmac("sha256", this.#hashKey).update(`${purpose}\0${text}`);
   }
-}
-
-/** Names a fact on every machine, without spelling out its key. */
-export function addressId({ scope, key }: Address): string {
-  return digest(JSON.stringify([scope, key]), 32);
-}
-
-/** The same on every machine, so that syncing makes no duplicate either. Short enough for an asset's name. */
-export function derivedKey(value: string): string {
-  return `fact-${digest(value, 20)}`;
-}
-
-/** The key, if someone chose it: a derived one says nothing about the fact. */
-export function chosenKey({ key, value }: Pick<Fact, "key" | "value">): string | undefined {
-  return key.startsWith("fact-") && key === derivedKey(value) ? undefined : key;
-}
-
-function digest(text: string, digits: number): string {
-  return hash("sha256", text).slice(0, digits);
 }

@@ -1,13 +1,14 @@
 import type { FactSettings } from "../config/settings.js";
 import { bestEffort, type Warn } from "../errors.js";
 import { TERMS_VERSION } from "../text/terms.js";
+import { addressId, chosenKey } from "./address.js";
 import type { Database } from "./database.js";
 import type { Address, Fact, Tier } from "./fact.js";
 import { zeroFreeSpace } from "./free-space.js";
 import { nextId } from "./ids.js";
 import { discardIndexes } from "./mend.js";
 import { readMeta, TERMS, writeMeta } from "./schema.js";
-import { addressId, chosenKey, type Sealer } from "./sealer.js";
+import type { Sealer } from "./sealer.js";
 import { type Entry, WordIndex } from "./word-index.js";
 
 /** What is known of a stored fact even when it is damaged. */
@@ -58,7 +59,12 @@ export class FactStore {
   }
 
   slotOf(address: Address): string {
-    return this.sealer.hash("slot", addressId(address));
+    return this.slotOfId(addressId(address));
+  }
+
+  /** The same from an `addressId`. */
+  slotOfId(id: string): string {
+    return this.sealer.hash("slot", id);
   }
 
   /** `clause` follows `FROM facts f`. Expired rows are included unless it says otherwise. */
@@ -84,6 +90,10 @@ export class FactStore {
 
   count(): number {
     return this.database.value<number>("SELECT count(*) FROM facts") ?? 0;
+  }
+
+  hasChainCopies(): boolean {
+    return this.database.value("SELECT 1 FROM facts WHERE tier IN ('mutable', 'permanent')") === 1;
   }
 
   /** The facts of these rows, with a warning if one is damaged. */

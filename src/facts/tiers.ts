@@ -5,7 +5,7 @@ import { forget, forgetCandidate, scrub } from "./erase.js";
 import { type Address, GLOBAL_SCOPE, isChain, isLocal, TIERS, type Tier } from "./fact.js";
 import type { Filter } from "./filter.js";
 import { recordForgettings } from "./forgotten.js";
-import { factOf, findRow, requireRow } from "./read.js";
+import { factOf, findRow, requireRow, rowInForce } from "./read.js";
 import { CHAIN_HEAD, CHAIN_KEY, readMeta } from "./schema.js";
 import type { FactStore } from "./store.js";
 import { withTwins } from "./twins.js";
@@ -58,8 +58,7 @@ export async function refreshAll(store: FactStore, settings: Settings, { tier, s
 /** Before a recall by key: asks the chain, unless a local fact answers. */
 export async function refreshKey(store: FactStore, settings: Settings, key: string, filter: Filter): Promise<void> {
   if (!mayBeOnChain(store, settings, filter.tier)) return;
-  const row =
-    findRow(store, { key, scope: filter.scope ?? GLOBAL_SCOPE }) ?? findRow(store, { key, scope: GLOBAL_SCOPE });
+  const row = rowInForce(store, { key, scope: filter.scope ?? GLOBAL_SCOPE });
   if (row && isLocal(row.tier)) return;
   await (await import("./algorand/read.js")).refreshCopies(store, settings, key);
 }
@@ -139,9 +138,8 @@ function hasMetChain({ database }: FactStore): boolean {
 
 /** A chain that was only looked at, and held nothing, does not count. */
 function hasUsedChain(store: FactStore): boolean {
-  const keys = "SELECT 1 FROM meta WHERE name GLOB ?";
-  const copies = "SELECT 1 FROM facts WHERE tier IN ('mutable', 'permanent')";
-  return hasMetChain(store) && store.database.value(`${keys} UNION ALL ${copies} LIMIT 1`, `${CHAIN_KEY}*`) === 1;
+  if (!hasMetChain(store)) return false;
+  return store.database.value("SELECT 1 FROM meta WHERE name GLOB ?", `${CHAIN_KEY}*`) === 1 || store.hasChainCopies();
 }
 
 function mayBeOnChain(store: FactStore, { chain }: Settings, tier: Tier | undefined): boolean {

@@ -8,10 +8,10 @@ export function tombstoneAt(store: FactStore, slot: string): number {
 }
 
 /** `id` is the `addressId`. */
-export function raiseTombstone({ database, sealer }: FactStore, id: string, stamp: number): void {
-  const slot = sealer.hash("slot", id);
+export function raiseTombstone(store: FactStore, id: string, stamp: number): void {
+  const slot = store.slotOfId(id);
   const sql = "INSERT INTO tombstones VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET stamp = max(stamp, excluded.stamp)";
-  database.run(sql, slot, stamp, sealer.seal(id, `tombstone ${slot}`));
+  store.database.run(sql, slot, stamp, store.sealer.seal(id, `tombstone ${slot}`));
 }
 
 /** Stamps by `addressId`. */

@@ -1,11 +1,11 @@
 import { bestEffort, quote } from "../errors.js";
 import { plainForm } from "../text/sameness.js";
-import { checkSize, spend } from "./budget.js";
+import { addressId, chosenKey, derivedKey } from "./address.js";
+import { checkSizes, spend } from "./budget.js";
 import { candidateAt, candidatesSaying, hasCandidates, putCandidate, removeCandidate } from "./candidates.js";
 import { DEFAULT_TTL_HOURS, type Fact, GLOBAL_SCOPE, HOUR_MS, isShared } from "./fact.js";
 import { zeroFreeSpace } from "./free-space.js";
 import { SYNC_ROUND, syncRound } from "./schema.js";
-import { addressId, chosenKey, derivedKey } from "./sealer.js";
 import type { FactStore, Row } from "./store.js";
 import { raiseTombstone } from "./tombstones.js";
 
@@ -31,9 +31,7 @@ type Moment = Pick<Fact, "place" | "round"> & { now: number };
 
 /** Writes all or none, within the budget. */
 export function writeFacts(store: FactStore, drafts: Draft[]): Written[] {
-  for (const [place, { value }] of drafts.entries()) {
-    checkSize(store, value, drafts.length === 1 ? "value" : `items.${place}.value`);
-  }
+  checkSizes(store, drafts);
   return writingMany(store, drafts.length, () => {
     spend(store, drafts.length);
     const now = store.now();
@@ -130,7 +128,7 @@ function factOf(draft: Draft, old: Row | undefined, { place, round, now }: Momen
   };
 }
 
-function outcomeOf(old: Pick<Row, "fact"> | undefined, { value }: Fact): Written["outcome"] {
+export function outcomeOf(old: Pick<Row, "fact"> | undefined, { value }: Draft): Written["outcome"] {
   return old ? (old.fact?.value === value ? "unchanged" : "superseded") : "created";
 }
 

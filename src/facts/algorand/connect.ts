@@ -23,7 +23,7 @@ const LEASE_TIMEOUTS = 5;
 export async function identityFor(store: FactStore, { chain, dataDir }: Settings): Promise<Identity> {
   const path = chain.chainIdentity || join(dataDir, "chain-identity.json");
   let identity = readIdentity(path);
-  if (!identity && store.database.value("SELECT 1 FROM facts WHERE tier IN ('mutable', 'permanent')")) {
+  if (!identity && store.hasChainCopies()) {
     const problem = `There are facts on the chain, but no identity at ${JSON.stringify(path)}.`;
     throw new ColonyMemoryError("FILE_ERROR", `${problem} Restore it, or set COLONY_MEMORY_CHAIN_IDENTITY.`);
   }

@@ -161,8 +161,8 @@ export class Mirror {
     const { database, sealer } = this.store;
     const sealed = readMeta(database, name);
     if (sealed === undefined) return undefined;
-    const plain = sealer.open(Buffer.from(sealed, "base64"), name);
-    if (plain) return JSON.parse(plain.toString());
+    const value = sealer.openJson<T>(Buffer.from(sealed, "base64"), name);
+    if (value) return value;
     const problem = `What ${JSON.stringify(database.path)} knows of the chain is damaged.`;
     throw new ColonyMemoryError(
       "INTEGRITY_FAILED",

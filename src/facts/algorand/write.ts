@@ -1,11 +1,11 @@
 import type { Settings } from "../../config/settings.js";
 import { ColonyMemoryError, hasCode, invalidArguments, quote } from "../../errors.js";
-import { checkSize, spend } from "../budget.js";
+import { checkSizes, spend } from "../budget.js";
 import { GLOBAL_SCOPE, isChain, isLocal } from "../fact.js";
 import { isoTime } from "../present.js";
 import type { FactStore, Row } from "../store.js";
 import { tombstoneAt } from "../tombstones.js";
-import { addressOf, type Draft, type Written, writeFact } from "../write.js";
+import { addressOf, type Draft, outcomeOf, type Written, writeFact } from "../write.js";
 import { NodeBehind } from "./algod.js";
 import type { Chain } from "./chain.js";
 import { identityFor, withChain, withWriteLock } from "./connect.js";
@@ -37,9 +37,7 @@ export async function writeThroughChain(store: FactStore, settings: Settings, dr
         if (due.length === 0) charge();
         return drafts.map((draft, place): Written => {
           if (!goesOnChain(draft)) return writeFact(store, draft, place);
-          const old = before[place];
-          const outcome = old ? (old.fact?.value === draft.value ? "unchanged" : "superseded") : "created";
-          return { fact: finishCopy(chain, draft, asked[place], place), outcome };
+          return { fact: finishCopy(chain, draft, asked[place], place), outcome: outcomeOf(before[place], draft) };
         });
       });
       for (const step of steps) await leaveOtherTier(chain, step);
@@ -50,9 +48,8 @@ export async function writeThroughChain(store: FactStore, settings: Settings, dr
 
 function checkDrafts(store: FactStore, drafts: Draft[]): void {
   const addresses = drafts.map(addressOf);
-  for (const [place, draft] of drafts.entries()) {
-    checkSize(store, draft.value, drafts.length === 1 ? "value" : `items.${place}.value`);
-    if (!goesOnChain(draft)) continue;
+  checkSizes(store, drafts);
+  for (const draft of drafts.filter(goesOnChain)) {
     const { key, scope } = addressOf(draft);
     if (draft.private ?? rowOf(store, draft)?.private) {
       throw invalidArguments(`${quote(key)} is private, and a private fact never goes on the chain.`);

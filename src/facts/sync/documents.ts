@@ -3,8 +3,8 @@ import { ColonyMemoryError } from "../../errors.js";
 import { type Documents, documentsOf, textsOf } from "../../format/documents.js";
 import { parseObject } from "../../format/json.js";
 import { Text } from "../../text/text.js";
+import { addressId } from "../address.js";
 import { type Fact, KEY_PATTERN, KINDS } from "../fact.js";
-import { addressId } from "../sealer.js";
 
 /** A fact as its line of UTF-8, with what orders it. Parsed, all of them would take several times the memory. */
 export interface Version extends Pick<Fact, "stamp" | "updatedAt" | "place"> {

@@ -1,10 +1,10 @@
 import { MAX_DOCUMENTS_BYTES } from "../../limits.js";
+import { addressId } from "../address.js";
 import { bury, marksOf } from "../erase.js";
 import { type Fact, isLocal, isShared } from "../fact.js";
 import { type Forgetting, forgottenTest, recordForgettings } from "../forgotten.js";
 import { historyOf } from "../ledger.js";
 import { SYNC_ROUND, syncRound, writeMeta } from "../schema.js";
-import { addressId } from "../sealer.js";
 import type { FactStore, Row } from "../store.js";
 import { allTombstones } from "../tombstones.js";
 import { writingMany } from "../write.js";
@@ -71,7 +71,7 @@ export function merge(store: FactStore, remote: Shared, pushedRound: number): Me
 /** Puts this machine's later versions into `merged`. Answers which of the vault's to take, by slot and oldest first. */
 function compare(store: FactStore, { facts, tombstones }: Shared, pushed: Set<string>) {
   const inOrder = [...facts].sort(([, a], [, b]) => a.updatedAt - b.updatedAt || a.place - b.place);
-  const wanted = new Map(inOrder.map((entry) => [store.sealer.hash("slot", entry[0]), entry]));
+  const wanted = new Map(inOrder.map((entry) => [store.slotOfId(entry[0]), entry]));
   let room = MAX_DOCUMENTS_BYTES;
   for (const row of store.each("ORDER BY id")) {
     const [, version] = wanted.get(row.slot) ?? [];
@@ -107,7 +107,7 @@ function isLater(one: Fact, other: Fact): boolean {
 
 /** Erases what another machine forgot, and answers what of it was here. */
 function takeTombstone(store: FactStore, id: string, stamp: number, lose: (fact: Fact) => void): Forgetting[] {
-  const row = store.at(store.sealer.hash("slot", id));
+  const row = store.at(store.slotOfId(id));
   const marks = row && row.stamp <= stamp ? marksOf(store, row) : [];
   if (!bury(store, { id, stamp, shared: true }, followsVault)) return [];
   if (row?.fact && !store.at(row.slot)) lose(row.fact);

@@ -27,7 +27,7 @@ export default operation({
     if (!input) throw invalidArguments("Name a file, or pipe one in.");
     const utf8 = isUtf8(input) && !isUtf16(input) ? input : Buffer.from(decodeText(input));
     const store = await openFacts(context);
-    const report = importFacts(store, () => factsIn(utf8));
+    const report = importFacts(store, () => factsIn(utf8), context.progress);
     await addVectors(store, context);
     return report;
   },

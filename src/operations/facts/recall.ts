@@ -8,7 +8,7 @@ import { checkEnabled, openFacts } from "../../facts/open.js";
 import type { FilePassage } from "../../facts/passages/corpus.js";
 import { jsonBytes, packet, show, showSuperseded } from "../../facts/present.js";
 import type { Corpus } from "../../facts/ranking/corpus.js";
-import { factOf, findRow, resolveRow } from "../../facts/read.js";
+import { factOf, resolveRow, rowInForce } from "../../facts/read.js";
 import { refreshKey } from "../../facts/tiers.js";
 import type { Context } from "../context.js";
 import { operation } from "../operation.js";
@@ -102,8 +102,7 @@ async function byKey(key: string, args: Arguments, context: Context): Promise<Re
   await refreshKey(store, context.settings, key, args);
   const { found, earlier } = store.index.reading(() => {
     const address = { key, scope: args.scope ?? GLOBAL_SCOPE };
-    const guess =
-      !findRow(store, address) && !findRow(store, { key, scope: GLOBAL_SCOPE }) && candidateAt(store, address);
+    const guess = !rowInForce(store, address) && candidateAt(store, address);
     if (guess) return { found: guess, earlier: args.history ? [] : undefined };
     const row = resolveRow(store, key, args);
     return { found: factOf(row, key), earlier: args.history ? [...historyOf(store, row.slot, limit)] : undefined };

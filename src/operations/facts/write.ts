@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { invalidArguments } from "../../errors.js";
+import { checkCount } from "../../facts/budget.js";
 import { KINDS } from "../../facts/fact.js";
 import { factCorpus } from "../../facts/fact-corpus.js";
 import { checkEnabled, openFacts } from "../../facts/open.js";
@@ -64,6 +65,7 @@ export default operation({
 
   async run(args, context) {
     checkEnabled(context.settings);
+    checkCount(context.settings.facts, args.items?.length ?? 0);
     const drafts = await withAnchorsTied(draftsOf(args), context);
     const store = await openFacts(context);
     const written = await saveFacts(store, context.settings, drafts);
