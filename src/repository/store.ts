@@ -10,7 +10,7 @@ import type { Retention } from "./retention.js";
 import type { Difference } from "./walk.js";
 
 /** Of packs or parts. A free Colony vault holds about as many. */
-export const UPLOADS_AT_ONCE = 16;
+export const FILES_AT_ONCE = 16;
 
 export interface Info {
   snapshot_id: string;

@@ -11,7 +11,7 @@ import { damaged, jsonLine, takeLine } from "./framing.js";
 
 /** Base64 and age must leave this under the vault's limit for a file. */
 const MAX_COMPRESSED_BYTES = 600_000;
-const MAX_SLICE_BYTES = 16 * MB;
+const MAX_SLICE_BYTES = 8 * MB;
 /** A smaller run is not worth starting Node's threads. */
 const THREADED_FROM_BYTES = 2 * MB;
 /** Each more raises the peak memory by some 5 MB. */

@@ -11,7 +11,7 @@ import { sizeOf } from "../../limits.js";
 import { backoffMilliseconds } from "../../local/process.js";
 import { freeBytesOf, inBatches, removeInOrder, type Usage } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
-import { type BackupRequest, type BackupResult, tooManyWriters, UPLOADS_AT_ONCE, type Version } from "../store.js";
+import { type BackupRequest, type BackupResult, FILES_AT_ONCE, tooManyWriters, type Version } from "../store.js";
 import { Outdated } from "../v2/history.js";
 import { guardPinsToRelease, shrinkMessage, warnOfReleasedPins, withPin } from "../wipe-guard.js";
 import { carryOut, checkSurvivor, planPrune } from "./prune.js";
@@ -155,7 +155,7 @@ async function pruneAhead(
 
 async function upload({ repository: { vault }, label }: V1View, encoded: EncodedSnapshot): Promise<void> {
   try {
-    await inBatches(encoded.parts, UPLOADS_AT_ONCE, (part) => vault.put(part.name, part.content));
+    await inBatches(encoded.parts, FILES_AT_ONCE, (part) => vault.put(part.name, part.content));
     await vault.put(manifestName(label, encoded.manifest.snapshot_id), encoded.manifestContent);
   } catch (error) {
     // After a plain refusal the parts are useless. After a timeout the manifest may yet land, and need them.

@@ -8,7 +8,7 @@ import { backoffMilliseconds } from "../../local/process.js";
 import { inBatches, type ListedFile } from "../../vault/port.js";
 import { type NewPack, Spool } from "../local/spool.js";
 import { commitAt } from "../local/vault-notes.js";
-import { ConditionsIgnored, tooManyWriters, UPLOADS_AT_ONCE } from "../store.js";
+import { ConditionsIgnored, FILES_AT_ONCE, tooManyWriters } from "../store.js";
 import { warnOfReleasedPins } from "../wipe-guard.js";
 import { collect, removeFiles } from "./garbage/collect.js";
 import { type History, Outdated } from "./history.js";
@@ -85,7 +85,7 @@ async function land<T>(session: Session, planner: Planner<T>, sent: Attempt<T>[]
 
 export function uploadPacks({ repository: { vault } }: Session, packs: NewPack[]): Promise<void> {
   // A name is random, so "already there" can only be this upload's own first try.
-  return inBatches(packs, UPLOADS_AT_ONCE, async ({ name, read }) => vault.put(name, read(), { ifAbsent: true }));
+  return inBatches(packs, FILES_AT_ONCE, async ({ name, read }) => vault.put(name, read(), { ifAbsent: true }));
 }
 
 export async function replaceRoot(

@@ -14,7 +14,7 @@ import type { ListedFile, StoredFile } from "../../vault/port.js";
 import type { Claim } from "../keys.js";
 import type { PackCache } from "../local/pack-cache.js";
 import { continues } from "../local/vault-notes.js";
-import type { Head, Info, Position, Repository, Snapshot } from "../store.js";
+import { FILES_AT_ONCE, type Head, type Info, type Position, type Repository, type Snapshot } from "../store.js";
 
 /** Runs stay in memory up to this size. Past it, only the chain that is being read does, and the newest snapshot's. */
 const HELD_BYTES = 48 * MB;
@@ -273,13 +273,22 @@ export class History {
 
   async #readRun(run: Run): Promise<StoredRecord[]> {
     const what = packSubject(run.packs[0]?.name ?? "");
-    // The vault is asked for all at once. What the cache holds is read in its turn, and so never held all at once.
-    const files = await Promise.all(
-      run.packs.map(async (pack) => {
-        const fetched = this.cache?.has(pack.name) ? undefined : await this.#readPack(pack);
-        return async () => fetched ?? this.#readPack(pack);
-      }),
-    );
+    // The vault is asked ahead. What the cache holds is read in its turn.
+    const asked = new Map<PackReference, Promise<string>>();
+    const ask = (pack: PackReference | undefined): void => {
+      if (!pack || this.cache?.has(pack.name)) return;
+      const content = this.#readPack(pack);
+      asked.set(pack, content);
+      // Its failure is thrown in its turn.
+      content.catch(() => undefined);
+    };
+    run.packs.slice(0, FILES_AT_ONCE).forEach(ask);
+    const files = run.packs.map((pack, index) => () => {
+      const content = asked.get(pack) ?? this.#readPack(pack);
+      asked.delete(pack);
+      ask(run.packs[index + FILES_AT_ONCE]);
+      return content;
+    });
     const bytes = await joinPacks(files, run.size, this.label, what, this.repository.keys.cipher);
     const records = bytes ? checkOrder([...decodeRecords(bytes, what)], what) : [];
     const [first, last] = [records[0], records.at(-1)];
