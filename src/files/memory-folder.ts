@@ -6,7 +6,8 @@ import { ownPathsOf } from "../config/settings.js";
 import { invalidSetting } from "../config/variables.js";
 import { sha256Hex } from "../crypto/hash.js";
 import { ColonyMemoryError, hasCode, onFile } from "../errors.js";
-import type { Documents } from "../format/documents.js";
+import { type Documents, textsOf } from "../format/documents.js";
+import type { Text } from "../format/text.js";
 import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, sizeOf } from "../limits.js";
 import type { Layout } from "./layout.js";
 import { isUnread } from "./left-out.js";
@@ -19,6 +20,7 @@ import { isFirstRun, isTemplate } from "./templates.js";
 /** More than a runtime writes at its first start. */
 const MAX_TEMPLATES = 32;
 const MAX_TEMPLATE_BYTES = 64 * 1024;
+const ASCII_SPACES = [...Buffer.from(" \t\n\v\f\r")];
 
 /** What a folder holds that is not yet a memory. */
 export interface Blank {
@@ -106,7 +108,7 @@ export class MemoryFolder {
 /** Undefined if these documents are a memory. */
 export function blankOf(documents: Documents): Blank | undefined {
   if (documents.size > MAX_TEMPLATES) return undefined;
-  const written = [...documents].filter(([name, text]) => !isDisposable(name, text)).map(([name]) => name);
+  const written = [...textsOf(documents)].filter(([name, text]) => !isDisposable(name, text)).map(([name]) => name);
   if (written.length === 0) return { documents, certain: true };
   // Such as the .gitignore of a new repository.
   const onlySettings = written.every((name) => /^\.[^/]*$/.test(name) && !isNote(name));
@@ -118,8 +120,14 @@ function isNote(name: string): boolean {
   return TEXT_EXTENSIONS.some((ending) => name.toLowerCase().endsWith(ending));
 }
 
-export function isDisposable(name: string, document: string): boolean {
-  return !/\S/.test(document) || isTemplate(name, document);
+export function isDisposable(name: string, text: Text | string): boolean {
+  return isSpace(text) || isTemplate(name, text);
+}
+
+/** A large text is not decoded for this. */
+function isSpace(text: Text | string): boolean {
+  if (typeof text === "string" || text.size <= MAX_TEMPLATE_BYTES) return !/\S/.test(text.toString());
+  return text.bytes().every((byte) => ASCII_SPACES.includes(byte));
 }
 
 /** A file that exists from the start of an automatic restore until one succeeds, so that a restart forgets nothing. */

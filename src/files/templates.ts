@@ -33,10 +33,8 @@ export function isTemplate(name: string, text: Text | string): boolean {
   const baseName = name.slice(name.lastIndexOf("/") + 1);
   if (baseName === SCRATCH) return true;
   const hashes = TEMPLATES.get(baseName);
-  if (!hashes) return false;
-  const document = text.toString();
-  if (document.length > LARGEST_TEMPLATE) return false;
-  return hashes.includes(sha256Hex(document.replaceAll("\r\n", "\n").trim()).slice(0, 32));
+  if (!hashes || (typeof text === "string" ? text.length : text.size) > LARGEST_TEMPLATE) return false;
+  return hashes.includes(sha256Hex(text.toString().replaceAll("\r\n", "\n").trim()).slice(0, 32));
 }
 
 /** Likely: a new workspace of any OpenClaw release. Its user may have edited a file, so keep what is replaced. */

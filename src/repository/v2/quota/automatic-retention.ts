@@ -1,7 +1,7 @@
 // What nobody is there to decide: history is thinned as the vault fills, and no further.
 import { gzipSync } from "node:zlib";
 import { asColonyMemoryError, ColonyMemoryError, hasCode, quote } from "../../../errors.js";
-import type { Documents } from "../../../format/documents.js";
+import { type Documents, textsOf } from "../../../format/documents.js";
 import { freeBytesOf } from "../../../vault/port.js";
 import { FEW_SNAPSHOTS } from "../../retention.js";
 import type { BackupRequest, BackupResult, SnapshotStore } from "../../store.js";
@@ -26,7 +26,8 @@ const LAST_RESORTS = [FEW_SNAPSHOTS, 2];
 
 /** What the documents take in the vault when stored whole. */
 function storedSize(documents: Documents): number {
-  return (gzipSync([...documents].flat().join("\n")).length * 4) / 3;
+  const parts = [...textsOf(documents)].flatMap(([name, text]) => [Buffer.from(name), text.joined()]);
+  return (gzipSync(Buffer.concat(parts)).length * 4) / 3;
 }
 
 /** Stores a backup that the quota has refused, by giving up as little history as will do. */
