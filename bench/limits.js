@@ -176,6 +176,7 @@ export async function upAndBack(filesOf, storage, run) {
   const filesIn = (path) =>
     Object.fromEntries(readdirSync(path).map((name) => [name, documentOf(readFileSync(join(path, name)))]));
   check(await request("restore as documents", "restore"));
+  await request("restore with brief", "restore", { brief: true });
   check(await command("restore, by the command", ["restore"]));
   check(await tool("restore, by MCP", "restore", {}));
   check((await request("to_progenly_export", "to_progenly_export"))?.memory);

@@ -92,7 +92,10 @@ function withCounts(value: unknown): unknown {
 
 /** Parts of two different answers must never be joined. */
 function stampOf(value: unknown): string {
-  return sha256Hex(JSON.stringify(value)).slice(0, 8);
+  // The JSON of a whole memory would be one more copy of it.
+  const shortened = (_: string, member: unknown): unknown =>
+    typeof member === "string" && member.length > MESSAGE_BYTES ? sha256Hex(member) : member;
+  return sha256Hex(JSON.stringify(value, shortened)).slice(0, 8);
 }
 
 function cursorIn(part: string, stamp: string): Cursor {
