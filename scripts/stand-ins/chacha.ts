@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv } from "node:crypto";
+import { release } from "../../src/release.js";
 
 const TAG_BYTES = 16;
 
@@ -12,7 +13,10 @@ export function chacha20poly1305(key: Uint8Array, nonce: Uint8Array): Aead {
   return {
     encrypt(plaintext) {
       const cipher = createCipheriv("chacha20-poly1305", key, nonce, { authTagLength: TAG_BYTES });
-      return Buffer.concat([cipher.update(plaintext), cipher.final(), cipher.getAuthTag()]);
+      const body = cipher.update(plaintext);
+      const sealed = Buffer.concat([body, cipher.final(), cipher.getAuthTag()]);
+      release(body);
+      return sealed;
     },
     decrypt(sealed) {
       const decipher = createDecipheriv("chacha20-poly1305", key, nonce, { authTagLength: TAG_BYTES });

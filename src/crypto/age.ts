@@ -1,5 +1,8 @@
 import { Decrypter, Encrypter, generateX25519Identity, identityToRecipient } from "age-encryption";
 import { ColonyMemoryError, isOutOfMemory } from "../errors.js";
+import { release } from "../release.js";
+
+const HEAD_BYTES = 4096;
 
 export const generateSecret: () => Promise<string> = generateX25519Identity;
 
@@ -62,7 +65,9 @@ function encrypterFor(recipients: string[]): Encrypter {
 function streamOf(bytes: Uint8Array): ReadableStream<Uint8Array> {
   return new ReadableStream({
     start(controller) {
-      controller.enqueue(bytes);
+      // The library copies all of the chunk in which the header ends.
+      controller.enqueue(bytes.subarray(0, HEAD_BYTES));
+      if (bytes.length > HEAD_BYTES) controller.enqueue(bytes.subarray(HEAD_BYTES));
       controller.close();
     },
   });
@@ -71,5 +76,7 @@ function streamOf(bytes: Uint8Array): ReadableStream<Uint8Array> {
 async function drain(stream: ReadableStream<Uint8Array>): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   for await (const chunk of stream) chunks.push(chunk);
-  return Buffer.concat(chunks);
+  const bytes = Buffer.concat(chunks);
+  for (const chunk of chunks) release(chunk);
+  return bytes;
 }

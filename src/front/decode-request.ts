@@ -2,8 +2,8 @@ import { ColonyMemoryError } from "../errors.js";
 import { checkTotalBytes } from "../format/documents.js";
 import { literalAt, type Outline, outlineOf, SMALL_JSON_BYTES, wholeOutline } from "../format/json-texts.js";
 import { MAX_DOCUMENTS, MAX_REQUEST_VALUES, MB } from "../limits.js";
+import { release } from "../release.js";
 import { checkedUtf8, decodeText, invalidJson, isUtf16 } from "../text/decode.js";
-import { release } from "../text/release.js";
 
 const [QUOTE, COLON, COMMA, BRACKET, BRACE, CLOSING_BRACE] = Buffer.from('":,[{}');
 /** A merge may remove every document and add as many. */

@@ -1,6 +1,6 @@
 import { ColonyMemoryError } from "../errors.js";
 import { MAX_INPUT_BYTES, MB } from "../limits.js";
-import { release } from "../text/release.js";
+import { release } from "../release.js";
 
 export const CHUNK_BYTES = 64 * 1024;
 

@@ -4,7 +4,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { type CallToolResult, type JSONRPCMessage, JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Answer } from "../errors.js";
 import { outlineOf } from "../format/json-texts.js";
-import { release } from "../text/release.js";
+import { release } from "../release.js";
 import { InputBuffer } from "./input-buffer.js";
 import { printJsonLine, QuotedJson } from "./json-line.js";
 

@@ -1,6 +1,6 @@
 // A file as a document: its text, or a `data:` URL if it is not UTF-8 or would itself be taken for one.
 import { isUtf8 } from "node:buffer";
-import { release } from "./release.js";
+import { release } from "../release.js";
 import type { Text } from "./text.js";
 
 export const BINARY_PREFIX = "data:application/octet-stream;base64,";

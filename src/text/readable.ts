@@ -1,7 +1,8 @@
 // What a person would read in a document, with line feeds for line ends. Empty for one that is not text.
+
+import { release } from "../release.js";
 import { BINARY_PREFIX, decodedBytes } from "./binary-form.js";
 import { LINE_FEED } from "./lines.js";
-import { release } from "./release.js";
 import { NO_TEXT, Text } from "./text.js";
 import { someStringOf } from "./utf8.js";
 

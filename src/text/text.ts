@@ -1,5 +1,5 @@
+import { release } from "../release.js";
 import { countLineFeeds, LINE_FEED } from "./lines.js";
-import { release } from "./release.js";
 
 /** Past this, slicing costs more than one copy. */
 const MAX_PIECES = 48;

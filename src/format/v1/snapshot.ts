@@ -3,7 +3,7 @@ import { sha256Hex } from "../../crypto/hash.js";
 import type { Signer } from "../../crypto/signing.js";
 import { ColonyMemoryError, isOutOfMemory } from "../../errors.js";
 import { MAX_CANONICAL_BYTES, MAX_DOCUMENTS_BYTES, MAX_FILE_BYTES, MB, sizeOf } from "../../limits.js";
-import { release } from "../../text/release.js";
+import { release } from "../../release.js";
 import { Text } from "../../text/text.js";
 import { type Digest, writeCanonical } from "../canonical.js";
 import { type Documents, documentsOf, sortedNames, type Texts, textsOf } from "../documents.js";

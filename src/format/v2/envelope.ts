@@ -4,7 +4,7 @@ import type { Cipher } from "../../crypto/age.js";
 import { sha256Hex } from "../../crypto/hash.js";
 import { ColonyMemoryError, isOutOfMemory, systemCode } from "../../errors.js";
 import { MB } from "../../limits.js";
-import { release } from "../../text/release.js";
+import { release } from "../../release.js";
 import { parseObject } from "../json.js";
 import { damaged, FORMAT_2, MAX_INFLATED_FILE_BYTES, tooNew } from "./framing.js";
 
@@ -22,6 +22,7 @@ export interface Encryption {
 export async function seal(compressed: Buffer, encryption: Encryption | undefined): Promise<string> {
   const bytes = encryption ? await encryption.cipher.encrypt(compressed, encryption.recipients) : compressed;
   const data = bytes.toString("base64");
+  if (encryption) release(bytes);
   return `{"format":"${FORMAT_2}","codec":"${encryption ? ENCRYPTED : PLAIN}","sha256":"${sha256Hex(data)}","data":"${data}"}`;
 }
 
@@ -44,6 +45,7 @@ export async function unseal(
   const compressed = codec === ENCRYPTED ? await decrypt(stored, what, cipher) : stored;
   const bytes = await inflate(compressed, what);
   release(stored);
+  release(compressed);
   return { bytes, encrypted: codec === ENCRYPTED };
 }
 

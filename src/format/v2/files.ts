@@ -4,7 +4,7 @@ import { sha256Hex } from "../../crypto/hash.js";
 import type { Signer } from "../../crypto/signing.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { MAX_FILE_BYTES, MB } from "../../limits.js";
-import { release } from "../../text/release.js";
+import { release } from "../../release.js";
 import { chunksOf } from "../../text/text.js";
 import { type Encryption, seal, unseal } from "./envelope.js";
 import { newPackName } from "./names.js";

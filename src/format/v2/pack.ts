@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import type { Cipher } from "../../crypto/age.js";
 import { randomHex } from "../../crypto/hash.js";
 import { MB, sizeOf } from "../../limits.js";
-import { release } from "../../text/release.js";
+import { release } from "../../release.js";
 import { chunksOf, type Text } from "../../text/text.js";
 import { unseal } from "./envelope.js";
 import { damaged, jsonLine, takeLine } from "./framing.js";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { release } from "../../src/text/release.ts";
+import { release } from "../src/release.ts";
 
 test("a large buffer is given up, and a small one, whose memory others share, is not", () => {
   const [large, small, neighbour] = [Buffer.alloc(1e6), Buffer.from("small"), Buffer.from("neighbour")];

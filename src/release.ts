@@ -1,5 +1,5 @@
-/** Smaller buffers are not worth it. */
-const FROM_BYTES = 256 * 1024;
+/** Smaller buffers are not worth it. A chunk of an age file is just larger. */
+const FROM_BYTES = 60 * 1024;
 
 let nowhere: InstanceType<typeof MessagePort> | undefined;
 
@@ -7,7 +7,7 @@ let nowhere: InstanceType<typeof MessagePort> | undefined;
  * Frees all the memory behind a large buffer that nobody will read again. V8 would wait until some 30 MB of them had piled
  * up. Node 20 has no `ArrayBuffer.transfer`, but what is sent through a closed port is dropped at once.
  */
-export function release({ buffer }: Buffer): void {
+export function release({ buffer }: Uint8Array): void {
   // Others may share a pool, whose size a host program can set.
   if (buffer.byteLength <= Math.max(FROM_BYTES, 2 * Buffer.poolSize)) return;
   if (!nowhere) {
