@@ -65,17 +65,11 @@ test("no file imports itself by any way, not even for a type", () => {
 
 test("no state travels beside the arguments, and nothing depends on the words of a message", () => {
   const sideways = /WeakMap|WeakSet|\bmessage\.(includes|match|replace|startsWith|endsWith)\(/;
-<<<<<<< HEAD
   // V8 tells the kind and place of a JSON fault in no other way, nor that a buffer was refused.
   const isExcused = (path) => /(decode-request|errors)\.ts$/.test(path);
   const offenders = files.filter(({ path, text }) => sideways.test(text) && !isExcused(path));
-=======
-  // V8 tells the kind and place of a JSON fault, and that it was refused memory, in no other way.
-  const excepted = ["front/decode-request.ts", "errors.ts"];
-  const offenders = files.filter(({ path, text }) => sideways.test(text) && !excepted.includes(relative(source, path)));
->>>>>>> 9f5d556 (Free the chunks of an age file as soon as they are joined)
   assert.deepEqual(
-    offenders.map((path ) => relative(source, path)),
+    offenders.map(({ path }) => relative(source, path)),
     [],
   );
 });

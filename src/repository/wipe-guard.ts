@@ -6,15 +6,7 @@ import { named, twinsOf } from "../format/twins.js";
 import { MB } from "../limits.js";
 import { release } from "../release.js";
 import { BINARY_PREFIX, decodedBytes } from "../text/binary-form.js";
-
-<<<<<<< HEAD
-
-import { release } from "../release.js";
 import { sharedEnds } from "../text/shared-ends.js";
-
-=======
->>>>>>> 9f5d556 (Free the chunks of an age file as soon as they are joined)
-
 import { survivingShares } from "../text/survival.js";
 import { Text } from "../text/text.js";
 

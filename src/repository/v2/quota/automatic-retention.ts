@@ -26,7 +26,7 @@ const LAST_RESORTS = [FEW_SNAPSHOTS, 2];
 
 /** What the documents take in the vault when stored whole. */
 function storedSize(documents: Documents): number {
-  const parts = [...textsOf(documents)].flatMap(([name, text]) => [Buffer.from(name), text.joined()]);
+  const parts = [...textsOf(documents)].flatMap(([name, text]) => [Buffer.from(name), text.bytes()]);
   return (gzipSync(Buffer.concat(parts)).length * 4) / 3;
 }
 
