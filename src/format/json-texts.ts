@@ -67,15 +67,18 @@ export const wholeOutline = (json: string): Outline => ({ json, positionOf: (at)
 
 export function literalAt(json: Buffer, start: number): Literal {
   const cuts: number[] = [];
-  let [at, saved, due] = [start, 0, start + SLICE_BYTES];
-  while (at < json.length && json[at] !== QUOTE) {
+  const { length } = json;
+  let [at, saved] = [start, 0];
+  for (let due = start + SLICE_BYTES; at < length; at++) {
+    const byte = json[at];
+    if (byte === QUOTE) break;
     if (at >= due && startsCharacter(json, at)) {
       cuts.push(at);
       due = at + SLICE_BYTES;
     }
-    if (json[at++] !== BACKSLASH) continue;
-    if (json[at++] === U) {
-      saved += 6 - escapedBytes(json, at);
+    if (byte !== BACKSLASH) continue;
+    if (json[++at] === U) {
+      saved += 6 - escapedBytes(json, at + 1);
       at += 4;
     } else saved++;
   }

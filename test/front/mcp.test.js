@@ -69,6 +69,18 @@ test("the server outlives a bad line, and answers every call before it ends with
   assert.equal(JSON.parse(replies[2].result.content[0].text).result.snapshot_id, (await agent.ids())[0]);
 });
 
+test("a restore's text is the JSON of its answer, wherever a block ends within a character", async () => {
+  const agent = localAgent();
+  const documents = { "a.md": '记"😀\\\n\0é'.repeat(30_000), "é.md": "" };
+  await agent.backup(documents);
+  const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "restore" } };
+  const { content, ...others } = JSON.parse(
+    (await agent.command(["mcp"], `${JSON.stringify(request)}\n`)).stdout,
+  ).result;
+  assert.deepEqual(others, { isError: false });
+  assert.deepEqual(JSON.parse(content[0].text), { status: "ok", result: documents });
+});
+
 test("the server starts with a variable in the memory folder's path, set or not", async () => {
   const folder = folderOf({ "ann/a.md": "text" });
   const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "t", version: "1" } };
