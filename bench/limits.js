@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { generateSecret } from "../src/crypto/age.ts";
+import { parsePackName } from "../src/format/v2/names.ts";
 import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, MB } from "../src/limits.ts";
 import { documentOf } from "../src/text/binary-form.ts";
 import { FolderVault } from "../src/vault/folder.ts";
@@ -187,12 +188,19 @@ export async function upAndBack(filesOf, storage, run) {
   if (await command("restore --to --overwrite", ["restore", "--to", folder, "--overwrite"])) check(filesIn(folder));
 
   await command("verify", ["verify"]);
+  const vault = agent.env.COLONY_MEMORY_VAULT;
+  const lastPack = readdirSync(vault)
+    .filter(parsePackName)
+    .sort((left, right) => parsePackName(left).generation - parsePackName(right).generation)
+    .at(-1);
+  if (lastPack) rmSync(join(vault, lastPack));
+  await command("verify --repair, with a pack lost in format 2", ["verify", "--repair"]);
   await command("pin", ["pin", second?.snapshot_id ?? "latest"]);
   await command("copy", ["copy", "--to-vault", join(blank, "copy")]);
   await command("migrate or rekey", rewrite, "", agent.elsewhere({ COLONY_MEMORY_VAULT: join(blank, "copy") }));
   await command("delete_snapshot", ["delete-snapshot", first?.snapshot_id ?? "latest"]);
   await command("prune", ["prune", "--keep", "1"]);
-  for (const path of [folder, blank, agent.home, agent.env.COLONY_MEMORY_VAULT]) rmSync(path, { recursive: true });
+  for (const path of [folder, blank, agent.home, vault]) rmSync(path, { recursive: true });
 }
 
 export async function awkward({ command }) {

@@ -3,7 +3,9 @@ import { bytesBeforeDamage, countRecipients, recordsBeforeDamage } from "../../.
 import { ENCRYPTED, missingSecret, unseal } from "../../../format/v2/envelope.js";
 import { copiesOf, parsePackName, rootName } from "../../../format/v2/names.js";
 import { decodePack, type PackHeader } from "../../../format/v2/pack.js";
-import type { ListedFile } from "../../../vault/port.js";
+import { release } from "../../../release.js";
+import { inBatches, type ListedFile } from "../../../vault/port.js";
+import { FILES_AT_ONCE } from "../../store.js";
 import { packSubject, type Reading } from "../history.js";
 import type { Session } from "../session.js";
 import type { Found } from "./reassemble.js";
@@ -15,13 +17,22 @@ interface Slice extends Omit<Found, "records"> {
   readers: number;
 }
 
+interface Outcome {
+  slice?: Slice;
+  intact?: true;
+  refusal?: Error;
+}
+
 /** What can be read of these packs, from the vault or the cache. `whole` is false if some could not be. */
 export async function readPacks(
   session: Session,
   names: string[],
   listing: ListedFile[],
 ): Promise<{ found: Found[]; whole: boolean; readers: number }> {
-  const outcomes = await Promise.all(names.map((name) => readSlice(session, name, listing)));
+  const outcomes: Outcome[] = [];
+  await inBatches([...names.entries()], FILES_AT_ONCE, async ([index, name]) => {
+    outcomes[index] = await readSlice(session, name, listing);
+  });
   const slices = outcomes.flatMap(({ slice }) => slice ?? []);
   const locked = outcomes.find(({ refusal }) => refusal)?.refusal;
   // Another secret is no damage. Packs under a replaced secret may lie beside the others, though.
@@ -40,6 +51,7 @@ export async function readPacks(
     const [first] = ordered;
     whole &&= size === first?.header.size;
     const records = recordsBeforeDamage(Buffer.concat(contiguous.map(({ bytes }) => bytes)));
+    for (const { bytes } of ordered) release(bytes);
     return first ? [{ records, epoch: first.epoch, generation: first.generation }] : [];
   });
   const newest = slices.toSorted((left, right) => left.generation - right.generation).at(-1);
@@ -58,11 +70,7 @@ export async function readRootCopies(
   return new Map(await Promise.all(copiesOf(rootName(session.label), listing).map(read)));
 }
 
-async function readSlice(
-  session: Session,
-  name: string,
-  listing: ListedFile[],
-): Promise<{ slice?: Slice; intact?: true; refusal?: Error }> {
+async function readSlice(session: Session, name: string, listing: ListedFile[]): Promise<Outcome> {
   const { vault, keys } = session.repository;
   const parsed = parsePackName(name);
   const what = packSubject(name);
