@@ -3,6 +3,7 @@ import { bestEffort, type Warn } from "../errors.js";
 import { TERMS_VERSION } from "../text/terms.js";
 import { addressId, chosenKey } from "./address.js";
 import type { Database } from "./database.js";
+import type { Parameter } from "./driver.js";
 import type { Address, Fact, Tier } from "./fact.js";
 import { zeroFreeSpace } from "./free-space.js";
 import { nextId } from "./ids.js";
@@ -32,6 +33,8 @@ type Columns = [id: number, slot: string, tier: Tier, isPrivate: number, stamp: 
 
 const COLUMNS = "id, slot, tier, private, stamp, sealed";
 const SELECT = `SELECT ${COLUMNS} FROM facts f`;
+/** OpenSSL and SQLite each run quicker when they do not take turns in the processor's cache. */
+const SEALED_AT_ONCE = 200;
 
 export function entryOf(fact: Fact): Entry {
   return { value: fact.value, about: [chosenKey(fact) ?? "", ...fact.tags].join("\n"), tags: fact.tags };
@@ -112,7 +115,7 @@ export class FactStore {
       this.database.run(sql, fact.updatedAt, old.id);
     }
     if (old) this.#vacate(old, { keepVector: sameValue && id === old.id });
-    this.#insert(id, slot, fact);
+    this.#insert(id, fact, this.#columnsOf(fact, slot));
   }
 
   /** Whether these slots all differ, and none has a fact or a tombstone. */
@@ -124,10 +127,16 @@ export class FactStore {
 
   /** As `put` for each, into unused slots. */
   putNew(facts: Fact[], slots: string[]): void {
-    let id = 0;
-    for (const [place, fact] of facts.entries()) {
-      id = place > 0 && fact.source === facts[place - 1]?.source ? id + 1 : this.#nextId(fact);
-      this.#insert(id, slots[place] ?? this.slotOf(fact), fact);
+    let [id, source] = [0, facts[0]?.source];
+    for (let start = 0; start < facts.length; start += SEALED_AT_ONCE) {
+      const rows = facts
+        .slice(start, start + SEALED_AT_ONCE)
+        .map((fact, at) => ({ fact, columns: this.#columnsOf(fact, slots[start + at]) }));
+      for (const { fact, columns } of rows) {
+        id = id > 0 && fact.source === source ? id + 1 : this.#nextId(fact);
+        source = fact.source;
+        this.#insert(id, fact, columns);
+      }
     }
   }
 
@@ -178,10 +187,14 @@ export class FactStore {
     return source === undefined ? null : this.sealer.hash("source", source);
   }
 
-  #insert(id: number, slot: string, fact: Fact): void {
-    this.database.run(
-      "INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      id,
+  #insert(id: number, fact: Fact, columns: Parameter[]): void {
+    this.database.run("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", id, ...columns);
+    this.index.add(id, entryOf(fact));
+  }
+
+  /** Those after `id`. */
+  #columnsOf(fact: Fact, slot = this.slotOf(fact)): Parameter[] {
+    return [
       slot,
       this.sealer.hash("name", fact.key),
       this.sealer.hash("scope", fact.scope),
@@ -193,8 +206,7 @@ export class FactStore {
       fact.updatedAt,
       fact.expiresAt ?? null,
       this.seal(fact, slot),
-    );
-    this.index.add(id, entryOf(fact));
+    ];
   }
 
   #vacate(row: Row, { keepVector }: { keepVector: boolean }): void {
