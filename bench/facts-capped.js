@@ -1,5 +1,5 @@
 // Every operation on facts must answer under the cap, on stores and input of awkward shapes.
-// node --import tsx bench/facts-capped.js [many] [large] [guesses] [input] [files] [--executable PATH]
+// node --import tsx bench/facts-capped.js [many] [large] [guesses] [input] [files] [distinct] [--executable PATH]
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -7,6 +7,7 @@ import { generateSecret } from "../src/crypto/age.ts";
 import { MAX_INPUT_BYTES, MAX_REQUEST_VALUES } from "../src/limits.ts";
 import { EXECUTABLE, localAgent, temporaryFolder } from "../test/support/agent.js";
 import { capped, printCapped } from "./capped.js";
+import { SHAPES } from "./many-lines.js";
 
 const { values: flags, positionals: chosen } = parseArgs({
   allowPositionals: true,
@@ -105,27 +106,34 @@ async function input() {
 }
 
 async function files() {
-  const ascii = (text) => text.replace("—", "-");
   const shapes = {
     "63 MB in 1,000 files": () => repeated(1000, (at) => prose(at, 1600, "\n")),
     "63 MB in one file": () => [prose(0, 1_600_000, "\n")],
     "63 MB on one line": () => [prose(0, 1_600_000)],
-    "63 MB on one line, ASCII": () => [ascii(prose(0, 1_600_000))],
+    "63 MB on one line, ASCII": () => [prose(0, 1_600_000).replace("—", "-")],
   };
-  for (const [subject, textsOf] of Object.entries(shapes)) {
-    const [run, folder] = [runner(subject, localAgent()), temporaryFolder()];
-    for (const [title, beginning] of [
-      ["Recall over files", ""],
-      ["The same, once each file has changed", "New. "],
-    ]) {
-      for (const [at, text] of textsOf().entries()) writeFileSync(join(folder, `${at}.md`), beginning + text);
-      await run("`backup`", ["backup", "--from", folder]);
-      await run(title, ["memory-recall", "--files", "note 00zz"]);
-    }
-  }
+  for (const [subject, textsOf] of Object.entries(shapes)) await recallOver(subject, textsOf());
 }
 
-for (const part of [many, large, guesses, input, files]) {
+/** Each word needs a keyed hash. */
+const distinct = () =>
+  recallOver("63 MB on one line, of millions of words", Object.values(SHAPES["63 MB on one line"](0)));
+
+async function recallOver(subject, texts) {
+  const [run, folder] = [runner(subject, localAgent()), temporaryFolder()];
+  for (const [title, beginning] of [
+    ["Recall over files", ""],
+    ["The same, once each file has changed", "New. "],
+  ]) {
+    for (const [at, text] of texts.entries()) writeFileSync(join(folder, `${at}.md`), beginning + text);
+    await run("`backup`", ["backup", "--from", folder]);
+    await run(title, ["memory-recall", "--files", "note 00zz"]);
+  }
+  const anchor = { path: join(folder, "0.md"), text: "New." };
+  await run("Write a fact anchored there", ["memory-write", "Anchored.", "--anchor", JSON.stringify(anchor)]);
+}
+
+for (const part of [many, large, guesses, input, files, distinct]) {
   if (chosen.length === 0 || chosen.includes(part.name)) await part();
 }
 printCapped(["With", "Work", "Answer", "Processor time", "Peak memory"], rows);

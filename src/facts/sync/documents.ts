@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { ColonyMemoryError } from "../../errors.js";
 import { type Documents, documentsOf, textsOf } from "../../format/documents.js";
 import { parseObject } from "../../format/json.js";
+import { MAX_DOCUMENTS_BYTES, sizeOf } from "../../limits.js";
 import { Text } from "../../text/text.js";
 import { addressId } from "../address.js";
 import { type Fact, KEY_PATTERN, KINDS } from "../fact.js";
@@ -54,7 +55,8 @@ export function factOf({ line }: Version): Fact {
   return { ...JSON.parse(line.toString()), tier: "durable", private: false };
 }
 
-export function encodeShared({ facts, tombstones }: Shared): Documents {
+/** Undefined if they are more than a snapshot holds. */
+export function encodeShared({ facts, tombstones }: Shared): Documents | undefined {
   const documents = new Map<string, Buffer[]>();
   for (const id of [...new Set([...facts.keys(), ...tombstones.keys()])].sort()) {
     const [name, fact, stamp] = [`facts-1/${id.slice(0, 2)}.jsonl`, facts.get(id), tombstones.get(id)];
@@ -63,7 +65,8 @@ export function encodeShared({ facts, tombstones }: Shared): Documents {
     if (fact) pieces.push(fact.line, LINE_FEED);
     documents.set(name, pieces);
   }
-  return documentsOf(new Map([...documents].map(([name, pieces]) => [name, new Text(pieces)])));
+  const texts = new Map([...documents].map(([name, pieces]) => [name, new Text(pieces)]));
+  return sizeOf(texts.values()) > MAX_DOCUMENTS_BYTES ? undefined : documentsOf(texts);
 }
 
 /** Refuses what it does not know, since writing the rest back would drop it. */

@@ -1,3 +1,4 @@
+import type { Documents } from "../../format/documents.js";
 import { MAX_DOCUMENTS_BYTES } from "../../limits.js";
 import { addressId } from "../address.js";
 import { bury, marksOf } from "../erase.js";
@@ -8,7 +9,7 @@ import { SYNC_ROUND, syncRound, writeMeta } from "../schema.js";
 import type { FactStore, Row } from "../store.js";
 import { allTombstones } from "../tombstones.js";
 import { writingMany } from "../write.js";
-import { factOf, lineOf, type Shared, versionOf } from "./documents.js";
+import { encodeShared, factOf, lineOf, type Shared, versionOf } from "./documents.js";
 
 /*
  * For each address the highest tombstone and the latest version win, and a version lives only above the tombstone.
@@ -16,8 +17,8 @@ import { factOf, lineOf, type Shared, versionOf } from "./documents.js";
  */
 
 export interface Merge {
-  /** What the vault should hold. Null if what it lacks is alone more than it can. */
-  merged: Shared | null;
+  /** What the vault should hold, if it lacks anything. */
+  documents: Documents | "too large" | undefined;
   /** The ids of what changed here, and of what the vault lacks. */
   pulled: Set<string>;
   pushed: Set<string>;
@@ -25,7 +26,7 @@ export interface Merge {
   erases: boolean;
   /** Keys whose value, written here, lost to a change that was made without seeing it. */
   lost: string[];
-  /** Once `merged` is in the vault, so is all that was written in an earlier round. */
+  /** Once `documents` are in the vault, so is all that was written in an earlier round. */
   round: number;
 }
 
@@ -64,11 +65,15 @@ export function merge(store: FactStore, remote: Shared, pushedRound: number): Me
       pulled.add(id);
     }
     recordForgettings(store, forgettings);
-    return { merged: fits ? { facts, tombstones } : null, pulled, pushed, erases, lost, round };
+    const documents = pushed.size === 0 ? undefined : (fits && encodeShared({ facts, tombstones })) || "too large";
+    return { documents, pulled, pushed, erases, lost, round };
   });
 }
 
-/** Puts this machine's later versions into `merged`. Answers which of the vault's to take, by slot and oldest first. */
+/**
+ * Adds this machine's later versions to `facts`, as far as a snapshot could hold them.
+ * Answers which of the vault's to take, by slot and oldest first.
+ */
 function compare(store: FactStore, { facts, tombstones }: Shared, pushed: Set<string>) {
   const inOrder = [...facts].sort(([, a], [, b]) => a.updatedAt - b.updatedAt || a.place - b.place);
   const wanted = new Map(inOrder.map((entry) => [store.slotOfId(entry[0]), entry]));

@@ -1,17 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ColonyMemoryError, contended, hasCode, quoteSome } from "../../errors.js";
-import { totalBytes } from "../../format/documents.js";
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
 import { backoffMilliseconds } from "../../local/process.js";
 import { FACTS_LABEL } from "../../repository/label-name.js";
 import { openStore } from "../../repository/open.js";
-import type { Repository, Snapshot, SnapshotStore } from "../../repository/store.js";
+import type { Repository, SnapshotStore } from "../../repository/store.js";
 import { scrub } from "../erase.js";
 import { isShared } from "../fact.js";
 import { clearPending, notePending, readMeta, writeMeta } from "../schema.js";
 import type { FactStore } from "../store.js";
-import { decodeShared, encodeShared } from "./documents.js";
-import { merge } from "./merge.js";
+import { decodeShared } from "./documents.js";
+import { type Merge, merge } from "./merge.js";
 
 const MAX_ATTEMPTS = 10;
 /** Pruning rewrites the label, so plain changes pile up this far first, at about one vault write each. */
@@ -26,8 +25,7 @@ export async function syncFacts(store: FactStore, repository: Repository): Promi
   for (let attempt = 1; ; attempt++) {
     // A store keeps showing what it first read, so each attempt opens its own.
     const vaulted = openStore(repository, FACTS_LABEL);
-    const newest = await newestOf(vaulted);
-    const step = merge(store, decodeShared(newest?.documents ?? new Map()), pushedRoundOf(store));
+    const { newestId, ...step } = await mergeNewest(store, vaulted);
     if (step.lost.length > 0) {
       const problem = `Another machine changed or forgot ${quoteSome(step.lost)} later, without seeing what was written here.`;
       store.warn(
@@ -36,16 +34,16 @@ export async function syncFacts(store: FactStore, repository: Repository): Promi
       );
     }
     for (const id of step.pulled) pulled.add(id);
-    if (step.erases && newest) notePending(store.database, prunePending);
+    if (step.erases && newestId) notePending(store.database, prunePending);
     scrub(store);
+    const { documents } = step;
+    if (documents === "too large") throw tooManyFacts();
     try {
-      if (step.pushed.size > 0) {
-        const documents = step.merged && encodeShared(step.merged);
-        if (!documents || totalBytes(documents) > MAX_DOCUMENTS_BYTES) throw tooManyFacts();
+      if (documents) {
         await vaulted.backup({
           documents,
           message: step.erases ? ERASING : undefined,
-          expectLatest: newest?.info.snapshot_id ?? null,
+          expectLatest: newestId,
           wipeGuard: false,
           skipUnchanged: true,
           format: 2,
@@ -83,8 +81,11 @@ function tooManyFacts(): ColonyMemoryError {
   return new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Forget some, or make them private.`);
 }
 
-async function newestOf(vaulted: SnapshotStore): Promise<Snapshot | null> {
-  return (await vaulted.latest()) && vaulted.read(undefined, { verify: true });
+/** The snapshot ends with this call, which leaves its memory to the backup. */
+async function mergeNewest(store: FactStore, vaulted: SnapshotStore): Promise<Merge & { newestId: string | null }> {
+  const newest = (await vaulted.latest()) && (await vaulted.read(undefined, { verify: true }));
+  const step = merge(store, decodeShared(newest?.documents ?? new Map()), pushedRoundOf(store));
+  return { ...step, newestId: newest?.info.snapshot_id ?? null };
 }
 
 async function dropHistory({ database }: FactStore, vaulted: SnapshotStore, pending: string): Promise<void> {
