@@ -25,40 +25,42 @@ export async function syncFacts(store: FactStore, repository: Repository): Promi
   for (let attempt = 1; ; attempt++) {
     // A store keeps showing what it first read, so each attempt opens its own.
     const vaulted = openStore(repository, FACTS_LABEL);
-    const { newestId, ...step } = await mergeNewest(store, vaulted);
-    if (step.lost.length > 0) {
-      const problem = `Another machine changed or forgot ${quoteSome(step.lost)} later, without seeing what was written here.`;
-      store.warn(
-        "CONFLICT",
-        `${problem} Unless it was forgotten, memory_recall with history shows the value that lost.`,
-      );
+    const pushed = await exchange(store, vaulted, prunePending, pulled);
+    if (pushed !== undefined) {
+      await dropHistory(store, vaulted, prunePending);
+      return { pushed, pulled: pulled.size };
     }
-    for (const id of step.pulled) pulled.add(id);
-    if (step.erases && newestId) notePending(store.database, prunePending);
-    scrub(store);
-    const { documents } = step;
-    if (documents === "too large") throw tooManyFacts();
-    try {
-      if (documents) {
-        await vaulted.backup({
-          documents,
-          message: step.erases ? ERASING : undefined,
-          expectLatest: newestId,
-          wipeGuard: false,
-          skipUnchanged: true,
-          format: 2,
-        });
-      }
-    } catch (error) {
-      if (!hasCode(error, "CONFLICT")) throw error;
-      if (attempt === MAX_ATTEMPTS) throw contended("Other machines keep syncing.");
-      await sleep(backoffMilliseconds(attempt));
-      continue;
-    }
-    writeMeta(store.database, PUSHED_ROUND, String(step.round));
-    await dropHistory(store, vaulted, prunePending);
-    return { pushed: step.pushed.size, pulled: pulled.size };
+    if (attempt === MAX_ATTEMPTS) throw contended("Other machines keep syncing.");
+    await sleep(backoffMilliseconds(attempt));
   }
+}
+
+/** Adds to `pulled`, and answers how many it sent. Undefined if another machine wrote first. */
+async function exchange(
+  store: FactStore,
+  vaulted: SnapshotStore,
+  prunePending: string,
+  pulled: Set<string>,
+): Promise<number | undefined> {
+  const { newestId, documents, lost, erases, ...step } = await mergeNewest(store, vaulted);
+  if (lost.length > 0) {
+    const problem = `Another machine changed or forgot ${quoteSome(lost)} later, without seeing what was written here.`;
+    store.warn("CONFLICT", `${problem} Unless it was forgotten, memory_recall with history shows the value that lost.`);
+  }
+  for (const id of step.pulled) pulled.add(id);
+  if (erases && newestId) notePending(store.database, prunePending);
+  scrub(store);
+  if (documents === "too large") throw tooManyFacts();
+  try {
+    const message = erases ? ERASING : undefined;
+    const manner = { wipeGuard: false, skipUnchanged: true, format: 2 } as const;
+    if (documents) await vaulted.backup({ documents, message, expectLatest: newestId, ...manner });
+  } catch (error) {
+    if (hasCode(error, "CONFLICT")) return undefined;
+    throw error;
+  }
+  writeMeta(store.database, PUSHED_ROUND, String(step.round));
+  return step.pushed.size;
 }
 
 /** How many facts the next sync would send. It makes no request. */
