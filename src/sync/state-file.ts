@@ -1,13 +1,13 @@
 // A state on the disk: one whole copy of the files, which seldom changes, and a small file that tells the rest as
 // changes to it. What is large lies in parts, so that it is never held twice. All is gzipped JSON, inside age if a
 // secret is set.
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Cipher } from "../crypto/age.js";
 import { randomHex } from "../crypto/hash.js";
-import { onFile } from "../errors.js";
-import { entriesOf, writePrivateFile } from "../local/private-file.js";
+import { hasCode, ifPresent, isOutOfMemory, onFile } from "../errors.js";
+import { writePrivateFile } from "../local/private-file.js";
 import type { Repository } from "../repository/store.js";
 import { type Change, changed, changesInParts, changesWithin } from "./changes.js";
 import { type Files, NO_FILES, overlaid } from "./files.js";
@@ -46,7 +46,7 @@ export async function eachStateFile(
   visit: (file: StateFile, key: string) => Promise<void>,
 ): Promise<void> {
   const folder = statesFolder(dataDir, vault.id, label);
-  for (const key of entriesOf(folder)) {
+  for (const key of ifPresent("list", folder, () => readdirSync(folder)) ?? []) {
     await inTurn(dataDir, key, () => visit(new StateFile(join(folder, key), keys.cipher), key));
   }
 }
@@ -69,7 +69,8 @@ export class StateFile {
 
   /** A new state if there is none. Undefined if it is damaged, or for another secret. It shares texts with `similar`. */
   async load(similar?: Files): Promise<State | undefined> {
-    if (!existsSync(join(this.folder, STATE))) return newState();
+    const path = join(this.folder, STATE);
+    if (!ifPresent("read", path, () => statSync(path))) return newState();
     try {
       const { value, encrypted } = await this.#read<Stored>(STATE);
       const { format, copy, journal, ...stored } = value;
@@ -93,7 +94,9 @@ export class StateFile {
       const base = stored.base && (await older(stored.base));
       const written = journal ? new Journal(join(this.folder, journal)).written() : [];
       return { ...stored, incoming, waiting, base: base && overlaid(base, written, incoming ?? base) };
-    } catch {
+    } catch (error) {
+      // The versions that wait here may be the only copies, so a state is not given up for a passing fault.
+      if (hasCode(error, "FILE_ERROR") || isOutOfMemory(error)) throw error;
       return undefined;
     }
   }
@@ -141,7 +144,9 @@ export class StateFile {
   }
 
   async #read<T>(name: string): Promise<{ value: T; encrypted: boolean }> {
-    const stored = readFileSync(join(this.folder, name));
+    const path = join(this.folder, name);
+    const stored = ifPresent("read", path, () => readFileSync(path));
+    if (!stored) throw new Error("A part of the state is missing.");
     const encrypted = stored.toString("latin1", 0, AGE_HEADER.length) === AGE_HEADER;
     const compressed = (encrypted && (await this.cipher?.decrypt(stored))) || stored;
     return { value: JSON.parse(gunzipSync(compressed).toString()), encrypted };

@@ -14,6 +14,8 @@ import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
+import { Mailbox } from "../../src/agents/hooks/mailbox.ts";
+import { readNote, writeNote } from "../../src/agents/notes.ts";
 import { generateSecret } from "../../src/crypto/age.ts";
 import { ColonyMemoryError } from "../../src/errors.ts";
 import { hasChanged, statusOf } from "../../src/sync/status.ts";
@@ -271,6 +273,47 @@ test("with a secret the state is encrypted, and one that does not open is made a
   for (const path of states) writeFileSync(path, "damaged");
   assert.match((await b.sync()).warnings.SYNC_STATE_LOST, /made anew/);
   assert.deepEqual(await settled(a, b), { "a.md": "private words\nmore words\n" });
+});
+
+test("a state that the disk fails to give is an error, and the versions that wait in it are kept", async (t) => {
+  const { a } = await pair(NOTES);
+  await a.append("a.md", "fleeting\n").syncOffline();
+  a.write(NOTES);
+  for (const [method, ending, action, args] of [
+    ["readFileSync", /state$/, "sync", { dir: a.dir }],
+    ["readFileSync", /part-\w+$/, "sync", { dir: a.dir }],
+    ["statSync", /state$/, "sync", { dir: a.dir }],
+    ["readFileSync", /state$/, "purge", { text: "unknown" }],
+    ["readdirSync", /sync\/\w+$/, "purge", { text: "unknown" }],
+  ]) {
+    const real = fs[method];
+    const failing = t.mock.method(fs, method, (path, ...rest) => {
+      if (ending.test(path)) throw Object.assign(new Error("EIO"), { code: "EIO" });
+      return real(path, ...rest);
+    });
+    syncBuiltinESMExports();
+    const { error } = await a.ask(action, args);
+    failing.mock.restore();
+    syncBuiltinESMExports();
+    assert.equal(error?.code, "FILE_ERROR", `${action}, ${method}, ${ending}`);
+  }
+  await a.sync();
+  assert.equal((await a.history())[1].documents["a.md"], "1\n2\nfleeting\n");
+});
+
+test("a purge reaches the messages that unattended runs left for later", async () => {
+  const { a } = await pair({ ...NOTES, "diary-of-ann.md": "The code is hunter2.\n" });
+  const { home } = a.options;
+  const error = { code: "QuotaExceeded", message: 'The largest parts are "diary-of-ann.md" and "hunter2".' };
+  writeNote(home, "refusals", { backups: [{ at: "", vault: "local", label: "default", error }] });
+  writeNote(home, "timer", { at: "", error });
+  new Mailbox(home).addNotice(error.message);
+  new Mailbox(home).setAlarm(error.message);
+  await a.ok("purge", { text: "hunter2" });
+  await a.ok("purge", { names: ["diary-of-ann.md"] });
+  const left = [readNote(home, "refusals").backups[0].error.message, readNote(home, "timer").error.message];
+  const message = 'The largest parts are "[purged]" and "[purged]".';
+  assert.deepEqual([...left, ...new Mailbox(home).takeNotices()], Array(4).fill(message));
 });
 
 test("the versions that wait outlive a change of secret", async () => {
