@@ -40,6 +40,18 @@ export function forgetNote(dataDir: string, name: keyof Notes): void {
   bestEffort(() => rmSync(pathOf(dataDir, name)));
 }
 
+/** An error's message may name a file that has since been purged. */
+export function rewordNotes(dataDir: string, reword: (message: string) => string): void {
+  const reworded = <T extends Outcome>(outcome: T): T =>
+    outcome.error ? { ...outcome, error: { ...outcome.error, message: reword(outcome.error.message) } } : outcome;
+  for (const name of ["drill", "timer"] as const) {
+    const outcome = readNote(dataDir, name);
+    if (outcome?.error) writeNote(dataDir, name, reworded(outcome));
+  }
+  const refusals = readNote(dataDir, "refusals");
+  if (refusals) writeNote(dataDir, "refusals", { backups: refusals.backups.map(reworded) });
+}
+
 /**
  * Runs a backup, and keeps a note for as long as the last one of that label has failed. `answers` are the codes that
  * only answer what this caller asked, and say nothing of the next backup.

@@ -79,6 +79,10 @@ export class Mailbox {
     return [...this.#take("alarm"), ...this.#take("notices")];
   }
 
+  rewordNotices(reword: (line: string) => string): void {
+    for (const name of ["alarm", "notices"]) for (const line of this.#take(name)) this.#append(name, reword(line));
+  }
+
   #path(name: string): string {
     return join(this.#folder, name);
   }

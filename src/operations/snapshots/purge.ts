@@ -1,9 +1,11 @@
 import * as z from "zod/mini";
+import { Mailbox } from "../../agents/hooks/mailbox.js";
+import { rewordNotes } from "../../agents/notes.js";
 import { purgeReplaced } from "../../automatic/replaced.js";
-import { invalidArguments, quoteSome } from "../../errors.js";
+import { invalidArguments, quote, quoteSome } from "../../errors.js";
 import { dropPassages } from "../../facts/passages/location.js";
 import { clearLeftovers, stagedIn } from "../../files/staging.js";
-import type { LocalPurge } from "../../format/redact.js";
+import { type LocalPurge, MARK, Redactor } from "../../format/redact.js";
 import type { Repository, SnapshotStore } from "../../repository/store.js";
 import { purgeStates } from "../../sync/purges.js";
 import { matching } from "../../text/select-names.js";
@@ -47,7 +49,7 @@ export default operation({
     const known = patterns ? await namesIn(store) : new Set<string>();
     const namesAmong = (all: ReadonlySet<string>): string[] => patterns?.flatMap((one) => purgedBy(one, all)) ?? [];
     const changed = await store.purge({ names: new Set(namesAmong(known)), text }, { dryRun });
-    if (!dryRun) await purgeLocalCopies(await repositoryOf(context), store.label, { namesAmong, text });
+    if (!dryRun) await purgeLocalCopies(await repositoryOf(context), store.label, { namesAmong, text }, known);
     if (changed === 0) {
       context.warn("NO_MATCH", "No snapshot holds that. Text must match exactly, case and spaces too.");
     }
@@ -70,13 +72,23 @@ async function namesIn(store: SnapshotStore): Promise<Set<string>> {
 }
 
 /** The store sees to its own cache. */
-async function purgeLocalCopies(repository: Repository, label: string, purge: LocalPurge): Promise<void> {
+async function purgeLocalCopies(
+  repository: Repository,
+  label: string,
+  purge: LocalPurge,
+  known: Set<string>,
+): Promise<void> {
   const { dataDir, cacheDir } = repository;
   removeDefaultPage(dataDir, label);
   // A killed backup may have left its copy of a database.
   clearLeftovers(stagedIn(cacheDir));
   await purgeStates(repository, label, purge);
   purgeReplaced(dataDir, label, purge);
+  const [redactor, quoted] = [new Redactor({ text: purge.text }), purge.namesAmong(known).map((name) => quote(name))];
+  const reword = (message: string): string =>
+    quoted.reduce((rest, name) => rest.replaceAll(name, quote(MARK)), redactor.text(message));
+  rewordNotes(dataDir, reword);
+  new Mailbox(dataDir).rewordNotices(reword);
 }
 
 /** Only a * makes a glob here. Otherwise a second run, with `[a].md` gone, would read it as a glob and erase `a.md`. */
