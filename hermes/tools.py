@@ -32,7 +32,7 @@ def handler_for(action: str) -> Callable[..., str]:
 
 
 def _call(action: str, args: Json) -> Json:
-    path = next((name for name in ("from", "to", "dir") if args.get(name) is not None), None)
+    path = _path_argument(args)
     if path and not setting("COLONY_MEMORY_DIR"):
         reply = failure("INVALID_ARGS", f"{path} needs COLONY_MEMORY_DIR. Leave it out, or ask the user to set that.")
     else:
@@ -43,6 +43,13 @@ def _call(action: str, args: Json) -> Json:
         # Hermes knows a failure by this member.
         shaped = {"error": reply["error"].pop("message"), **reply["error"]}
     return {**shaped, "warnings": reply["warnings"]} if reply.get("warnings") else shaped
+
+
+def _path_argument(args: Json) -> str | None:
+    items = args.get("items")
+    records = [args, *(item for item in items if isinstance(item, dict))] if isinstance(items, list) else [args]
+    names = ("from", "to", "dir", "anchor")
+    return next((name for record in records for name in names if record.get(name) is not None), None)
 
 
 def _shaped(action: str, args: Json, result: object) -> Json:

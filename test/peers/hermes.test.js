@@ -82,6 +82,10 @@ test("the tools have the old plugin's names and result shapes", async (t) => {
   assert.equal((await tool("write", { key: "units", value: "Prefers metric units." })).outcome, "created");
   assert.equal((await tool("recall", { query: "metric" })).memories[0].key, "units");
   assert.match((await tool("restore", { to: folder })).error, /needs COLONY_MEMORY_DIR/);
+  const anchored = { value: "It is there.", anchor: { path: folder, text: "x" } };
+  for (const args of [anchored, { items: [anchored] }]) {
+    assert.match((await tool("write", args)).error, /anchor needs COLONY_MEMORY_DIR/);
+  }
   assert.deepEqual((await start().tool("restore", { to: folder })).written.sort(), Object.keys(documents).sort());
 });
 
