@@ -30,7 +30,7 @@ export async function planFormat2(source: Source, target: Side, noted: Entry): P
     return { stages: [lackedBy(target, packs)], replacements, removals: [] };
   }
 
-  const after = new History(target.repository, { ...history.reading, listing: target.listing }, undefined);
+  const after = new History(target.repository, { ...history.reading, listing: target.listing });
   const { garbage, replaced, pending, foreign } = unusedFiles(after);
   // Packs without a root are an interrupted copy's, or all that is left of a history.
   if (!target.root && replaced.length + pending.length + foreign.length > 0) throw wouldLose(target, OWN_HISTORY);
@@ -71,7 +71,7 @@ async function checkSuperseded(source: History, target: Side, file: StoredFile, 
         `The copy in ${repository.vault.location} cannot be read, and was left alone. ${error.message}`,
       );
     });
-    return new History(repository, reading, undefined);
+    return new History(repository, reading);
   };
   const untouched = noted.root?.sha256 === sha256Hex(file.content) ? noted.root : undefined;
   const { epoch, generation, commit } = untouched ?? placeOf(await read());

@@ -9,15 +9,13 @@ import { type Description, decodeRecords, type Meta, type StoredRecord, signedTe
 import { Replay, subjectOf } from "../../format/v2/replay.js";
 import { type Root, rootSubject } from "../../format/v2/root.js";
 import { chainsOf, checkOrder, isRun, type PackReference, type Run, type Section } from "../../format/v2/section.js";
-import { MB, sizeOf } from "../../limits.js";
+import { sizeOf } from "../../limits.js";
 import type { ListedFile, StoredFile } from "../../vault/port.js";
 import type { Claim } from "../keys.js";
 import type { PackCache } from "../local/pack-cache.js";
 import { continues } from "../local/vault-notes.js";
 import { FILES_AT_ONCE, type Head, type Info, type Position, type Repository, type Snapshot } from "../store.js";
-
-/** Runs stay in memory up to this size. Past it, only the chain that is being read does, and the newest snapshot's. */
-const HELD_BYTES = 48 * MB;
+import { HELD_BYTES, HeldRuns } from "./held-runs.js";
 
 /** The root changed while we read its packs. Whoever catches this reads the label again. */
 export class Outdated extends Error {}
@@ -74,23 +72,28 @@ export function verifiedContent(step: Step): Content {
   return contentOf(step);
 }
 
+/** What spares a history the vault. */
+export interface Kept {
+  runs: HeldRuns;
+  cache?: PackCache;
+}
+
 /** The snapshots under one root. Packs are fetched as they are needed, many at once. */
 export class History {
   readonly root: Root;
   readonly label: string;
   readonly chains: Section[][];
   readonly live: ReadonlySet<number>;
-  readonly #runs: Map<Run, Promise<StoredRecord[]>>;
+  readonly #failures = new Map<Run, unknown>();
   #newestStep: Step | undefined;
 
   constructor(
     readonly repository: Repository,
     readonly reading: Reading,
-    private readonly cache: PackCache | undefined,
+    private readonly kept: Kept = { runs: new HeldRuns() },
     /** A history of the same root, whose work carries over. */
     twin?: History,
   ) {
-    this.#runs = twin ? twin.#runs : new Map();
     this.#newestStep = twin ? twin.#newestStep : undefined;
     this.root = reading.root;
     this.label = this.root.label;
@@ -100,7 +103,7 @@ export class History {
 
   /** The same history, read from the vault alone. */
   uncached(): History {
-    return new History(this.repository, this.reading, undefined);
+    return new History(this.repository, this.reading);
   }
 
   get newest(): number | undefined {
@@ -117,9 +120,13 @@ export class History {
 
   records(section: Section): Promise<StoredRecord[]> {
     if (!isRun(section)) return Promise.resolve(section.records);
-    if (!this.#runs.has(section)) this.#makeRoom(section);
-    const records = this.#runs.get(section) ?? this.#readRun(section);
-    this.#runs.set(section, records);
+    if (this.#failures.has(section)) return Promise.reject(this.#failures.get(section));
+    const held = this.kept.runs.get(section);
+    if (held) return held;
+    this.#makeRoom(section);
+    const records = this.#readRun(section);
+    records.catch((error: unknown) => this.#failures.set(section, error));
+    this.kept.runs.add(section, records);
     return records;
   }
 
@@ -176,7 +183,7 @@ export class History {
     if (this.#newestStep?.record.seq === seq) return this.#newestStep;
     const replay = new Replay();
     const sections = await Promise.all(this.sectionsFor(seq).map((section) => this.records(section)));
-    this.cache?.evict();
+    this.kept.cache?.evict();
     for (const record of sections.flat()) {
       replay.apply(record);
       if (record.seq !== seq) continue;
@@ -208,7 +215,7 @@ export class History {
       return bytes <= HELD_BYTES;
     });
     const outcomes = await Promise.allSettled(first.map((section) => this.records(section)));
-    this.cache?.evict();
+    this.kept.cache?.evict();
     for (const outcome of outcomes)
       if (outcome.status === "rejected" && outcome.reason instanceof Outdated) throw outcome.reason;
   }
@@ -264,11 +271,10 @@ export class History {
     return this.chains.findLast(([first]) => first !== undefined && first.first <= seq) ?? [];
   }
 
+  /** Spares the chain that is being read, and the newest snapshot's. */
   #makeRoom(next?: Run): void {
-    if (sizeOf(this.#runs.keys()) + (next?.size ?? 0) <= HELD_BYTES) return;
     const inUse = [next?.first, this.#newestStep?.record.seq].filter((seq) => seq !== undefined);
-    const needed = new Set(inUse.flatMap((seq) => this.#chainOf(seq)));
-    for (const held of this.#runs.keys()) if (!needed.has(held)) this.#runs.delete(held);
+    this.kept.runs.makeRoom(next?.size ?? 0, () => inUse.flatMap((seq) => this.#chainOf(seq)));
   }
 
   async #readRun(run: Run): Promise<StoredRecord[]> {
@@ -276,7 +282,7 @@ export class History {
     // The vault is asked ahead. What the cache holds is read in its turn.
     const asked = new Map<PackReference, Promise<string>>();
     const ask = (pack: PackReference | undefined): void => {
-      if (!pack || this.cache?.has(pack.name)) return;
+      if (!pack || this.kept.cache?.has(pack.name)) return;
       const content = this.#readPack(pack);
       asked.set(pack, content);
       // Its failure is thrown in its turn.
@@ -300,11 +306,11 @@ export class History {
 
   async #readPack({ name, sha256 }: PackReference): Promise<string> {
     const { vault } = this.repository;
-    const cached = this.cache?.get(name);
+    const cached = this.kept.cache?.get(name);
     if (cached !== undefined && sha256Hex(cached) === sha256) return cached;
     const content = (await vault.get(name))?.content;
     if (content !== undefined && sha256Hex(content) === sha256) {
-      this.cache?.put(name, content);
+      this.kept.cache?.put(name, content);
       return content;
     }
     // A later commit may have collected it.

@@ -11,7 +11,8 @@ import { listLabel } from "../listing.js";
 import { type LastWrite, PackCache } from "../local/pack-cache.js";
 import { continues, succeeds, VaultNotes } from "../local/vault-notes.js";
 import { type Repository, tooManyWriters } from "../store.js";
-import { History, isFalseSignature, Outdated, type Reading, rootless } from "./history.js";
+import { HeldRuns } from "./held-runs.js";
+import { History, isFalseSignature, type Kept, Outdated, type Reading, rootless } from "./history.js";
 import type { Prepared } from "./plan.js";
 
 const MAX_READS = 8;
@@ -22,6 +23,7 @@ export class Session {
   readonly notes: VaultNotes;
   /** The user's word that an unsigned or foreign root is theirs. */
   readonly adopting: boolean;
+  readonly #kept: Kept;
   #listing: Promise<ListedFile[]> | undefined;
   #history: Promise<History> | undefined;
   #usage: Promise<Usage | null> | undefined;
@@ -35,6 +37,7 @@ export class Session {
     { listing, adopting = false }: { listing?: Promise<ListedFile[]> | undefined; adopting?: boolean } = {},
   ) {
     this.cache = new PackCache(repository, label);
+    this.#kept = { runs: new HeldRuns(), cache: this.cache };
     this.notes = new VaultNotes(repository);
     this.adopting = adopting;
     this.#listing = listing;
@@ -103,7 +106,7 @@ export class Session {
     const seen = this.notes.seen(this.label);
     if (seen && !succeeds(cached.root, seen)) return undefined;
     const listing = packsOf(cached.root.sections).map(({ name, size }) => ({ name, size, modifiedAt: Number.NaN }));
-    return new History(this.repository, { ...cached.reading, listing }, this.cache, cached);
+    return new History(this.repository, { ...cached.reading, listing }, this.#kept, cached);
   }
 
   /** Our own commit has landed. Without its tag, a further commit reads the root again. */
@@ -139,7 +142,7 @@ export class Session {
 
   /** `growth` is what we added to the vault, so that its status need not be asked for again. */
   #replace(reading: Reading, growth: number): void {
-    this.#history = Promise.resolve(new History(this.repository, reading, this.cache));
+    this.#history = Promise.resolve(new History(this.repository, reading, this.#kept));
     this.#usage = this.#usage?.then((usage) => usage && { ...usage, available_bytes: freeBytesOf(usage) - growth });
   }
 
@@ -195,11 +198,13 @@ export class Session {
       if (hasPacks) throw damaged(rootSubject(this.label), "it is missing, though other files of it are there");
       if (allInFormat2(listing) && (await this.cachedRoot())) this.#warnOfLoss();
       const empty = rootless(emptyRoot(this.label, newEpoch()), listing, keys.cipher !== undefined);
-      return new History(this.repository, empty, this.cache);
+      return new History(this.repository, empty, this.#kept);
     }
     const twin = this.#cached?.content === file.content ? await this.#cached.history : undefined;
     const reading = twin ? { ...twin.reading, file, listing } : await this.decode(file, listing);
-    const history = new History(this.repository, reading, this.cache, twin);
+    const history = new History(this.repository, reading, this.#kept, twin);
+    // Its newest snapshot may be all that keeps a chain in memory.
+    if (!twin) this.#cached = undefined;
     // An untrusted root is refused for that, which says more.
     if (!this.#accepts(reading)) return history;
     this.notes.checkRollback(this.label, seen, reading.root);
@@ -223,7 +228,7 @@ export class Session {
   }
 
   async #withNewest(content: string): Promise<History> {
-    const history = new History(this.repository, await this.decode({ content, etag: null }, []), this.cache);
+    const history = new History(this.repository, await this.decode({ content, etag: null }, []), this.#kept);
     const { newest } = history;
     if (newest !== undefined && packsOf(history.sectionsFor(newest)).every(({ name }) => this.cache.has(name))) {
       await history.at(newest);

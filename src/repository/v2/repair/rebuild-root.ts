@@ -47,7 +47,7 @@ export async function rebuildRoot(session: Session, file: StoredFile | null, lis
   const tails = [intact, damaged && withKnownIds(damaged, intact)];
   const { saved, unproven } = reassemble([...found, ...tails.flatMap((tail) => tail ?? [])], progress);
   const reading = { ...rootless(root, listing, true), ...(cached && { claim: cached.claim, trusted: cached.trusted }) };
-  const history = new History(repository, reading, undefined);
+  const history = new History(repository, reading);
   const appender = new Appender(history, undefined);
   const live = liveUnder(saved, roots);
   const refusals = await appendTrusted(history, appender, withoutPruned(saved, roots), live);
