@@ -97,7 +97,7 @@ class Folders {
 }
 
 function stage({ action, folder: { owner } }: Step, staged: string): void {
-  if (action.kind === "file") stageFile(staged, action.bytes, action);
+  if (action.kind === "file") stageFile(staged, action.bytes.pieces, action);
   if (action.kind !== "link") return;
   symlinkSync(action.target, staged);
   if (owner) bestEffort(() => lchownSync(staged, owner.uid, owner.gid));

@@ -1,6 +1,8 @@
 import { lstatSync, type Stats } from "node:fs";
 import { basename, join, posix, relative, sep } from "node:path";
 import { onFile } from "../errors.js";
+import { SQLITE_HEADER } from "../text/binary-form.js";
+import type { Text } from "../text/text.js";
 import { chunksOfFile } from "./chunks.js";
 import { type Destination, Destinations, inTheWay, ownerOf } from "./destinations.js";
 import { sameStamp, statsIfAny } from "./fingerprint.js";
@@ -8,7 +10,7 @@ import { staysWithin, targetOf } from "./links.js";
 import { escapes, foldersOf, nameProblem, segmentsOf } from "./names.js";
 import { Boundary, inside, isWithin, MAX_LINKS, realLocation } from "./paths.js";
 import { isSecretName } from "./secrets.js";
-import { databaseStamp, hasJournal, isDatabase, isDatabaseFile, openFiles } from "./sqlite.js";
+import { databaseStamp, hasJournal, isDatabaseFile, openFiles } from "./sqlite.js";
 import { type Action, databaseInUse, type Write, writeSame } from "./writes.js";
 
 /** Windows has no modes, and lets few users make links. */
@@ -101,7 +103,7 @@ export class Planner {
   }
 
   /** A link stays, unless what it leads to is written too, as a file of its own. */
-  #overLink(write: Write, bytes: Buffer, place: Place): { place: Place; decision: Decision } {
+  #overLink(write: Write, bytes: Text, place: Place): { place: Place; decision: Decision } {
     const path = realLocation(place.path);
     const twin = this.#writes.get(relative(this.root, path).replaceAll(sep, "/"));
     const wasNoLink = twin && write.attributes?.mode !== undefined && this.#mayReplace(write, place);
@@ -115,7 +117,7 @@ export class Planner {
     return { place: behind, decision: this.#file(write, bytes, behind) };
   }
 
-  #file(write: Write, bytes: Buffer, place: Place): Decision {
+  #file(write: Write, bytes: Text, place: Place): Decision {
     if (!place.stats || !holds(place.path, bytes)) {
       return this.#mayReplace(write, place) ? this.#content(write, bytes, place) : "conflicts";
     }
@@ -124,10 +126,10 @@ export class Planner {
     return this.options.overwrite || write.was !== undefined ? { kind: "mode", mode } : "unlike";
   }
 
-  #content({ attributes = {} }: Write, bytes: Buffer, { path, folder, stats }: Place): Action {
+  #content({ attributes = {} }: Write, bytes: Text, { path, folder, stats }: Place): Action {
     const present = stats?.isFile() ? stats : undefined;
     const mode = attributes.mode ?? (present ? present.mode & 0o777 : isSecretName(basename(path)) ? 0o600 : undefined);
-    const mayBeOpen = isDatabase(bytes) || (present !== undefined && isDatabaseFile(path));
+    const mayBeOpen = bytes.startsWith(SQLITE_HEADER) || (present !== undefined && isDatabaseFile(path));
     const owner = (present && ownerOf(present)) ?? folder.owner;
     return { kind: "file", bytes, isDatabase: mayBeOpen, mode, mtime: attributes.mtime, owner };
   }
@@ -137,7 +139,7 @@ export class Planner {
     if (!stats) return !was;
     if (!stats.isFile() && !stats.isSymbolicLink())
       throw inTheWay("it is a folder or a special file here. Move that away");
-    const isAsRead = (bytes: Buffer): boolean =>
+    const isAsRead = (bytes: Text): boolean =>
       holds(path, bytes) || (hasJournal(path) && sameStamp(stamp, databaseStamp(path, Date.now())));
     const allowed = was === undefined ? this.options.overwrite === true : was !== null && isAsRead(was);
     if (allowed && stats.isFile() && isDatabaseFile(path)) {
@@ -167,14 +169,14 @@ export class Planner {
 }
 
 /** Whether what a path leads to holds these bytes. With a journal, a database is more than its own file. */
-function holds(path: string, bytes: Buffer): boolean {
+function holds(path: string, bytes: Text): boolean {
   const stats = statsIfAny(path);
   if (!stats?.isFile()) return false;
-  if (stats.size !== bytes.length || (isDatabase(bytes) && hasJournal(realLocation(path)))) return false;
+  if (stats.size !== bytes.size || (bytes.startsWith(SQLITE_HEADER) && hasJournal(realLocation(path)))) return false;
   let at = 0;
   for (const chunk of chunksOfFile(path)) {
-    if (!chunk.equals(bytes.subarray(at, at + chunk.length))) return false;
+    if (!chunk.equals(bytes.part(at, at + chunk.length).bytes())) return false;
     at += chunk.length;
   }
-  return at === bytes.length;
+  return at === bytes.size;
 }

@@ -21,6 +21,8 @@ export interface ReadOptions {
   warn?: Warn;
   progress?: (step: string) => void;
   known?: KnownText | undefined;
+  /** A file that turns out to equal this text takes no memory of its own. */
+  likely?: (name: string) => Text | undefined;
 }
 
 export interface Read {
@@ -58,12 +60,15 @@ export async function readFiles(files: readonly FoundFile[], options: ReadOption
       else if (!file.wanted && isSecretFile(bytes)) read.leftOut.push({ name, reason: "secret" });
       else {
         const utf8 = encodedBytes(bytes);
-        texts.set(name, new Text([utf8]));
+        const [own, likely] = [new Text([utf8]), options.likely?.(name)];
+        const text = likely?.equals(own) ? likely : own;
+        texts.set(name, text);
         read.attributes.set(name, file.attributes);
         // A program that maps a file into memory changes it without its times. Those files are not text.
         const vouches = reading.version === stamp && isTelling(stamp) && !bytes.includes(0);
         if (steady && vouches && !file.wanted) read.stamps.set(name, stamp);
         if (utf8 !== bytes) release(bytes);
+        if (text !== own) release(utf8);
       }
       if (steady || needsCopy) continue;
       options.warn?.(

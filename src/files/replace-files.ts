@@ -25,7 +25,7 @@ export function replaceFiles(replacements: Replacement[]): void {
       current = file.path;
       const { staged, bytes, existing } = file;
       const owner = existing ?? ownerOf(statSync(dirname(staged)));
-      stageFile(staged, bytes, { mode: existing && existing.mode & 0o777, owner, durable: true });
+      stageFile(staged, [bytes], { mode: existing && existing.mode & 0o777, owner, durable: true });
     }
     for (const { staged, path } of files) {
       current = path;

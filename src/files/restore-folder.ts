@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { bestEffort, ColonyMemoryError, quote, quoteSome, type Warn } from "../errors.js";
 import type { Content } from "../format/attributes.js";
-import { bytesOf } from "../text/binary-form.js";
+import { textsOf } from "../format/documents.js";
+import { fileOf } from "../text/binary-form.js";
 import { applyWrites } from "./apply-writes.js";
 import type { Layout } from "./layout.js";
 import { escapes, foldersOf } from "./names.js";
@@ -41,9 +42,10 @@ export async function restoreFolder(to: string, content: Content, options: Resto
   const stored = writesOf(content);
   refuseEscapes(stored);
   const writes = layout ? placed(stored, layout, warn) : stored;
-  for (const write of disposable ? writes : []) {
-    const document = disposable?.get(write.name);
-    if (document !== undefined) write.was = bytesOf(document);
+  const replaceable = disposable && textsOf(disposable);
+  for (const write of replaceable ? writes : []) {
+    const document = replaceable?.get(write.name);
+    if (document) write.was = fileOf(document);
   }
   const plan = planWrites(to, writes, { overwrite, throughLinks: true, boundary });
   const present = existsSync(plan.root)

@@ -13,23 +13,23 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { bestEffort, systemCode } from "../errors.js";
 import { entriesOf, makePrivateFolder } from "../local/private-file.js";
+import { SQLITE_HEADER } from "../text/binary-form.js";
 import { type Stamp, stampOf, statsIfAny, UNSURE } from "./fingerprint.js";
 import { clearLeftovers, stagedIn, stagedName } from "./staging.js";
 
-const HEADER = "SQLite format 3\0";
 const BUSY_MILLISECONDS = 2000;
 
 /** What SQLite adds to a database's name for its working files. */
 const SIDE_FILES = ["-wal", "-shm", "-journal"];
 
 export function isDatabase(bytes: Buffer): boolean {
-  return bytes.toString("latin1", 0, HEADER.length) === HEADER;
+  return bytes.toString("latin1", 0, SQLITE_HEADER.length) === SQLITE_HEADER;
 }
 
 export function isDatabaseFile(path: string): boolean {
   const descriptor = bestEffort(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
   if (descriptor === undefined) return false;
-  const start = Buffer.alloc(HEADER.length);
+  const start = Buffer.alloc(SQLITE_HEADER.length);
   bestEffort(() => readSync(descriptor, start));
   closeSync(descriptor);
   return isDatabase(start);

@@ -51,10 +51,10 @@ export function isStaged(baseName: string): boolean {
   return baseName.endsWith(STAGED_SUFFIX) && baseName.startsWith(".");
 }
 
-export function stageFile(staged: string, content: Buffer, { mode, mtime, owner, durable }: Staging): void {
+export function stageFile(staged: string, pieces: readonly Buffer[], { mode, mtime, owner, durable }: Staging): void {
   const descriptor = openSync(staged, "wx", mode === undefined ? 0o666 : 0o600);
   try {
-    writeFileSync(descriptor, content);
+    for (const piece of pieces) writeFileSync(descriptor, piece);
     // FAT and some shared folders keep no owner, mode or time, and the content matters more.
     if (owner) bestEffort(() => fchownSync(descriptor, owner.uid, owner.gid));
     if (mode !== undefined) bestEffort(() => fchmodSync(descriptor, mode));

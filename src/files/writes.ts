@@ -4,7 +4,8 @@ import { sha256Of } from "../crypto/hash.js";
 import { ColonyMemoryError, systemCode } from "../errors.js";
 import type { Content, FileAttributes } from "../format/attributes.js";
 import { textsOf } from "../format/documents.js";
-import { decodedBytes } from "../text/binary-form.js";
+import { fileOf } from "../text/binary-form.js";
+import type { Text } from "../text/text.js";
 import { chunksOfFile } from "./chunks.js";
 import type { Destination } from "./destinations.js";
 import { type Stamp, stampOf, UNSURE, versionOf } from "./fingerprint.js";
@@ -15,10 +16,10 @@ export interface Write {
   /** The path within the folder. A folder's ends in a slash. */
   name: string;
   /** Null deletes the file. Absent for a folder, or a link to one. */
-  bytes?: Buffer | null | undefined;
+  bytes?: Text | null | undefined;
   attributes?: FileAttributes | undefined;
   /** Only if the file still holds this or, with null, is still absent. Otherwise it is a conflict. */
-  was?: Buffer | null | undefined;
+  was?: Text | null | undefined;
   /** The scan's stamp for `was`. A database that was read with its journal is known only by this. */
   stamp?: Stamp | undefined;
 }
@@ -32,7 +33,7 @@ export interface Refused {
 }
 
 export type Action =
-  | ({ kind: "file"; bytes: Buffer; isDatabase: boolean } & Staging)
+  | ({ kind: "file"; bytes: Text; isDatabase: boolean } & Staging)
   | { kind: "link"; target: string }
   | { kind: "folder"; mode: number | undefined }
   | { kind: "mode"; mode: number }
@@ -76,7 +77,7 @@ export function writeSame({ bytes: left }: Pick<Write, "bytes">, { bytes: right 
 export function writesOf({ documents, attributes }: Content): Write[] {
   const files = [...textsOf(documents)].map(([name, text]) => ({
     name,
-    bytes: decodedBytes(text.bytes()),
+    bytes: fileOf(text),
     attributes: attributes?.get(name),
   }));
   const others = [...(attributes ?? [])].filter(

@@ -1,12 +1,11 @@
 import { posix } from "node:path";
-import { BINARY_PREFIX, decodedBytes, encodedBytes } from "../text/binary-form.js";
+import { encodedBytes, fileOf, SQLITE_HEADER } from "../text/binary-form.js";
 import { Text } from "../text/text.js";
 import type { Attributes, Content, FileAttributes } from "./attributes.js";
 import { checkTotalBytes, documentsOf, textsOf } from "./documents.js";
 import { LEGACY_ENCODINGS, type Span, type Spelling, spellingOf, WIDE_ENCODINGS } from "./spellings.js";
 
 export const MARK = "[purged]";
-const SQLITE_HEADER = "SQLite format 3\0";
 /** UTF-16 without a mark can be valid UTF-8, but then it is full of these. */
 const CONTROLS = [0, 1, 2, 3, 4, 5, 6, 7, 8];
 
@@ -105,14 +104,13 @@ export class Redactor {
 
   #document(document: Text): Text {
     if (this.#text === "") return document;
-    if (isPlain(document)) return replaced(document, this.#spelling());
-    const utf8 = document.bytes();
-    const file = decodedBytes(utf8);
-    const legacy = file !== utf8 && Buffer.byteLength(this.#text) > this.#text.length ? LEGACY_ENCODINGS : [];
-    const given = new Text([file]);
-    let result = given;
+    const file = fileOf(document);
+    if (file === document && !CONTROLS.some((control) => file.includes(control)))
+      return replaced(file, this.#spelling());
+    const legacy = file !== document && Buffer.byteLength(this.#text) > this.#text.length ? LEGACY_ENCODINGS : [];
+    let result = file;
     for (const encoding of ["utf-8", ...WIDE_ENCODINGS, ...legacy]) result = replaced(result, this.#spelling(encoding));
-    return result === given ? document : new Text([encodedBytes(result.bytes())]);
+    return result === file ? document : new Text([encodedBytes(result.bytes())]);
   }
 
   #spelling(encoding = "utf-8"): Spelling {
@@ -139,10 +137,6 @@ function droppedNames(asked: ReadonlySet<string>, { documents, attributes = new 
     if (folder.endsWith("/") && isEmptied(folder)) dropped.add(name);
   }
   return dropped;
-}
-
-function isPlain(document: Text): boolean {
-  return !document.startsWith(BINARY_PREFIX) && !CONTROLS.some((control) => document.includes(control));
 }
 
 /** `source` with a mark in place of each occurrence. Never forms a new one. */

@@ -11,7 +11,7 @@ import { realLocation } from "../files/paths.js";
 import { readFiles } from "../files/read-files.js";
 import { type Scan, scanFolder } from "../files/scan.js";
 import type { Attributes, FileAttributes } from "../format/attributes.js";
-import { checkDocuments, documentsOf, textsOf } from "../format/documents.js";
+import { checkDocuments, documentsOf, type Texts, textsOf } from "../format/documents.js";
 import type { Text } from "../text/text.js";
 import { type Files, filesOf, without } from "./files.js";
 import type { SyncSource } from "./source.js";
@@ -40,6 +40,8 @@ export interface FolderOptions {
   ownPaths?: string[] | undefined;
   warn?: Warn;
   progress?(step: string): void;
+  /** What the folder is likely to hold, with which it then shares its texts. */
+  likely?: Texts | undefined;
 }
 
 /** Files whose stamps are as in `known` are not read again. */
@@ -48,6 +50,7 @@ export async function readFolder(source: SyncSource, options: FolderOptions, kno
   const scan = scanOf(source, layout, options);
   const read = await readFiles(scan.files, {
     ...options,
+    likely: (path) => options.likely?.get(layout.nameOf(path)),
     known: (path, stamp) =>
       sameStamp(stamp, known?.stamps.get(path)) ? known?.onDisk.texts.get(layout.nameOf(path)) : undefined,
   });

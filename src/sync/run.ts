@@ -6,6 +6,7 @@ import { SETTLE_MS, UNSURE } from "../files/fingerprint.js";
 import { isUnread, reportLeftOut } from "../files/left-out.js";
 import { IGNORE_FILE } from "../files/patterns.js";
 import type { Refused } from "../files/writes.js";
+import type { Texts } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
 import { backoffMilliseconds, whileWaiting } from "../local/process.js";
 import type { LabelStore } from "../repository/label.js";
@@ -104,9 +105,9 @@ export class SyncRun {
     return result;
   }
 
-  #read(known?: Folder): Promise<Folder> {
+  #read(known?: Folder, likely?: Texts): Promise<Folder> {
     const { cacheDir, warn, progress } = this.repository;
-    return readFolder(this.source, { cacheDir, warn, progress, ownPaths: this.options.ownPaths }, known);
+    return readFolder(this.source, { cacheDir, warn, progress, likely, ownPaths: this.options.ownPaths }, known);
   }
 
   /** A state that does not open is given up only once the vault has shown that the secret is the right one. */
@@ -193,7 +194,7 @@ export class SyncRun {
     const { writes, merged } = plan;
     const isSettled = writes.length === 0 && !folder.fingerprint.stamps.includes(UNSURE);
     if (!isSettled) await sleep(SETTLE_MS + 1);
-    const now = isSettled ? folder : await this.#read(folder);
+    const now = isSettled ? folder : await this.#read(folder, merged.texts);
     const isAsExpected = differing(now.onDisk, overlaid(folder.onDisk, writes, merged)).length === 0;
     // New patterns may take in names that the vault has.
     if (!isAsExpected || now.leftOut.some(isUnread) || writes.includes(IGNORE_FILE)) return;

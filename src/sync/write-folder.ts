@@ -8,8 +8,9 @@ import { clearLeftovers } from "../files/staging.js";
 import type { Refused, Write } from "../files/writes.js";
 import type { Attributes } from "../format/attributes.js";
 import { withFileLock } from "../local/file-lock.js";
-import { decodedBytes } from "../text/binary-form.js";
+import { fileOf } from "../text/binary-form.js";
 import { likelyRenames } from "../text/merge/renames.js";
+import type { Text } from "../text/text.js";
 import { type Files, modeFor } from "./files.js";
 import type { Folder } from "./folder.js";
 import type { Journal } from "./journal.js";
@@ -83,9 +84,9 @@ function writeOf(name: string, { layout, onDisk, attributes, stamps }: Folder, t
   };
 }
 
-function bytesIn({ texts }: Files, name: string): Buffer | null {
+function bytesIn({ texts }: Files, name: string): Text | null {
   const text = texts.get(name);
-  return text ? decodedBytes(text.bytes()) : null;
+  return text ? fileOf(text) : null;
 }
 
 /** Hermes leaves its lock beside a file, which tells of it even in a folder that is synced as any other. */

@@ -1,9 +1,10 @@
 // A file as a document: its text, or a `data:` URL if it is not UTF-8 or would itself be taken for one.
 import { isUtf8 } from "node:buffer";
 import { release } from "../release.js";
-import type { Text } from "./text.js";
+import { Text } from "./text.js";
 
 export const BINARY_PREFIX = "data:application/octet-stream;base64,";
+export const SQLITE_HEADER = "SQLite format 3\0";
 /** Of a file, for so much of its base64 at a time: all of it as a string would be another copy. */
 const STEP_BYTES = 3 * 64 * 1024;
 
@@ -45,6 +46,15 @@ export function decodedBytes(document: Buffer): Buffer {
   }
   const file = room.subarray(0, filled);
   return needsBinaryForm(file) ? file : document;
+}
+
+/** The same, of a text in pieces. */
+export function fileOf(document: Text): Text {
+  if (!document.startsWith(BINARY_PREFIX)) return document;
+  return document.withBytes((utf8) => {
+    const file = decodedBytes(utf8);
+    return file === utf8 ? document : new Text([file]);
+  });
 }
 
 export function isInBinaryForm(document: Text): boolean {

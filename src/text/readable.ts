@@ -1,7 +1,7 @@
 // What a person would read in a document, with line feeds for line ends. Empty for one that is not text.
 
 import { release } from "../release.js";
-import { BINARY_PREFIX, decodedBytes } from "./binary-form.js";
+import { BINARY_PREFIX, fileOf } from "./binary-form.js";
 import { LINE_FEED } from "./lines.js";
 import { NO_TEXT, Text } from "./text.js";
 import { someStringOf } from "./utf8.js";
@@ -17,18 +17,12 @@ export function readableText(document: string): string {
 
 /** Most documents come back as they are. */
 export function readable(document: Text): Text {
+  const file = fileOf(document);
   // UTF-16 without a mark, if it holds only ASCII, is valid UTF-8 too.
-  const isWide = document.part(0, 2).includes(0);
-  if (!isWide && !document.startsWith(BINARY_PREFIX)) return withLineFeeds(document);
-  return withLineFeeds(
-    document.withBytes((utf8) => {
-      const file = decodedBytes(utf8);
-      if (file === utf8) return isWide ? fromOtherEncoding(file) : document;
-      const text = fromOtherEncoding(file);
-      release(file);
-      return text;
-    }),
-  );
+  if (file === document && !file.part(0, 2).includes(0)) return withLineFeeds(document);
+  const text = file.withBytes(fromOtherEncoding);
+  if (file !== document) release(file.bytes());
+  return withLineFeeds(text);
 }
 
 function fromOtherEncoding(file: Buffer): Text {

@@ -1,8 +1,8 @@
 import { release } from "../release.js";
 import { countLineFeeds, LINE_FEED } from "./lines.js";
 
-/** Past this, slicing costs more than one copy. */
-const MAX_PIECES = 48;
+/** With more pieces than this, slicing costs more than one copy, unless they are this large on average. */
+const [MAX_PIECES, WORTHWHILE_BYTES] = [48, 4096];
 /** A piece of this size is never copied to be joined to others. */
 const LARGE_BYTES = 4 * 1024 * 1024;
 /** Small pieces that are still arriving are joined from this many on, since each takes more memory than its bytes. */
@@ -22,7 +22,7 @@ export class Text {
 
   constructor(content: Buffer[] | string) {
     if (typeof content === "string") this.string = content;
-    else this.buffers = content.length > MAX_PIECES ? compacted(content, Infinity) : content;
+    else this.buffers = isFragmented(content) ? compacted(content, Infinity) : content;
   }
 
   /** Of pieces that are made one after another, and may be too many to hold. */
@@ -31,7 +31,7 @@ export class Text {
   }
 
   get size(): number {
-    this.byteCount ??= this.buffers?.reduce((total, piece) => total + piece.length, 0) ?? Buffer.byteLength(`${this}`);
+    this.byteCount ??= this.buffers ? lengthOf(this.buffers) : Buffer.byteLength(`${this}`);
     return this.byteCount;
   }
 
@@ -157,6 +157,12 @@ export class Text {
 }
 
 export const NO_TEXT = new Text([]);
+
+const lengthOf = (pieces: Buffer[]): number => pieces.reduce((total, piece) => total + piece.length, 0);
+
+function isFragmented(pieces: Buffer[]): boolean {
+  return pieces.length > MAX_PIECES && lengthOf(pieces) < pieces.length * WORTHWHILE_BYTES;
+}
 
 /** Of pieces with equal sizes in all. */
 function sameBytes(left: Buffer[], right: Buffer[]): boolean {

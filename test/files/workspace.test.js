@@ -21,6 +21,7 @@ import Database from "libsql";
 import { applyWrites } from "../../src/files/apply-writes.ts";
 import { planWrites } from "../../src/files/plan-writes.ts";
 import { settle } from "../../src/files/sqlite.ts";
+import { Text } from "../../src/text/text.ts";
 import { finished, localAgent, ROOT, temporaryFolder, warningCodes } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
 import { checkWorkspaceRoundTrip, connection, rowsOf } from "../support/workspace.js";
@@ -86,7 +87,7 @@ test("sync replaces a database that a killed writer left with its journal", asyn
 test("a commit that reaches only the journal after the plan is not overwritten", async (t) => {
   const path = join(temporaryFolder(), "facts.db");
   await (await connection(t, path, "PRAGMA journal_mode = wal; CREATE TABLE t (v)")).kill();
-  const plan = planWrites(dirname(path), [{ name: "facts.db", bytes: Buffer.from("other") }], { overwrite: true });
+  const plan = planWrites(dirname(path), [{ name: "facts.db", bytes: new Text("other") }], { overwrite: true });
   await (await connection(t, path, "INSERT INTO t VALUES ('late')")).kill();
   assert.deepEqual([(await applyWrites(plan)).written, rowsOf(path)], [[], ["late"]]);
 });

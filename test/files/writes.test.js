@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { applyWrites } from "../../src/files/apply-writes.ts";
 import { planWrites } from "../../src/files/plan-writes.ts";
 import { writesOf } from "../../src/files/writes.ts";
+import { Text } from "../../src/text/text.ts";
 import { temporaryFolder } from "../support/agent.js";
 import { contentOf, folderOf } from "../support/folders.js";
 
@@ -14,12 +15,12 @@ const namesOf = (entries) => entries.map(({ name }) => name);
 test("a file is replaced or deleted only while it is as it was read", async () => {
   const folder = folderOf({ "a.md": "1", "edited.md": "2", "old/gone.md": "1", "kept.md": "2", "taken.md": "2" });
   const plan = planWrites(folder, [
-    { name: "a.md", bytes: Buffer.from("new"), was: Buffer.from("1") },
-    { name: "edited.md", bytes: Buffer.from("new"), was: Buffer.from("1") },
-    { name: "old/gone.md", bytes: null, was: Buffer.from("1") },
-    { name: "kept.md", bytes: null, was: Buffer.from("1") },
-    { name: "taken.md", bytes: Buffer.from("new"), was: null },
-    { name: "deleted.md", bytes: Buffer.from("new"), was: Buffer.from("1") },
+    { name: "a.md", bytes: new Text("new"), was: new Text("1") },
+    { name: "edited.md", bytes: new Text("new"), was: new Text("1") },
+    { name: "old/gone.md", bytes: null, was: new Text("1") },
+    { name: "kept.md", bytes: null, was: new Text("1") },
+    { name: "taken.md", bytes: new Text("new"), was: null },
+    { name: "deleted.md", bytes: new Text("new"), was: new Text("1") },
   ]);
   assert.deepEqual(plan.conflicts, ["edited.md", "kept.md", "taken.md", "deleted.md"]);
   assert.equal(contentOf(folder)["a.md"], "1");
@@ -34,7 +35,7 @@ test("what is written between the plan and the rename stays", async () => {
   const writes = Object.entries({ "a.md": "new", "b.md": null, "c.md": "new", "d.md": "new" });
   const plan = planWrites(
     folder,
-    writes.map(([name, document]) => ({ name, bytes: document === null ? null : Buffer.from(document) })),
+    writes.map(([name, document]) => ({ name, bytes: document === null ? null : new Text(document) })),
     { overwrite: true },
   );
   const around = (name, write) => {
@@ -61,7 +62,7 @@ test("nothing is written or deleted outside the folder, or through a link", asyn
   const { refused } = await applyWrites(
     planWrites(
       folder,
-      names.map((name) => ({ name, bytes: Buffer.from("x") })),
+      names.map((name) => ({ name, bytes: new Text("x") })),
       { overwrite: true },
     ),
   );
@@ -124,7 +125,7 @@ test("a disk that fills changes no file, and keeps nothing staged", async (t) =>
   const folder = folderOf({ "a.md": "old" });
   const plan = planWrites(
     folder,
-    ["a.md", "b.md"].map((name) => ({ name, bytes: Buffer.from("new") })),
+    ["a.md", "b.md"].map((name) => ({ name, bytes: new Text("new") })),
     { overwrite: true },
   );
   const full = () => {

@@ -54,8 +54,7 @@ export default operation({
     }
     const { label, source } = placeOf(args, context);
     const store = await storeFor(context, label, args.dry_run ? "read" : "write");
-    const reading = { cacheDir: context.settings.cacheDir, ownPaths: ownPathsOf(context.options), warn: context.warn };
-    const folder = source && (await readFolder(await withLayout(source), reading));
+    const folder = source && (await folderOf(source, store, context));
     const { plan, snapshot_id } = await revertInVault(store, args, folder, context);
     const onDisk = folder && (await revertInFolder(folder, plan, args, context));
 
@@ -101,6 +100,16 @@ function placeOf({ dir: given, label: named }: Arguments, context: Context): { l
   const source = sourceOfDir(given, named, context);
   if (!existsSync(source.dir)) throw invalidArguments(`dir ${quote(given)} does not exist.`);
   return { label: source.label, source };
+}
+
+async function folderOf(source: Source, store: LabelStore, { settings, options, warn }: Context): Promise<Folder> {
+  const likely = textsOf((await store.read(undefined, { verify: true })).documents);
+  return readFolder(await withLayout(source), {
+    cacheDir: settings.cacheDir,
+    ownPaths: ownPathsOf(options),
+    warn,
+    likely,
+  });
 }
 
 async function revertInVault(store: LabelStore, args: Arguments, folder: Folder | undefined, context: Context) {
