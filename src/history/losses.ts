@@ -3,7 +3,7 @@ import { sha256Of } from "../crypto/hash.js";
 import type { Warn } from "../errors.js";
 import { type Documents, textsOf } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
-import { MB } from "../limits.js";
+import { MB, sizeOf } from "../limits.js";
 import { Text } from "../text/text.js";
 import { stringsOf } from "../text/utf8.js";
 import type { Step } from "./steps.js";
@@ -34,6 +34,8 @@ const MIN_WORDS = 3;
 const MIN_WEIGHT = 8;
 /** A passage goes on across this weight of words that happen to stand elsewhere, such as a common line of code. */
 const MAX_BRIDGE = 32;
+/** In a snapshot that replaces more than this, no rewordings are looked for. What stands in the newest memory is still no loss. */
+const MAX_REWORDED_BYTES = 4 * MB;
 /** What was removed waits for the newest memory. A whole memory fits; past that, the oldest is given up. */
 const MAX_WAITING_BYTES = 72 * MB;
 /** About what a passage takes beside its text. */
@@ -142,8 +144,13 @@ export class Losses {
  * `earlier` has what the snapshots before it removed, and gains what this one did.
  */
 function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name: string; text: Text }> {
-  if (changes.every(({ edits }) => edits.every(({ before }) => before.lines === 0))) return;
-  const kept = Wording.common(partsOf(changes, removedBy), partsOf(changes, insertedBy));
+  const [removed, inserted] = [partsOf(changes, removedBy), partsOf(changes, insertedBy)];
+  if (sizeOf(removed) === 0) return;
+  if (Math.min(sizeOf(removed), sizeOf(inserted)) > MAX_REWORDED_BYTES) {
+    for (const { from, old } of editsOf(changes)) if (from !== null && old.size > 0) yield { name: from, text: old };
+    return;
+  }
+  const kept = Wording.common(removed, inserted);
   // Only what is new can be a rewording: a like line that merely moved is not. And one in place is not another's too.
   const isFresh = ({ words }: Sentence): boolean => !kept.holds(words);
   const fresh: Text[] = [];
@@ -165,7 +172,7 @@ function* unreplaced(changes: TextChange[], earlier: Wording): Generator<{ name:
     };
     for (const text of passages(old, isGone, { least: MIN_WEIGHT })) yield { name: from, text };
   }
-  for (const { old } of editsOf(changes)) earlier.add(old);
+  for (const old of removed) earlier.add(old);
 }
 
 function* editsOf(

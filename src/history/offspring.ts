@@ -11,7 +11,7 @@ import { insertedBy, partsOf, plainText, removedBy, type TextChange } from "./te
 import { resemblance, sentencesOf, Wording } from "./wording.js";
 
 /** Of all the lines that the undone snapshots brought, so much is followed. The merge sees to them all. */
-const FOLLOWED = { lines: 100_000, length: 4 * MB, lineBytes: 100_000 };
+const FOLLOWED = { lines: 100_000, bytes: 4 * MB, lineBytes: 100_000 };
 /** What `Credits` is told in place of a snapshot's number. */
 const [LATER, UNDONE] = [0, 1];
 
@@ -23,7 +23,7 @@ class FollowedLines extends Set<string> {
   #length = 0;
 
   get isFull(): boolean {
-    return this.size >= FOLLOWED.lines || this.#length >= FOLLOWED.length;
+    return this.size >= FOLLOWED.lines || this.#length >= FOLLOWED.bytes;
   }
 
   override add(line: string): this {
@@ -66,7 +66,12 @@ export class Offspring {
   }
 
   #noteBrought(changes: TextChange[]): void {
-    const added = partsOf(changes, insertedBy);
+    let room = FOLLOWED.bytes;
+    const added = partsOf(changes, insertedBy).map((part) => {
+      const start = part.part(0, part.size > room ? part.lineStart(room) : part.size);
+      room -= start.size;
+      return start;
+    });
     const repeated = Wording.common(partsOf(changes, removedBy), added);
     for (const inserted of added) {
       for (const text of linesOf(inserted)) {

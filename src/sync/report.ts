@@ -19,6 +19,8 @@ const USUAL_CAPS = new Map([
 ]);
 /** Far more than any cap, which must fit in a prompt. */
 const COUNTED_BYTES = 4_000_000;
+/** So many conflicts have a warning each. */
+const MAX_TOLD = 10;
 /** How far back to look for the snapshot in which something shrank. */
 const MAX_SEARCHED = 500;
 
@@ -59,9 +61,13 @@ export function stillHeld({ state, merged }: Plan): string[] {
 }
 
 export function warnOfPlan(plan: Plan, result: SyncResult, folder: Folder, warn: Warn): void {
-  for (const { name, snapshot_id: id } of result.conflicts) {
+  for (const { name, snapshot_id: id } of result.conflicts.slice(0, MAX_TOLD)) {
     const where = id ? `The one that lost is in snapshot ${id}.` : "The one that loses would be kept in a snapshot.";
     warn("MERGE_CONFLICT", `Two versions of ${quote(name)} could not both stay. ${where}`);
+  }
+  const untold = result.conflicts.slice(MAX_TOLD).map(({ name }) => name);
+  if (untold.length > 0) {
+    warn("MERGE_CONFLICT", `So with ${quoteSome(untold)}. conflicts names the snapshot that has each one that lost.`);
   }
   const [here, there] = [stillHeld(plan), plan.state.heldThere];
   const accept = "If that is meant, run `colony-memory sync --accept-loss` for this folder.";

@@ -76,3 +76,19 @@ test("the record of a purge finds an old copy of a line or a document, and holds
   const other = mapOf({ "a.md": "- key: hunter3, or so\n", "diary.md": "a new one" });
   assert.equal(withoutPurged(purges, other), other);
 });
+
+test("in a large file, text is found across every boundary of the search, and its record finds it again", () => {
+  const text = "se—cret\nkey";
+  for (let shift = 0; shift < 14; shift++) {
+    const before = `${"x".repeat(512 * 1024 - shift - 7)}\n😀é`;
+    const file = `${before}${text}, and ${before}${text}`;
+    assert.ok(purged(file, text).toString() === file.replaceAll(text, "[purged]"), `shifted by ${shift}`);
+  }
+  const documents = mapOf({ "a.md": `first\n😀 é: ${text}\n` });
+  const recorder = new PurgeRecorder(new Redactor({ text }));
+  recorder.see(documents);
+  const purges = recorder.addTo();
+  // The record counts as a string does: the line's length, the column, and the text's length.
+  assert.deepEqual(purges[0].lines[0].slice(0, 3), [13, 6, 11]);
+  assert.equal(withoutPurged(purges, documents).get("a.md"), "first\n😀 é: [purged]\n");
+});

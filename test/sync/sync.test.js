@@ -414,3 +414,14 @@ test("a large memory's state lies in parts, which bring back what waited and go 
   assert.ok((await a.history()).some(({ documents }) => documents["a.md"] === large("fleeting")));
   assert.ok(a.kept().length < 7_000_000, "one copy is left");
 });
+
+test("of many conflicts, the first few have a warning each", async () => {
+  const files = (text) => Object.fromEntries(Array.from({ length: 30 }, (_, at) => [`${at}.py`, text]));
+  const { a, b } = await pair(files("x\n"));
+  await a.write(files("a\n")).sync();
+  const { result, warnings } = await b.write(files("b\n")).trySync();
+  assert.deepEqual(
+    [result.conflicts.length, warnings.filter(({ code }) => code === "MERGE_CONFLICT").length],
+    [30, 11],
+  );
+});
