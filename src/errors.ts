@@ -171,11 +171,10 @@ export function asColonyMemoryError(error: unknown): ColonyMemoryError {
 /** A user's or a server's words, made short and inert for a message. */
 export function quote(text: string): string {
   const short = text.length > 120 ? `${text.slice(0, 120).toWellFormed()}…` : text;
-  return JSON.stringify(short).replace(
-    /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return JSON.stringify(short).replace(/[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g, escapedUnit);
 }
+
+export const escapedUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
 const MAX_QUOTED = 20;
 

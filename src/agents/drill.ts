@@ -5,7 +5,7 @@ import { changesBetween } from "../format/documents.js";
 import { openStore } from "../repository/open.js";
 import type { Repository } from "../repository/store.js";
 import { readFolder } from "../sync/folder.js";
-import { folderOf } from "./sources.js";
+import { laidOut } from "./sources.js";
 
 const ATTEMPTS = 3;
 
@@ -34,7 +34,7 @@ export async function drill(
 }
 
 async function compare(repository: Repository, source: Source, ownPaths: string[]) {
-  const { memory, layout } = await readFolder(folderOf(source), { cacheDir: repository.cacheDir, ownPaths });
+  const { memory, layout } = await readFolder(laidOut(source), { cacheDir: repository.cacheDir, ownPaths });
   const store = openStore(repository, source.label);
   const stored = (await store.latest()) && (await store.read(undefined, { verify: true, uncached: true })).documents;
   const { added, modified } = changesBetween(stored ?? new Map(), memory.documents);

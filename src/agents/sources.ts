@@ -23,7 +23,7 @@ export function runtimeOf({ runtime: name, label }: Source): Runtime | undefined
 }
 
 /** A source as sync takes it. */
-export function folderOf(source: Source): Source & { layout: Layout } {
+export function laidOut(source: Source): Source & { layout: Layout } {
   return { ...source, layout: runtimeOf(source)?.layout(source) ?? PLAIN_LAYOUT };
 }
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expandPath } from "../config/paths.js";
-import { sha256Hex } from "../crypto/hash.js";
+import { shortHash } from "../crypto/hash.js";
 import { bestEffort } from "../errors.js";
 import { realLocation } from "../files/paths.js";
 import { objectIn, writePrivateFile } from "../local/private-file.js";
@@ -22,7 +22,7 @@ export class LastSeen {
   /** Without a folder: what this machine last stored as documents. */
   constructor({ vault, dataDir }: Pick<Repository, "vault" | "dataDir">, label: string, folder?: string) {
     const place = folder && bestEffort(() => realLocation(expandPath(folder)));
-    const key = sha256Hex([vault.id, label, place ?? ""].join("\n")).slice(0, 32);
+    const key = shortHash([vault.id, label, place ?? ""].join("\n"));
     this.#path = join(dataDir, "seen", `${key}.json`);
   }
 

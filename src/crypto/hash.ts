@@ -11,6 +11,9 @@ export function sha256Of(pieces: Iterable<string | Uint8Array>): string {
   return hash.digest("hex");
 }
 
+/** Half of it, which is enough to name a file by. */
+export const shortHash = (text: string): string => sha256Hex(text).slice(0, 32);
+
 export function randomHex(bytes: number): string {
   return randomBytes(bytes).toString("hex");
 }

@@ -1,4 +1,5 @@
 // What an agent is told at the start of a session.
+import { escapedUnit } from "../errors.js";
 import { type Fact, GLOBAL_SCOPE } from "./fact.js";
 import { conditionOf } from "./filter.js";
 import { isoTime } from "./present.js";
@@ -67,6 +68,5 @@ export function framed(sections: Section[], maxBytes: number): { text: string; k
 
 /** As a JSON string, so on one line. */
 function quoted(value: string): string {
-  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value).replace(UNSAFE, (found) => found.split("").map(escaped).join(""));
+  return JSON.stringify(value).replace(UNSAFE, (found) => found.split("").map(escapedUnit).join(""));
 }

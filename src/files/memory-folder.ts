@@ -4,7 +4,7 @@ import type { Options } from "../config/options.js";
 import { settingPath, stateFolders } from "../config/paths.js";
 import { ownPathsOf } from "../config/settings.js";
 import { invalidSetting } from "../config/variables.js";
-import { sha256Hex } from "../crypto/hash.js";
+import { shortHash } from "../crypto/hash.js";
 import { ColonyMemoryError, hasCode, onFile } from "../errors.js";
 import { type Documents, textsOf } from "../format/documents.js";
 import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, sizeOf } from "../limits.js";
@@ -132,7 +132,7 @@ function isSpace(text: Text | string): boolean {
 
 /** A file that exists from the start of an automatic restore until one succeeds, so that a restart forgets nothing. */
 export function owedRestoreMarker(dataDir: string, memoryDir: string): string {
-  return join(dataDir, "owed-restores", sha256Hex(memoryDir).slice(0, 32));
+  return join(dataDir, "owed-restores", shortHash(memoryDir));
 }
 
 export function restoreOwed(memoryDir: string, marker: string): ColonyMemoryError {

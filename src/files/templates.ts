@@ -1,5 +1,5 @@
 // The files that a runtime writes at its first start. They are not memory until somebody edits them.
-import { sha256Hex } from "../crypto/hash.js";
+import { shortHash } from "../crypto/hash.js";
 import type { Text } from "../text/text.js";
 
 /** By base name: the start of the SHA-256 of the trimmed text, with Unix line endings. */
@@ -34,7 +34,7 @@ export function isTemplate(name: string, text: Text | string): boolean {
   if (baseName === SCRATCH) return true;
   const hashes = TEMPLATES.get(baseName);
   if (!hashes || (typeof text === "string" ? text.length : text.size) > LARGEST_TEMPLATE) return false;
-  return hashes.includes(sha256Hex(text.toString().replaceAll("\r\n", "\n").trim()).slice(0, 32));
+  return hashes.includes(shortHash(text.toString().replaceAll("\r\n", "\n").trim()));
 }
 
 /** Likely: a new workspace of any OpenClaw release. Its user may have edited a file, so keep what is replaced. */

@@ -1,5 +1,5 @@
 // What a file is beside what it holds, and how a snapshot stores that. See "Attributes" in docs/format-2.md.
-import { sha256Hex } from "../crypto/hash.js";
+import { shortHash } from "../crypto/hash.js";
 import { type Documents, textsOf } from "./documents.js";
 import { byCodePoint, canonicalJson, isObject } from "./json.js";
 
@@ -84,7 +84,7 @@ export function encodeKinds(names: string[], attributes: Attributes): StoredAttr
 /** Stands for the modes and links under a signature. */
 export function kindsDigest(stored: unknown): string {
   const { modes, links, folders } = isObject(stored) ? stored : {};
-  return sha256Hex(canonicalJson({ modes, links, folders })).slice(0, 32);
+  return shortHash(canonicalJson({ modes, links, folders }));
 }
 
 /** Each as its distance from the one before. */

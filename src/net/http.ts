@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { NetworkSettings } from "../config/settings.js";
 import { ColonyMemoryError, type ErrorCode, systemCode } from "../errors.js";
 import { MB } from "../limits.js";
-import { backoffMilliseconds } from "../local/process.js";
+import { backoffMilliseconds } from "../local/waiting.js";
 import { type Transport, transportFor } from "./transport.js";
 
 export interface HttpRequest {

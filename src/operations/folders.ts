@@ -4,10 +4,12 @@ import { expandPath } from "../config/paths.js";
 import { ownPathsOf } from "../config/settings.js";
 import { impliedSource, type Source } from "../config/sources.js";
 import type { Layout } from "../files/layout.js";
+import { Boundary } from "../files/paths.js";
 import type { FolderContent, SourceOptions, Sources } from "../files/read-sources.js";
 import type { RestoreOptions, WriteOutcome } from "../files/restore-folder.js";
 import { reduceLabel } from "../format/names.js";
 import type { Snapshot } from "../repository/store.js";
+import type { SyncSource } from "../sync/source.js";
 import type { Context } from "./context.js";
 
 export type SourceFolder = Source & { layout: Layout };
@@ -25,7 +27,19 @@ export async function sourceAt(
   if (path === undefined || another !== undefined || settings.sources.length === 0) return undefined;
   const source = impliedSource(settings.sources, expandPath(path));
   if (!source || (label && reduceLabel(label) !== source.label)) return undefined;
-  return (await import("../agents/sources.js")).folderOf(source);
+  return (await import("../agents/sources.js")).laidOut(source);
+}
+
+/** A source's folder keeps its own rules under any label. Another folder never takes a source's label unasked. */
+export function sourceOfDir(given: string, label: string | undefined, context: Context): Source {
+  const dir = new Boundary(context.boundary()).locate("dir", given);
+  const source = impliedSource(context.settings.sources, dir);
+  return { dir, ...source, label: label || context.options.label || source?.label || "default" };
+}
+
+/** The runtimes are loaded only for a source that has one. */
+export async function withLayout(source: Source): Promise<SyncSource> {
+  return source.runtime ? (await import("../agents/sources.js")).laidOut(source) : source;
 }
 
 interface DiskOptions extends Partial<Pick<SourceOptions, "boundary" | "mayBeEmpty" | "surplus" | "tidy" | "known">> {

@@ -5,7 +5,7 @@ import { troubleOf } from "../agents/health/source.js";
 import { type Job, noteWrites } from "../agents/hooks/jobs.js";
 import { Mailbox } from "../agents/hooks/mailbox.js";
 import { writeNote } from "../agents/notes.js";
-import { folderOf } from "../agents/sources.js";
+import { laidOut } from "../agents/sources.js";
 import type { Options } from "../config/options.js";
 import { stateFolders } from "../config/paths.js";
 import { ownPathsOf } from "../config/settings.js";
@@ -47,7 +47,7 @@ export async function isSaved(options: Options, source: Source): Promise<boolean
   const status = statusOf(stateFolders(options).dataDir, source);
   if (!status || status.lastRun.error) return false;
   const reply = await apart(options, async (context) =>
-    unsavedNames(await repositoryOf(context), folderOf(source), ownPathsOf(options)),
+    unsavedNames(await repositoryOf(context), laidOut(source), ownPathsOf(options)),
   );
   return reply.status === "ok" && reply.result.length === 0;
 }

@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import { sha256Hex } from "../crypto/hash.js";
+import { sha256Hex, shortHash } from "../crypto/hash.js";
 import { hasCode, invalidArguments, quote } from "../errors.js";
 import { textsOf } from "../format/documents.js";
 import type { Redaction } from "../format/redact.js";
 import { hasV1Files, parseV1Name } from "../format/v1/names.js";
 import { rootName } from "../format/v2/names.js";
 import { withCourtesyLock } from "../local/courtesy-lock.js";
-import { headStart } from "../local/process.js";
+import { headStart } from "../local/waiting.js";
 import { adviceOnSize } from "../text/largest-parts.js";
 import type { KnownText } from "../text/text.js";
 import type { ListedFile } from "../vault/port.js";
@@ -255,7 +255,7 @@ export class LabelStore implements SnapshotStore {
 
   async #writing<T>(write: () => Promise<T>): Promise<T> {
     const { cacheDir, vault } = this.repository;
-    const lock = join(cacheDir, "locks", sha256Hex(`${vault.id}\n${this.label}`).slice(0, 32));
+    const lock = join(cacheDir, "locks", shortHash(`${vault.id}\n${this.label}`));
     try {
       return await withCourtesyLock(lock, () => this.#session.retrying(write));
     } finally {

@@ -8,7 +8,7 @@ import { IGNORE_FILE } from "../files/patterns.js";
 import type { Refused } from "../files/writes.js";
 import type { Texts } from "../format/documents.js";
 import type { Origin } from "../format/origin.js";
-import { backoffMilliseconds, whileWaiting } from "../local/process.js";
+import { backoffMilliseconds, whileWaiting } from "../local/waiting.js";
 import type { LabelStore } from "../repository/label.js";
 import { openStore } from "../repository/open.js";
 import { type Head, type Repository, tooManyWriters } from "../repository/store.js";

@@ -2,7 +2,7 @@
 import { sha256Hex } from "../crypto/hash.js";
 import { asColonyMemoryError, type Warn, type Warning } from "../errors.js";
 import { isUnchanged } from "../files/fingerprint.js";
-import { whileWaiting } from "../local/process.js";
+import { whileWaiting } from "../local/waiting.js";
 import { openStore } from "../repository/open.js";
 import type { Repository } from "../repository/store.js";
 import type { SyncResult } from "./report.js";

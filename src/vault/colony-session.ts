@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { NetworkSettings } from "../config/settings.js";
-import { sha256Hex } from "../crypto/hash.js";
+import { shortHash } from "../crypto/hash.js";
 import { bestEffort, type ColonyMemoryError } from "../errors.js";
 import { type JsonObject, parseObject } from "../format/json.js";
 import { objectIn, writePrivateFile } from "../local/private-file.js";
@@ -30,7 +30,7 @@ export class ColonySession {
   #renewed: Promise<string> | undefined;
 
   constructor(private readonly account: ColonyAccount) {
-    this.fingerprint = sha256Hex(`${account.base.origin}${this.#route("")}\n${account.apiKey}`).slice(0, 32);
+    this.fingerprint = shortHash(`${account.base.origin}${this.#route("")}\n${account.apiKey}`);
     this.http = new HttpClient(account.base, account.network);
     this.#tokenFile = join(account.cacheDir, "tokens", `${this.fingerprint}.json`);
     this.#secrets = [account.apiKey];

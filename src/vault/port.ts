@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { sha256Hex } from "../crypto/hash.js";
+import { shortHash } from "../crypto/hash.js";
 import { sizeOf } from "../limits.js";
 
 export interface StoredFile {
@@ -51,7 +51,7 @@ export interface Vault {
 
 /** Where this machine keeps what it knows of a vault. */
 export function notesFolder(dataDir: string, vaultId: string): string {
-  return join(dataDir, "vaults", sha256Hex(vaultId).slice(0, 32));
+  return join(dataDir, "vaults", shortHash(vaultId));
 }
 
 /** The condition that a file is still as it was read. */
@@ -71,16 +71,4 @@ export function unmeteredUsage(files: ListedFile[]): Usage {
 
 export async function removeInOrder(vault: Vault, files: readonly { name: string }[]): Promise<void> {
   for (const file of files) await vault.remove(file.name);
-}
-
-/** Works on `size` items at a time, and stops after the batch in which one fails. */
-export async function inBatches<T>(items: T[], size: number, work: (item: T) => Promise<unknown>): Promise<void> {
-  for (let start = 0; start < items.length; start += size)
-    await allFinished(items.slice(start, start + size).map(work));
-}
-
-/** Like Promise.all, but nothing is still running when it throws. */
-export async function allFinished(work: Promise<unknown>[]): Promise<void> {
-  const failed = (await Promise.allSettled(work)).find((outcome) => outcome.status === "rejected");
-  if (failed) throw failed.reason;
 }

@@ -6,7 +6,7 @@ import type { Repository } from "../../repository/store.js";
 import { hasChanged, type Status, statusOf } from "../../sync/status.js";
 import { unsavedNames } from "../../sync/unsaved.js";
 import { commandLine } from "../quoting.js";
-import { folderOf } from "../sources.js";
+import { laidOut } from "../sources.js";
 import { Attention, daysSince } from "./checks.js";
 
 const MEND = "Run `colony-memory sync`.";
@@ -65,7 +65,7 @@ async function checkVaultHasIt(repository: Repository, { label }: Source, { agre
 /** In words. Undefined if nothing is. */
 async function unsavedIn(source: Source, { dataDir, repository, ownPaths }: Examination): Promise<string | undefined> {
   if (!hasChanged(dataDir, source)) return undefined;
-  const names = repository && (await unsavedNames(repository, folderOf(source), ownPaths).catch(() => undefined));
+  const names = repository && (await unsavedNames(repository, laidOut(source), ownPaths).catch(() => undefined));
   if (!names) return "whatever has changed since";
   return names.length > 0 ? quoteSome(names) : undefined;
 }

@@ -7,7 +7,7 @@ import { bestEffort } from "../../errors.js";
 import { scanFolder } from "../../files/scan.js";
 import { hasChanged } from "../../sync/status.js";
 import { readNote, writeNote } from "../notes.js";
-import { folderOf } from "../sources.js";
+import { laidOut } from "../sources.js";
 import type { Turn } from "./mailbox.js";
 
 // Colony takes 60 writes an hour. Hooks use about 50 at most, and leave the rest for thinning and for the user.
@@ -43,7 +43,7 @@ export function jobsFor(options: Options, turns: Turn[]): Job[] {
 function authorAmong(turns: Turn[], source: Source): Turn | undefined {
   const known = turns.filter(({ session }) => session);
   if (new Set(known.map(({ session }) => session)).size < 2) return known[0];
-  const { dir, exclude, layout } = folderOf(source);
+  const { dir, exclude, layout } = laidOut(source);
   const files = bestEffort(() => scanFolder(dir, { exclude, takes: layout.takes }).files) ?? [];
   const writtenAt = files.reduce((last, { attributes }) => Math.max(last, attributes.mtime ?? 0), 0);
   return known.find(({ at }) => at >= writtenAt) ?? known.at(-1);

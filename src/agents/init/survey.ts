@@ -11,7 +11,7 @@ import { realLocation } from "../../files/paths.js";
 import { scanFolder } from "../../files/scan.js";
 import { sizeOf } from "../../limits.js";
 import { counted, size } from "../../text/amounts.js";
-import { folderOf } from "../sources.js";
+import { laidOut } from "../sources.js";
 
 export interface Survey {
   label: string;
@@ -61,7 +61,7 @@ export function survey(sources: Source[], ownPaths: string[]): Survey[] {
 }
 
 function scanOf(source: Source, ownPaths: string[]) {
-  const { label, dir, exclude, layout } = folderOf(source);
+  const { label, dir, exclude, layout } = laidOut(source);
   const notMemory = new Set<string>();
   const takes = (path: string): boolean => {
     const isTaken = layout.takes(path);

@@ -1,11 +1,10 @@
 // Apart from the index's code, so that what erases from a label can drop its index without loading SQLite.
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { sha256Hex } from "../../crypto/hash.js";
+import { shortHash } from "../../crypto/hash.js";
 import { onFile } from "../../errors.js";
 
 const FOLDER = "passages";
-const shortHash = (text: string): string => sha256Hex(text).slice(0, 32);
 const folderOf = (cacheDir: string, label: string): string => join(cacheDir, FOLDER, shortHash(label));
 
 export function passagesPath(cacheDir: string, label: string, vaultId: string): string {

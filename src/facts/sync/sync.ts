@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ColonyMemoryError, contended, hasCode, quoteSome } from "../../errors.js";
 import { MAX_DOCUMENTS_BYTES, MB } from "../../limits.js";
-import { backoffMilliseconds } from "../../local/process.js";
+import { backoffMilliseconds } from "../../local/waiting.js";
 import { FACTS_LABEL } from "../../repository/label-name.js";
 import { openStore } from "../../repository/open.js";
 import type { Repository, SnapshotStore } from "../../repository/store.js";

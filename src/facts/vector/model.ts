@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../../config/settings.js";
-import { sha256Hex } from "../../crypto/hash.js";
+import { shortHash } from "../../crypto/hash.js";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { loadBert, type ModelFiles } from "./bert/load.js";
 import { CATALOGUE, type Published } from "./catalogue.js";
@@ -39,7 +39,7 @@ export async function withModel<T>(settings: Settings, use: (loaded: Loaded) => 
 }
 
 async function loadFrom(files: ModelFiles, { cacheDir, facts }: Settings): Promise<Loaded> {
-  const cachePath = join(cacheDir, "prepared-models", sha256Hex(files.folder).slice(0, 32));
+  const cachePath = join(cacheDir, "prepared-models", shortHash(files.folder));
   const model = await loadBert(files, cachePath).catch(async (error: Error) => {
     if (!facts.modelDir) throw error;
     return (await import("./transformers.js")).loadWithTransformers(files, error.message);

@@ -2,7 +2,7 @@
 import * as z from "zod/mini";
 import { ColonyMemoryError, quote } from "../../errors.js";
 import { canonicalJson, isObject, type JsonObject, parseObject } from "../json.js";
-import { SNAPSHOT_ID_PATTERN } from "../names.js";
+import { isSnapshotId } from "../names.js";
 import { decodePins, encodePins, type Pin } from "../pins.js";
 import { manifestName } from "./names.js";
 
@@ -70,7 +70,7 @@ export function encodePointer(label: string, snapshotId: string, updatedAt: stri
 /** The id that a pointer names, or null if it is damaged. */
 export function decodePointer(content: string): string | null {
   const id = parseObject(content)?.snapshot_id;
-  return typeof id === "string" && new RegExp(`^${SNAPSHOT_ID_PATTERN}$`).test(id) ? id : null;
+  return typeof id === "string" && isSnapshotId(id) ? id : null;
 }
 
 export function encodePinsFile(given: [string, Pin][]): string {

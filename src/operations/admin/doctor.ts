@@ -20,10 +20,10 @@ import type { LabelStore } from "../../repository/label.js";
 import { isReserved, storedLabel } from "../../repository/label-name.js";
 import { everyStore } from "../../repository/open.js";
 import type { Usage } from "../../vault/port.js";
+import { memoryIn } from "../automatic-memory.js";
 import { Context } from "../context.js";
 import { operation } from "../operation.js";
 import { option } from "../schemas.js";
-import { memoryIn } from "../snapshots/auto-backup.js";
 import { repositoryOf } from "../stores.js";
 
 export default operation({

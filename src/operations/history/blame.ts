@@ -11,7 +11,7 @@ import { startOf, windowsOf } from "../../text/utf8.js";
 import { operation } from "../operation.js";
 import { atLeast, described, label, option, origin, snapshotId, time, word } from "../schemas.js";
 import { storeFor } from "../stores.js";
-import { nameIn } from "./cat.js";
+import { nameIn } from "./stored-name.js";
 
 /** A line of the answer takes far more memory than a short line of the file. */
 const MAX_LINES = 100_000;

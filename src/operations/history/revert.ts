@@ -11,9 +11,9 @@ import { filesOf } from "../../sync/files.js";
 import { type Folder, readFolder } from "../../sync/folder.js";
 import { reportRefused, writeFolder } from "../../sync/write-folder.js";
 import type { Context } from "../context.js";
+import { sourceOfDir, withLayout } from "../folders.js";
 import { operation } from "../operation.js";
 import { changes, label, names, option, snapshotId, word } from "../schemas.js";
-import { sourceOfDir, withLayout } from "../snapshots/sync.js";
 import { storeFor, usualLabel } from "../stores.js";
 
 /** So many times, a plan is made anew because another writer came first. */

@@ -4,21 +4,16 @@ import * as z from "zod/mini";
 import { noted } from "../../agents/notes.js";
 import { backUpOverUnseen } from "../../automatic/unseen.js";
 import type { Options } from "../../config/options.js";
-import { hasCode, quoteSome, type Warn } from "../../errors.js";
+import { quoteSome, type Warn } from "../../errors.js";
 import { blankOf, MemoryFolder, restoreOwed } from "../../files/memory-folder.js";
-import { TEXT_EXTENSIONS } from "../../files/names.js";
-import type { SourceOptions } from "../../files/read-sources.js";
 import type { Documents } from "../../format/documents.js";
-import { MB } from "../../limits.js";
 import type { BackupRequest, SnapshotStore } from "../../repository/store.js";
+import { memoryIn } from "../automatic-memory.js";
 import type { Context } from "../context.js";
-import { documentsOnDisk, lastSeen, sourceAt } from "../folders.js";
+import { lastSeen } from "../folders.js";
 import { operation } from "../operation.js";
 import { backupResult } from "../schemas.js";
 import { repositoryOf, storeFor } from "../stores.js";
-
-/** What files other than notes may take of Colony's 10 MB, where history needs room for several copies. */
-const OTHER_TYPES_ON_COLONY = 2 * MB;
 
 export default operation({
   summary: "For a hook: back up COLONY_MEMORY_DIR if it changed, and thin old history as the vault fills.",
@@ -72,29 +67,6 @@ async function autoBackup(context: Context) {
     warn("SKIPPED_FILE", `The snapshot before this one held ${quoteSome(dropped)}, which this one leaves out.`);
   }
   return { ...result, ...content.report };
-}
-
-/** What an automatic backup takes. Undefined if there is no such folder. */
-export async function memoryIn(
-  folder: MemoryFolder,
-  context: Context,
-  more: Pick<SourceOptions, "tidy" | "known"> = {},
-) {
-  if (!folder.exists()) return undefined;
-  const room = context.settings.vault.kind === "colony" ? OTHER_TYPES_ON_COLONY : undefined;
-  const options = { source: await sourceAt(context, [folder.path]), boundary: folder.path, mayBeEmpty: true, ...more };
-  try {
-    return await documentsOnDisk(folder.sources, context, {
-      ...options,
-      surplus: (files) => folder.surplus(files, room),
-    });
-  } catch (error) {
-    if (folder.typesAreGiven || !hasCode(error, "INPUT_TOO_LARGE")) throw error;
-    // Too many files even to choose among, as in a workspace with large checkouts.
-    const notes = await documentsOnDisk({ ...folder.sources, extensions: TEXT_EXTENSIONS }, context, options);
-    context.warn("SKIPPED_FILE", `Only ${TEXT_EXTENSIONS.join(" ")} files are taken. ${error.message}`);
-    return notes;
-  }
 }
 
 /** A new machine's templates must not become the newest snapshot. */

@@ -1,14 +1,13 @@
 import * as z from "zod/mini";
 import { ownPathsOf } from "../../config/settings.js";
-import { impliedSource, type Source } from "../../config/sources.js";
+import type { Source } from "../../config/sources.js";
 import { asColonyMemoryError, type ColonyMemoryError, invalidArguments, quote } from "../../errors.js";
-import { Boundary } from "../../files/paths.js";
 import type { Terminal } from "../../local/terminal.js";
 import { storedLabel } from "../../repository/label-name.js";
 import type { SyncResult } from "../../sync/report.js";
-import type { SyncSource } from "../../sync/source.js";
 import { syncFolder } from "../../sync/sync.js";
 import type { Context } from "../context.js";
+import { sourceOfDir, withLayout } from "../folders.js";
 import { operation } from "../operation.js";
 import { label, message, option, strings, word } from "../schemas.js";
 import { repositoryOf } from "../stores.js";
@@ -64,18 +63,6 @@ export default operation({
     return result.sources.map((one) => `${terminal.line(one.label)}: ${printed(one, terminal, dry)}`).join("\n");
   },
 });
-
-/** A source's folder keeps its own rules under any label. Another folder never takes a source's label unasked. */
-export function sourceOfDir(given: string, label: string | undefined, context: Context): Source {
-  const dir = new Boundary(context.boundary()).locate("dir", given);
-  const source = impliedSource(context.settings.sources, dir);
-  return { dir, ...source, label: label || context.options.label || source?.label || "default" };
-}
-
-/** The runtimes are loaded only for a source that has one. */
-export async function withLayout(source: Source): Promise<SyncSource> {
-  return source.runtime ? (await import("../../agents/sources.js")).folderOf(source) : source;
-}
 
 async function syncOne(source: Source, args: Arguments, context: Context): Promise<SyncResult> {
   const { layout } = await withLayout(source);

@@ -1,5 +1,6 @@
 import { ColonyMemoryError, hasCode, invalidArguments, quote } from "../../errors.js";
 import { COMMON_PREFIX } from "../../format/names.js";
+import { counted } from "../../text/amounts.js";
 import type { Vault } from "../../vault/port.js";
 import { isReserved, storedLabel } from "../label-name.js";
 import { labelOf } from "../listing.js";
@@ -51,7 +52,7 @@ export async function copy({ to, labels, dryRun = false }: CopyRequest, source: 
   if (!failure) return { to: to.location, labels: done, ...(dryRun && { dry_run: true }) };
   throw done.length === 0 || dryRun
     ? failure
-    : failure.retold(`${failure.message} ${done.length} other labels were copied.`);
+    : failure.retold(`${failure.message} ${counted(done.length, "other label")} had been copied.`);
 }
 
 function concernsOneLabel(error: unknown): boolean {

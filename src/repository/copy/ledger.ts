@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { sha256Hex } from "../../crypto/hash.js";
+import { shortHash } from "../../crypto/hash.js";
 import { fileError } from "../../errors.js";
 import { objectIn, writePrivateFile } from "../../local/private-file.js";
 import type { Vault } from "../../vault/port.js";
@@ -26,7 +26,7 @@ export class Ledger {
     destination: Vault,
     label: string,
   ) {
-    const name = sha256Hex(JSON.stringify([source.vault.id, destination.id, label])).slice(0, 32);
+    const name = shortHash(JSON.stringify([source.vault.id, destination.id, label]));
     this.#path = join(source.dataDir, "copies", name);
   }
 

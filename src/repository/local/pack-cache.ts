@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { sha256Hex } from "../../crypto/hash.js";
+import { sha256Hex, shortHash } from "../../crypto/hash.js";
 import { bestEffort } from "../../errors.js";
 import { parseObject } from "../../format/json.js";
 import type { Root } from "../../format/v2/root.js";
@@ -28,7 +28,7 @@ export interface LastWrite {
 type Place = Pick<Repository, "cacheDir" | "vault">;
 
 const topFolder = ({ cacheDir }: Place): string => join(cacheDir, "packs");
-const vaultFolder = (place: Place): string => join(topFolder(place), sha256Hex(place.vault.id).slice(0, 32));
+const vaultFolder = (place: Place): string => join(topFolder(place), shortHash(place.vault.id));
 const remove = (path: string): void => bestEffort(() => rmSync(path, { recursive: true, force: true }));
 
 /** Another release may judge the same files otherwise, as secrets for one. */

@@ -1,5 +1,6 @@
 import { asColonyMemoryError, ColonyMemoryError, hasCode, isBadData, quote } from "../../errors.js";
-import { inBatches, type ListedFile, removeInOrder } from "../../vault/port.js";
+import { inBatches } from "../../local/waiting.js";
+import { type ListedFile, removeInOrder } from "../../vault/port.js";
 import { byCalendar, expired, type Retention } from "../retention.js";
 import type { V1View } from "./view.js";
 

@@ -5,7 +5,7 @@ import { allInFormat2, implyRoot, newEpoch, rootName } from "../../format/v2/nam
 import { decodeRoot, emptyRoot, rootSubject } from "../../format/v2/root.js";
 import { packsOf } from "../../format/v2/section.js";
 import { sizeOf } from "../../limits.js";
-import { whileWaiting } from "../../local/process.js";
+import { whileWaiting } from "../../local/waiting.js";
 import { freeBytesOf, type ListedFile, type StoredFile, type Usage } from "../../vault/port.js";
 import { listLabel } from "../listing.js";
 import { type LastWrite, PackCache } from "../local/pack-cache.js";

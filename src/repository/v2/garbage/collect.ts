@@ -1,7 +1,8 @@
 import { ColonyMemoryError, quote, quoteSome } from "../../../errors.js";
 import { parseV2Name } from "../../../format/v2/names.js";
 import { packsOf } from "../../../format/v2/section.js";
-import { inBatches, type ListedFile, type Vault } from "../../../vault/port.js";
+import { inBatches } from "../../../local/waiting.js";
+import type { ListedFile, Vault } from "../../../vault/port.js";
 import type { History } from "../history.js";
 import type { Cleanup } from "../plan.js";
 import type { Session } from "../session.js";

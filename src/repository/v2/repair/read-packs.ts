@@ -3,8 +3,9 @@ import { bytesBeforeDamage, countRecipients, recordsBeforeDamage } from "../../.
 import { ENCRYPTED, missingSecret, unseal } from "../../../format/v2/envelope.js";
 import { copiesOf, parsePackName, rootName } from "../../../format/v2/names.js";
 import { decodePack, type PackHeader } from "../../../format/v2/pack.js";
+import { inBatches } from "../../../local/waiting.js";
 import { release } from "../../../release.js";
-import { inBatches, type ListedFile } from "../../../vault/port.js";
+import type { ListedFile } from "../../../vault/port.js";
 import { FILES_AT_ONCE } from "../../store.js";
 import { packSubject, type Reading } from "../history.js";
 import type { Session } from "../session.js";
