@@ -47,12 +47,17 @@ async function direct({ origin, protocol }: URL): Promise<Transport> {
   };
 }
 
-async function proxied({ origin }: URL, given: string, noProxy: string): Promise<Transport> {
+export function proxyUrl(given: string): string {
   const proxy = URL.parse(given.includes("://") ? given : `http://${given}`);
   if (!proxy || !/^https?:$/.test(proxy.protocol)) throw invalidSetting("httpsProxy", "must be an http or https URL");
+  return proxy.href;
+}
+
+async function proxied({ origin }: URL, given: string, noProxy: string): Promise<Transport> {
+  const httpsProxy = proxyUrl(given);
   const { EnvHttpProxyAgent } = await import("undici");
   const limits = { connections: CONNECTIONS, headersTimeout: 0 };
-  const agent = new EnvHttpProxyAgent({ ...limits, httpProxy: "", httpsProxy: proxy.href, noProxy });
+  const agent = new EnvHttpProxyAgent({ ...limits, httpProxy: "", httpsProxy, noProxy });
   return {
     request: (outgoing) =>
       new Promise((resolve, reject) => {

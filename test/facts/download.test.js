@@ -44,6 +44,20 @@ test("a download goes on where it stopped, also from a server that knows no rang
   }
 });
 
+test("a proxy that is no URL is named as the cause", async () => {
+  const folder = temporaryFolder();
+  const settings = resolveSettings({
+    home: folder,
+    modelHub: "https://127.0.0.1:1",
+    httpsProxy: "socks5://127.0.0.1:1",
+  });
+  const model = { repository: "a/b", revision: "c", files: { weights: PIN } };
+  await assert.rejects(
+    downloadModel(model, folder, settings, () => undefined),
+    { code: "INVALID_CONFIG", message: /HTTPS_PROXY/ },
+  );
+});
+
 test("a file without its pinned hash is never kept", async (t) => {
   const forged = (response) => response.end(randomBytes(WEIGHTS.length));
   const { folder, download } = await hub(t, forged, rest, whole);

@@ -1,4 +1,5 @@
 // The only code that fetches a model.
+
 import { createHash } from "node:crypto";
 import { closeSync, constants, createReadStream, openSync, renameSync, rmSync, statSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -6,6 +7,7 @@ import type { Settings } from "../../config/settings.js";
 import { ColonyMemoryError, fileError, systemCode } from "../../errors.js";
 import { MB } from "../../limits.js";
 import { makePrivateFolder } from "../../local/private-file.js";
+import { proxyUrl } from "../../net/transport.js";
 import type { Published } from "./catalogue.js";
 
 const SILENCE_MS = 60_000;
@@ -71,10 +73,9 @@ async function fetchRest(
   const { Agent, EnvHttpProxyAgent, fetch } = await import("undici");
   const { httpsProxy, noProxy } = network;
   const limits = { headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS };
-  const proxy = httpsProxy && (httpsProxy.includes("://") ? httpsProxy : `http://${httpsProxy}`);
   const dispatcher =
-    proxy && url.startsWith("https:")
-      ? new EnvHttpProxyAgent({ ...limits, httpProxy: "", httpsProxy: proxy, noProxy })
+    httpsProxy && url.startsWith("https:")
+      ? new EnvHttpProxyAgent({ ...limits, httpProxy: "", httpsProxy: proxyUrl(httpsProxy), noProxy })
       : new Agent(limits);
   let descriptor: number | undefined;
   try {
