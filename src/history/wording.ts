@@ -1,6 +1,7 @@
 // Whether a sentence is in a text, whatever its wrapping, case or punctuation.
 
 import { sizeOf } from "../limits.js";
+import { release } from "../release.js";
 import { Text } from "../text/text.js";
 import { stringsOf } from "../text/utf8.js";
 
@@ -129,6 +130,7 @@ export class Wording {
     const candidates = Wording.of(shorter);
     const common = new Wording(sizeOf(shorter));
     for (const text of longer) common.#addRuns(text, candidates);
+    release(candidates.#bits);
     return common;
   }
 

@@ -45,7 +45,9 @@ function spanning({ start, line }: Span, last: Span): Span {
 
 /** Two in a row may touch, where one window ends and the next begins. */
 function* editsBetween(left: Cursor, right: Cursor): Generator<Edit> {
-  while (!left.isDone && !right.isDone) {
+  // One line against one needs no aligning, and a huge one is then not copied.
+  const differWhole = (): boolean => left.isAtLastLine && right.isAtLastLine && !left.rest.equals(right.rest);
+  while (!left.isDone && !right.isDone && !differWhole()) {
     const [old, now] = alignIds(...lineIds(left.window(), right.window()));
     // What follows the last match may yet match beyond the window. Half of it is settled anyway, to bound the work.
     const [oldEnd, nowEnd] = [old.lastIndexOf(1) + 1, now.lastIndexOf(1) + 1];
@@ -80,6 +82,14 @@ class Cursor {
 
   get isDone(): boolean {
     return this.offset === this.text.size;
+  }
+
+  get isAtLastLine(): boolean {
+    return this.text.lineEnd(this.offset) === this.text.size;
+  }
+
+  get rest(): Text {
+    return this.text.part(this.offset);
   }
 
   get marksAhead(): number {
@@ -117,7 +127,7 @@ class Cursor {
 
   takeRest(): Span {
     this.follow(new Uint8Array(0));
-    return this.#moveTo(this.text.size, this.text.part(this.offset).countLines());
+    return this.#moveTo(this.text.size, this.rest.countLines());
   }
 
   #moveTo(end: number, lines: number): Span {
