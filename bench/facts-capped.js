@@ -96,7 +96,8 @@ async function input() {
   const write = { action: "memory_write", items };
   await run("A million items, past the budget", write, ["BUDGET_EXCEEDED"]);
   const raised = runner("Input at its limit", localAgent(UNBOUNDED));
-  await raised("300,000 items, with the budget raised", { ...write, items: items.slice(0, 300_000) });
+  await raised("The same, with the budget raised", write, ["INPUT_TOO_LARGE"]);
+  await raised("230,000 items", { ...write, items: items.slice(0, 230_000) });
   await run("One value of 64 MB", { action: "memory_write", value: prose(0, 1_600_000) }, ["BUDGET_EXCEEDED"]);
   const lines = repeated(MAX_INPUT_BYTES / 256, (at) => JSON.stringify({ key: `k${at}`, value: prose(at, 5) }));
   await imported("Import 524,288 lines", lines.map((line) => line.padEnd(253)).join("\n"));

@@ -4,6 +4,8 @@ import type { FactStore } from "./store.js";
 
 const MINUTE_MS = 60_000;
 const WINDOW_MINUTES = 60;
+/** About what one of a request's items takes on its way to the answer, which tells of each. */
+const ITEM_BYTES = 2000;
 
 /** `subject` is how a message calls the value. */
 export function checkSize({ settings }: FactStore, value: string, subject: string): void {
@@ -45,8 +47,12 @@ export function spend(store: FactStore, writes: number): void {
 }
 
 /** Needs no store, and so spares a huge request all further work. */
-export function checkCount(settings: FactSettings, writes: number): void {
+export async function checkCount(settings: FactSettings, writes: number): Promise<void> {
   if (writes > settings.maxPerHour) throw tooManyAtOnce(settings);
+  const most = Math.floor((await import("node:v8")).getHeapStatistics().heap_size_limit / ITEM_BYTES);
+  if (writes <= most) return;
+  const problem = `There are ${writes} items, and this process has memory for ${most}.`;
+  throw new ColonyMemoryError("INPUT_TOO_LARGE", `${problem} Send them in parts, or use memory-import.`);
 }
 
 const tooManyAtOnce = (settings: FactSettings): ColonyMemoryError => overBudget(settings, "Send fewer items");

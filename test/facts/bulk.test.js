@@ -10,7 +10,7 @@ import { Sealer } from "../../src/facts/sealer.ts";
 import { MB } from "../../src/limits.ts";
 import { factsIn } from "../../src/operations/facts/import-lines.ts";
 import { wordsOf } from "../../src/text/terms.ts";
-import { temporaryFolder } from "../support/agent.js";
+import { localAgent, temporaryFolder } from "../support/agent.js";
 import { clock, keeper, keysOf, sql } from "../support/facts.js";
 import { MemoryVault } from "../support/memory-vault.js";
 
@@ -126,4 +126,11 @@ test("an anchor holds anywhere in a long file", async () => {
 test("a text has one keyed hash, whole or in chunks, so that an index of files stays valid", () => {
   const [sealer, bytes] = [new Sealer("key"), Buffer.from("aé—")];
   assert.equal(sealer.hashOfChunks("check", [bytes.subarray(0, 2), bytes.subarray(2)]), sealer.hash("check", "aé—"));
+});
+
+test("more items than the heap can hold are refused, and nothing is written", async () => {
+  const agent = localAgent({ NODE_OPTIONS: "--max-old-space-size=100", COLONY_MEMORY_MAX_FACTS_PER_HOUR: "1000000" });
+  const items = Array.from({ length: 200_000 }, (_, at) => ({ value: `Fact ${at}` }));
+  await agent.fails({ action: "memory_write", items }, "INPUT_TOO_LARGE", /200000 items.*memory-import/);
+  assert.equal((await agent.ok({ action: "memory_write", items: items.slice(0, 1) }))[0].outcome, "created");
 });

@@ -65,7 +65,7 @@ export default operation({
 
   async run(args, context) {
     checkEnabled(context.settings);
-    checkCount(context.settings.facts, args.items?.length ?? 0);
+    if (args.items) await checkCount(context.settings.facts, args.items.length);
     const drafts = await withAnchorsTied(draftsOf(args), context);
     const store = await openFacts(context);
     const written = await saveFacts(store, context.settings, drafts);
