@@ -54,7 +54,7 @@ test("a proxy that is no URL is named as the cause", async () => {
   const model = { repository: "a/b", revision: "c", files: { weights: PIN } };
   await assert.rejects(
     downloadModel(model, folder, settings, () => undefined),
-    { code: "INVALID_CONFIG", message: /HTTPS_PROXY/ },
+    { code: "INVALID_CONFIG", message: /https_proxy must be/ },
   );
 });
 
