@@ -31,7 +31,7 @@ export async function* compressRun(label: string, parts: Text[]): AsyncGenerator
   const [run, size] = [randomHex(8), sizeOf(parts)];
   const compress = size > THREADED_FROM_BYTES ? promisify(gzip) : gzipSync;
   // With room for the whole stream, a thread finishes without waiting for ours.
-  const options = { level: size > HASTY_FROM_BYTES ? 4 : 6, chunkSize: MAX_COMPRESSED_BYTES };
+  const options = { level: size > HASTY_FROM_BYTES ? 4 : 7, memLevel: 9, chunkSize: MAX_COMPRESSED_BYTES };
   const streamsOf = async (offset: number, slice: Buffer): Promise<Buffer[]> => {
     const whole = Buffer.concat([jsonLine({ label, run, offset, size }), slice]);
     const stream = await compress(whole, options);

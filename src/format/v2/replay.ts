@@ -3,9 +3,11 @@ import type { Text } from "../../text/text.js";
 import type { Content } from "../attributes.js";
 import { digestOf } from "../canonical.js";
 import { changesBetween, type Documents, documentsOf, sortedNames, textsOf } from "../documents.js";
+import { byCodePoint } from "../json.js";
 import { named, twinsOf } from "../twins.js";
 import { applyEdit, findEdit } from "./delta.js";
 import { damaged } from "./framing.js";
+import { byLikeness } from "./likeness.js";
 import { type Description, type Meta, newRecord, type Operation, type StoredRecord } from "./record.js";
 import { extendLog, readAttributes, type TimeLog, writeAttributes } from "./record-attributes.js";
 
@@ -76,6 +78,8 @@ export class Replay {
       if (made > MAX_DOCUMENTS_BYTES) throw tooLarge(meta);
       return [operation[0], text];
     });
+    // A base is stored in the order that compresses best.
+    if (base) results.sort(([left], [right]) => byCodePoint(left, right));
     for (const [name, text] of results) {
       this.#size += (text?.size ?? 0) - (this.#texts.get(name)?.size ?? 0);
       if (text) this.#texts.set(name, text);
@@ -97,7 +101,7 @@ export class Replay {
     const written = named([...modified, ...added], texts);
     const sources = named([...removed, ...modified], this.#texts).filter(([, { size }]) => size >= MIN_COPIED_BYTES);
     const twins = twinsOf(written, sources);
-    for (const [name, text] of written) {
+    for (const [name, text] of base ? byLikeness(written) : written) {
       const from = twins.get(name);
       if (from !== undefined) {
         operations.push([name, "copy", from]);
