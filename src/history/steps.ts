@@ -5,7 +5,7 @@ import { type SnapshotStore, tooManyWriters, type Visit } from "../repository/st
 import { type Difference, joined } from "../repository/walk.js";
 import { lineEdits, MAX_EDITS } from "../text/line-diff.js";
 import { type Traced, withMoves } from "./moves.js";
-import { plainText, type TextChange } from "./text-change.js";
+import { comparable, type TextChange } from "./text-change.js";
 
 export interface Step extends Visit {
   /** The id of the snapshot before. */
@@ -77,8 +77,11 @@ function changesOf(difference: Difference): TextChange[] {
   const [old, now] = [textsOf(difference.before), textsOf(difference.after)];
   let editsLeft = MAX_EDITS;
   const compare = (names: { from: string | null; to: string } | { from: string; to: null }): TextChange => {
-    const before = plainText(names.from === null ? undefined : old.get(names.from));
-    const after = plainText(names.to === null ? undefined : now.get(names.to));
+    const { from, to } = names;
+    const [before, after] = comparable(
+      from === null ? undefined : old.get(from),
+      to === null ? undefined : now.get(to),
+    );
     const edits = lineEdits(before, after, editsLeft);
     editsLeft -= edits.length;
     return { ...names, before, after, edits };

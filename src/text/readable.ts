@@ -16,13 +16,16 @@ export function readableText(document: string): string {
 }
 
 /** Most documents come back as they are. */
-export function readable(document: Text): Text {
+export const readable = (document: Text): Text => withLineFeeds(inUtf8(document));
+
+/** With its line ends as they are. */
+export function inUtf8(document: Text): Text {
   const file = fileOf(document);
   // UTF-16 without a mark, if it holds only ASCII, is valid UTF-8 too.
-  if (file === document && !file.part(0, 2).includes(0)) return withLineFeeds(document);
+  if (file === document && !file.part(0, 2).includes(0)) return document;
   const text = file.withBytes(fromOtherEncoding);
   if (file !== document) release(file.bytes());
-  return withLineFeeds(text);
+  return text;
 }
 
 function fromOtherEncoding(file: Buffer): Text {
@@ -41,7 +44,20 @@ function fromOtherEncoding(file: Buffer): Text {
   return new Text(pieces);
 }
 
-function withLineFeeds(text: Text): Text {
+/** Whether it has lines, and every one ends in CRLF. */
+export function hasOnlyCrlf(text: Text): boolean {
+  if (!text.includes(CARRIAGE_RETURN)) return false;
+  let previous = 0;
+  for (const piece of text.pieces) {
+    for (let at = 0; at < piece.length; at++) {
+      if ((piece[at] === LINE_FEED) !== (previous === CARRIAGE_RETURN)) return false;
+      previous = piece[at] ?? 0;
+    }
+  }
+  return previous !== CARRIAGE_RETURN;
+}
+
+export function withLineFeeds(text: Text): Text {
   if (!text.includes(CARRIAGE_RETURN)) return text;
   const result = Buffer.allocUnsafe(text.size);
   let [filled, previous] = [0, 0];

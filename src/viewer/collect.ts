@@ -5,7 +5,7 @@ import type { TracedChange } from "../history/change.js";
 import { Losses } from "../history/losses.js";
 import type { Traced } from "../history/moves.js";
 import { type Step, traceOf, type Version } from "../history/steps.js";
-import { plainText, removedBy } from "../history/text-change.js";
+import { plainPart, plainText, removedBy } from "../history/text-change.js";
 import { MB } from "../limits.js";
 import type { Span } from "../text/edits.js";
 import type { Text } from "../text/text.js";
@@ -99,7 +99,7 @@ function pageChangeOf(change: Traced): PageChange {
 function spansInString(text: Text): (span: Span) => Span {
   let [bytes, units] = [0, 0];
   const offsetOf = (at: number): number => {
-    for (const piece of text.part(bytes, at).pieces) units += stringLength(piece);
+    for (const piece of plainPart(text, bytes, at).pieces) units += stringLength(piece);
     bytes = at;
     return units;
   };

@@ -26,7 +26,9 @@ async function readBack(history) {
 
 test("the page gives every file of every snapshot, and each line the author that blame names", async () => {
   const line = fc.constantFrom("\n", "the first sentence\n", "a second sentence\n", "é, 😀 and one more line\n");
-  const text = fc.array(line, { maxLength: 6 }).map((lines) => lines.join(""));
+  const text = fc
+    .tuple(fc.array(line, { maxLength: 6 }), fc.constantFrom("\n", "\r\n"))
+    .map(([lines, ending]) => lines.join("").replaceAll("\n", ending));
   const versions = fc.array(fc.dictionary(fc.constantFrom("a", "b", "c"), text), { minLength: 1, maxLength: 6 });
   await fc.assert(
     fc.asyncProperty(versions, async (versions) => {
@@ -34,7 +36,11 @@ test("the page gives every file of every snapshot, and each line the author that
       const memory = new Memory(await readBack(await collected(versions, (step) => authorship.add(step))));
       for (const snapshot of memory.snapshots) {
         const files = memory.namesAt(snapshot).map((name) => [name, memory.textAt(snapshot, name)]);
-        assert.deepEqual(files, Object.entries(versions[snapshot.index]).sort());
+        const stored = Object.entries(versions[snapshot.index]).map(([name, text]) => [
+          name,
+          text.replaceAll("\r", ""),
+        ]);
+        assert.deepEqual(files, stored.sort());
       }
       const credits = memory.creditsAt(memory.newest);
       for (const [name, document] of Object.entries(versions.at(-1))) {
