@@ -28,11 +28,13 @@ export class Spool implements PackSink {
 
   constructor(private readonly folder: string) {}
 
-  add(pack: PackReference, content: string): void {
+  add(pack: PackReference, content: string): NewPack {
     // A full or read-only disk must stop no backup.
     const start = this.#held < HELD_BYTES ? undefined : bestEffort(() => this.#write(content));
     if (start === undefined) this.#held += pack.size;
-    this.packs.push({ ...pack, read: start === undefined ? constant(content) : this.#readerOf(pack, start) });
+    const added = { ...pack, read: start === undefined ? constant(content) : this.#readerOf(pack, start) };
+    this.packs.push(added);
+    return added;
   }
 
   /** Where it starts. Undefined if it did not fit. */

@@ -7,7 +7,7 @@ import { USUAL_RATIO } from "../../format/v2/pack.js";
 import type { Description, StoredRecord } from "../../format/v2/record.js";
 import { Replay } from "../../format/v2/replay.js";
 import type { Root } from "../../format/v2/root.js";
-import { isRun, loose, recordCount, type Section } from "../../format/v2/section.js";
+import { isRun, loose, type Run, recordCount, type Section } from "../../format/v2/section.js";
 import { MB, sizeOf } from "../../limits.js";
 import { contentOf, type History, type Step } from "./history.js";
 
@@ -15,6 +15,9 @@ import { contentOf, type History, type Step } from "./history.js";
 const CHAIN_COST = 1.6;
 /** Or once replaying it takes about as long as starting the process. */
 const CHAIN_RECORDS = 1500;
+
+/** Ended chains of fewer bytes may wait for the commit. */
+const UNPACKED_BYTES = 8 * MB;
 
 /** `auto` writes a base when the chain has grown dear; `avoid` only at the format's limits. */
 export type BasePolicy = "always" | "auto" | "avoid";
@@ -86,6 +89,13 @@ export class Appender {
     const { record } = step;
     this.pin(this.add(record.description, contentOf(step)), this.#root.pins.get(record.seq));
     this.#moved.push(record.seq);
+  }
+
+  /** Has `pack` turn the chains that have ended into runs, once they take much memory. */
+  async packEnded(pack: (sections: Section[]) => Promise<Run[]>): Promise<void> {
+    const { sections } = this.#root;
+    if (sizeOf(sections.filter((section) => !isRun(section))) > UNPACKED_BYTES)
+      this.#root.sections = await pack(sections);
   }
 
   #chainWith(record: StoredRecord): { records: number; size: number; stored: number } {

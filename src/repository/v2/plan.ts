@@ -56,14 +56,14 @@ export async function prepare(
   const { signer, cipher } = history.repository.keys;
   const { trusted, claim, file } = history.reading;
   // What an untrusted root says of others is not passed on under our signature.
-  const known = trusted === true ? next : { signers: [], recipients: [] };
+  const known = trusted === true ? next.signers : [];
   const earlier = trusted === true && claim.signature ? [claim.signature.key_id] : [];
   const root = {
     ...next,
     generation: history.root.generation + 1,
     commits: [...history.root.commits, randomHex(6)].slice(-REMEMBERED_COMMITS),
-    signers: [...new Set([...known.signers, ...earlier])].filter((key) => key !== signer?.did),
-    recipients: cipher ? (recipients ?? (known.recipients.length > 0 ? known.recipients : cipher.recipients)) : [],
+    signers: [...new Set([...known, ...earlier])].filter((key) => key !== signer?.did),
+    recipients: cipher ? (recipients ?? recipientsAfter(history, next)) : [],
   };
   // A tail that has not grown stays where it is, so that freeing room never needs any.
   const tailSize = ({ sections }: Root): number =>
@@ -76,6 +76,11 @@ export async function prepare(
   const rootGrowth = content.length - (file?.content.length ?? 0);
   const packBytes = sizeOf(packs);
   return { ...encoded, content, packs, needed: packBytes + Math.max(rootGrowth, 0), growth: packBytes + rootGrowth };
+}
+
+/** Whom the next commit is encrypted for: those that the root lists, if it is trusted. */
+export function recipientsAfter({ root, reading, repository }: History, { recipients } = root): string[] {
+  return reading.trusted === true && recipients.length > 0 ? recipients : (repository.keys.cipher?.recipients ?? []);
 }
 
 /** Sections of the next commit as runs, so that their records need not stay in memory until it is prepared. */

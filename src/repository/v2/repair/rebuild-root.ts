@@ -7,10 +7,12 @@ import {
 } from "../../../format/v2/damaged-files.js";
 import { ENCRYPTED, missingSecret } from "../../../format/v2/envelope.js";
 import { newAsideName, newEpoch, parsePackName, rootName } from "../../../format/v2/names.js";
+import type { StoredRecord } from "../../../format/v2/record.js";
 import { emptyRoot, type Root, rootSubject } from "../../../format/v2/root.js";
 import { packsOf } from "../../../format/v2/section.js";
 import { MAX_FILE_BYTES } from "../../../limits.js";
 import { type ListedFile, type StoredFile, unchangedSince } from "../../../vault/port.js";
+import { Spool } from "../../local/spool.js";
 import { tooManyWriters } from "../../store.js";
 import { Appender } from "../appender.js";
 import { uploadPacks } from "../commit.js";
@@ -18,8 +20,9 @@ import { removeFiles } from "../garbage/collect.js";
 import { History, type Reading, rootless } from "../history.js";
 import { type Prepared, prepare, vaultFull } from "../plan.js";
 import type { Session } from "../session.js";
+import { type Found, foundOf, tailOf } from "./found.js";
 import { readPacks, readRootCopies } from "./read-packs.js";
-import { type Account, appendTrusted, type Found, liveUnder, reassemble, tailOf, withoutPruned } from "./reassemble.js";
+import { type Account, appendTrusted, liveUnder, reassemble, withoutPruned } from "./reassemble.js";
 
 /** A byte that is not UTF-8 was read as three. */
 const MAX_COPIED_BYTES = MAX_FILE_BYTES / 3;
@@ -43,14 +46,14 @@ export async function rebuildRoot(session: Session, file: StoredFile | null, lis
 
   const root = successorOf(session, cached, names);
   const intact = cached && tailOf(cached.root);
-  const damaged = file && (await damagedTail(session, file, root.generation + 1));
-  const tails = [intact, damaged && withKnownIds(damaged, intact)];
-  const { saved, unproven } = reassemble([...found, ...tails.flatMap((tail) => tail ?? [])], progress);
+  const tails = [intact, file && (await damagedTail(session, file, root.generation + 1, intact))];
+  const { saved, unproven } = await reassemble([...found, ...tails.flatMap((tail) => tail ?? [])], progress);
   const reading = { ...rootless(root, listing, true), ...(cached && { claim: cached.claim, trusted: cached.trusted }) };
   const history = new History(repository, reading);
   const appender = new Appender(history, undefined);
   const live = liveUnder(saved, roots);
-  const refusals = await appendTrusted(history, appender, withoutPruned(saved, roots), live);
+  const spool = new Spool(repository.cacheDir);
+  const refusals = await appendTrusted(history, appender, withoutPruned(saved, roots), live, spool);
   const count = appender.root.live.length;
   if (count === 0 && refusals.length > 0) {
     throw new ColonyMemoryError(
@@ -66,7 +69,7 @@ export async function rebuildRoot(session: Session, file: StoredFile | null, lis
   else if (!whole) lost.push("Some packs are damaged or missing, and what only they held is gone.");
   const incomplete = lost.length > 0;
   const next = { ...appender.root, aside: incomplete ? listed : [], incomplete };
-  await replaceRoot(session, file, await prepare(history, next, { reserve: true }));
+  await replaceRoot(session, file, await prepare(history, next, { reserve: true, spool }));
   // Every snapshot in the old packs was copied, so they only take room. What is left waits for a prune.
   if (!incomplete)
     await removeFiles(
@@ -144,23 +147,28 @@ async function replaceRoot(
   await session.history();
 }
 
-async function damagedTail(session: Session, file: StoredFile, generation: number): Promise<Found | undefined> {
+async function damagedTail(
+  session: Session,
+  file: StoredFile,
+  generation: number,
+  intact: Found | undefined,
+): Promise<Found | undefined> {
   const index = skipLines(await bytesBeforeDamage(file.content, session.repository.keys.cipher), 1);
   const head = index.toString("latin1", 0, 1024);
   const epoch = /"epoch":"([0-9a-f]{8})"/.exec(head)?.[1];
   // It may be another label's root, put in this one's place.
   if (epoch === undefined || !head.includes(`"label":"${session.label}"`)) return undefined;
-  return { records: recordsBeforeDamage(skipLines(index, 1)), epoch, generation };
+  const read = recordsBeforeDamage(skipLines(index, 1));
+  const records = intact?.epoch === epoch ? withKnownIds(read, intact) : read;
+  return foundOf(records, { epoch, generation }, async () => records);
 }
 
 /** A record's hash covers its documents alone, so one whose id was garbled would pass for another snapshot. */
-function withKnownIds(damaged: Found, intact: Found | undefined): Found {
-  if (intact?.epoch !== damaged.epoch) return damaged;
-  const known = new Map(intact.records.map(({ seq, description }) => [seq, description]));
-  const records = damaged.records.map((record) => {
+function withKnownIds(damaged: StoredRecord[], intact: Found): StoredRecord[] {
+  const known = new Map(intact.headers.map(({ seq, description }) => [seq, description]));
+  return damaged.map((record) => {
     const [description, { meta }] = [known.get(record.seq), record.description];
     const hasSameDocuments = description?.meta.plaintext_sha256 === meta.plaintext_sha256;
     return hasSameDocuments && description.meta.snapshot_id !== meta.snapshot_id ? { ...record, description } : record;
   });
-  return { ...damaged, records };
 }

@@ -3,6 +3,7 @@ import { quote } from "../../../errors.js";
 import { without } from "../../../format/v2/live.js";
 import { emptyRoot, type Root } from "../../../format/v2/root.js";
 import { isRun, type Loose, packsOf } from "../../../format/v2/section.js";
+import type { Spool } from "../../local/spool.js";
 import { Appender } from "../appender.js";
 import { commit } from "../commit.js";
 import { collect } from "../garbage/collect.js";
@@ -10,12 +11,15 @@ import { withChains } from "../garbage/rewrite.js";
 import type { History } from "../history.js";
 import { checkWritable, prepare, vaultFull } from "../plan.js";
 import type { Session } from "../session.js";
+import { FoundReader, tailOf } from "./found.js";
 import { readPacks } from "./read-packs.js";
-import { type Account, inOrder, reassemble, tailOf, withDocuments } from "./reassemble.js";
+import { type Account, inOrder, reassemble } from "./reassemble.js";
 
 export interface Repair extends Account {
   root: Root;
   setAside?: Loose[];
+  /** Holds the packs of the new runs in `root`. */
+  spool?: Spool;
 }
 
 /** Writes a damaged chain anew from what the vault and the cache still hold. `first` is the seq of its base. */
@@ -26,11 +30,13 @@ export async function planChainRepair(session: Session, history: History, first:
   const names = packsOf(chain).map(({ name }) => name);
   const { found } = await readPacks(session, names, history.reading.listing);
   const tail = chain === history.chains.at(-1) ? [tailOf(root)] : [];
-  const { saved, unproven } = reassemble([...found, ...tail], session.repository.progress);
+  const { saved, unproven } = await reassemble([...found, ...tail], session.repository.progress);
   const wanted = new Set(root.live.filter((seq) => chain.some((one) => one.first <= seq && seq <= one.last)));
   const appender = new Appender(history, undefined, emptyRoot(root.label, root.epoch));
-  for (const [{ record }, content] of withDocuments(inOrder(saved))) {
-    if (wanted.delete(record.seq)) appender.add(record.description, content, "auto", record.seq);
+  const reader = new FoundReader();
+  for (const snapshot of inOrder(saved)) {
+    const { seq, description } = snapshot;
+    if (wanted.delete(seq)) appender.add(description, (await reader.at(snapshot)).content(description), "auto", seq);
   }
   const { sections, live } = appender.root;
   const next = without(withChains(root, [{ before: chain, after: sections, revised: 0 }]), [...wanted]);
@@ -54,8 +60,8 @@ export async function commitRepair(
     const repair = await planner(history);
     if (!repair) return { result: { repaired: [], lost: [] } };
     checkWritable(history);
-    const { root, setAside, ...result } = repair;
-    const prepared = await prepare(history, root, { setAside });
+    const { root, setAside, spool, ...result } = repair;
+    const prepared = await prepare(history, root, { setAside, spool });
     const free = await session.freeBytes();
     if (prepared.needed <= free) return { prepared, result };
     throw vaultFull(history.label, prepared.needed, free, `delete other files in ${vault.location}`);

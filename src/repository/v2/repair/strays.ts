@@ -5,14 +5,20 @@ import type { Pin } from "../../../format/pins.js";
 import { parsePackName, parseV2Name } from "../../../format/v2/names.js";
 import type { Root } from "../../../format/v2/root.js";
 import { packsOf } from "../../../format/v2/section.js";
+import { sizeOf } from "../../../limits.js";
+import { inBatches } from "../../../local/waiting.js";
 import type { ListedFile } from "../../../vault/port.js";
+import { Spool } from "../../local/spool.js";
 import { commitAt } from "../../local/vault-notes.js";
+import { FILES_AT_ONCE } from "../../store.js";
 import { Appender } from "../appender.js";
 import { unusedFiles } from "../garbage/collect.js";
+import { HELD_BYTES } from "../held-runs.js";
 import type { History } from "../history.js";
 import type { Session } from "../session.js";
+import { type Found, foundOf, type Saved, tailOf } from "./found.js";
 import { readPacks, readRootCopies } from "./read-packs.js";
-import { appendTrusted, idOf, liveUnder, reassemble, type Saved, tailOf, withoutPruned } from "./reassemble.js";
+import { appendTrusted, idOf, liveUnder, reassemble, withoutPruned } from "./reassemble.js";
 import type { Repair } from "./repair-chain.js";
 
 export interface Strays {
@@ -50,17 +56,11 @@ export async function findStrays(session: Session, history: History, { aside = f
   const names = new Set([...listed.map(({ name }) => name), ...renamed, ...(aside ? root.aside : [])]);
   const { found, whole } = await readPacks(session, [...names], reading.listing);
   // Stray changes may build on the root's own records. Those that are no longer live were removed on purpose.
-  const own = await Promise.all(
-    root.sections.map(async (section) => ({
-      records: await history.records(section),
-      epoch: root.epoch,
-      generation: 0,
-    })),
-  );
-  const present = new Set(own.flatMap(({ records }) => records.map(({ description }) => description.meta.snapshot_id)));
+  const own = await ownRuns(history);
+  const present = new Set(own.flatMap(({ headers }) => headers.map(idOf)));
   const sameEpoch = [...names].some((name) => parsePackName(name)?.epoch === root.epoch);
   const candidates = [...(sameEpoch ? own : []), ...found, ...roots.map(tailOf)];
-  const { saved, unproven } = reassemble(candidates, session.repository.progress);
+  const { saved, unproven } = await reassemble(candidates, session.repository.progress);
   return {
     absent: withoutPruned(saved, roots).filter((snapshot) => !present.has(idOf(snapshot))),
     unproven: foreign.length + roots.length > 0 || aside ? unproven.filter((id) => !present.has(id)) : [],
@@ -69,6 +69,20 @@ export async function findStrays(session: Session, history: History, { aside = f
     whole,
     unreadable: [...rootCopies].flatMap(([file, copy]) => (copy ? [] : [file])),
   };
+}
+
+async function ownRuns(history: History): Promise<Found[]> {
+  const { sections, epoch } = history.root;
+  const own: Found[] = [];
+  // Not by `history.fetch`, which trims the cache: that may hold the only copy of a stray.
+  await inBatches(
+    [...sections.entries()],
+    sizeOf(sections) > HELD_BYTES ? 1 : FILES_AT_ONCE,
+    async ([index, section]) => {
+      own[index] = foundOf(await history.records(section), { epoch, generation: 0 }, () => history.records(section));
+    },
+  );
+  return own;
 }
 
 /** All that it holds is in `root` too, or was removed on purpose. */
@@ -82,9 +96,10 @@ export async function planTakingIn(history: History, strays: Strays): Promise<Re
   const foreign = unusedFiles(history).foreign.map(({ name }) => name);
   const head = history.newest === undefined ? undefined : await history.at(history.newest);
   const appender = new Appender(history, head);
+  const spool = new Spool(history.repository.cacheDir);
   const lost = [
     ...unproven.map((id) => `Snapshot ${quote(id)} could not be saved.`),
-    ...(await appendTrusted(history, appender, absent, strays.pins)),
+    ...(await appendTrusted(history, appender, absent, strays.pins, spool)),
   ];
   const revived = appender.root.live.length - root.live.length;
   if (revived === 0 && foreign.length === 0 && roots.length === 0) return undefined;
@@ -98,5 +113,10 @@ export async function planTakingIn(history: History, strays: Strays): Promise<Re
     aside: [...root.aside, ...foreign],
     incomplete: !whole || lost.length > 0,
   };
-  return { root: next, repaired: [`${revived} stray snapshots were taken in. Pruned ones may be among them.`], lost };
+  return {
+    root: next,
+    spool,
+    repaired: [`${revived} stray snapshots were taken in. Pruned ones may be among them.`],
+    lost,
+  };
 }
