@@ -48,8 +48,10 @@ async function afterOthers(
   seen: LastSeen,
 ): Promise<BackupResult> {
   const { warn } = repository;
-  const history = await store.list();
   const { snapshotId, pins } = seen.read();
+  // Older snapshots matter only since one that was seen, or for our pins. A listing passes over damage.
+  const latest = snapshotId === undefined && pins.length === 0 && (await store.latest().catch(ignoreBadData));
+  const history = latest ? [latest] : await store.list();
   for (const unseen of onlyCopies(history, snapshotId, request.documents)) {
     await store.pin(unseen.info.snapshot_id, true, PIN_REASON);
     warnOf(unseen, warn);
