@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { generateSecret } from "../../src/crypto/age.ts";
 import { callTool, offered, toolOf } from "../../src/front/mcp.ts";
+import { MB } from "../../src/limits.ts";
 import { loadOperation } from "../../src/operations/list.ts";
 import { localAgent, noise, temporaryFolder } from "../support/agent.js";
 import { folderOf } from "../support/folders.js";
@@ -94,4 +95,34 @@ test("the server starts with a variable in the memory folder's path, set or not"
     assert.equal(stderr, "");
     assert.ok(JSON.parse(stdout).result.instructions.includes(`"${folder}/${named}"`), stdout);
   }
+});
+
+test("a message past a limit is refused by its id, wherever that stands, and the server goes on", async () => {
+  const line = (id, json, method = "tools/call") =>
+    `{"method":"${method}","params":{"name":"backup","arguments":${json},"id":0},"jsonrpc":"2.0","id":${id}}\n`;
+  const text = (size) => JSON.stringify({ documents: { 'a"}]\\': "x".repeat(size) } });
+  const values = `{"from":[${"{},".repeat(2_000_000)}{}]}`;
+  const names = `{"documents":{${Array.from({ length: 400_000 }, (_, name) => `"d${name}":""`)}}}`;
+  const lines = [
+    line(0, text(129 * MB)),
+    line(1, text(66 * MB)),
+    line(2, values),
+    line(3, names),
+    line('"four"', values, "ping"),
+    line(5, '{"documents":{"a.md":"text"}}'),
+  ];
+  const { code, stdout, stderr } = await localAgent().command(["mcp"], lines.join(""));
+  assert.deepEqual([code, stderr], [0, ""]);
+  const replies = stdout.trim().split("\n").map(JSON.parse);
+  assert.deepEqual(
+    replies.map(({ id }) => id),
+    [0, 1, 2, 3, "four", 5],
+  );
+  for (const [id, limit] of [/128 MB/, /64 MB/, /2000000 values/, /20000 documents/].entries()) {
+    const { error } = JSON.parse(replies[id].result.content[0].text);
+    assert.deepEqual([replies[id].result.isError, error.code], [true, "INPUT_TOO_LARGE"]);
+    assert.match(error.message, limit);
+  }
+  assert.match(replies[4].error.message, /2000000 values/);
+  assert.equal(replies[5].result.isError, false);
 });
