@@ -1,12 +1,13 @@
 // Histories that memory cannot hold at once. bench/many-lines.js has more shapes.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { MB } from "../../src/limits.ts";
 import { EXECUTABLE, finished, localAgent, temporaryFolder, warningCodes } from "../support/agent.js";
 import { Story } from "../support/history.js";
+import { ROOT_FILE } from "../support/inspect.js";
 
 /** Quick to compress and to compare. The dash makes a string of it take two bytes a character. */
 const bulk = (name, bytes) => `${name} — ${"=".repeat(4000)}\n`.repeat(bytes / 4020);
@@ -42,13 +43,22 @@ test("under a cap of 512 MB, one file of 63 MB is merged, looked through, revert
   assert.ok(readFileSync(join(ours, "big.md"), "utf8") === `${body}The code is [purged].\n`);
 });
 
-test("under the same cap, a history of 600 MB is listed, verified and purged", async () => {
+test("under the same cap, a history of 600 MB is listed, verified, repaired and purged", async () => {
   const [agent, folder] = [localAgent(), temporaryFolder()];
+  const root = join(agent.env.COLONY_MEMORY_VAULT, ROOT_FILE);
+  let earlierRoot;
   for (let version = 0; version < 10; version++) {
+    if (version === 9) earlierRoot = readFileSync(root);
     writeFileSync(join(folder, "big.md"), `${version % 4 === 0 ? "hunter2" : ""}${bulk(version, 60 * MB)}`);
     await underCap(agent, "backup", "--from", folder);
   }
   assert.equal((await underCap(agent, "list-snapshots")).length, 10);
+  // The last backup's packs are then strays.
+  writeFileSync(root, earlierRoot);
+  assert.equal((await underCap(agent.elsewhere(), "verify")).snapshots, 9);
+  rmSync(root);
+  const { snapshots, lost } = await underCap(agent, "verify", "--repair");
+  assert.deepEqual([snapshots, lost], [10, []]);
   assert.equal((await underCap(agent, "purge", "--text", "hunter2")).snapshots_changed, 3);
   assert.deepEqual(await underCap(agent, "search", "hunter2", "--history"), []);
   assert.equal((await underCap(agent, "verify")).snapshots, 10);

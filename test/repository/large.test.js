@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { identityToRecipient } from "age-encryption";
 import { generateSecret } from "../../src/crypto/age.ts";
 import { sha256Hex } from "../../src/crypto/hash.ts";
 import { findEdit } from "../../src/format/v2/delta.ts";
@@ -10,6 +11,7 @@ import { Spool } from "../../src/repository/local/spool.ts";
 import { Text } from "../../src/text/text.ts";
 import { localAgent, noise, temporaryFolder } from "../support/agent.js";
 import { folderOf, inBothFormats, memory } from "../support/folders.js";
+import { ROOT_FILE } from "../support/inspect.js";
 
 test("a spool gives every pack back and leaves no file, even where it can make none", () => {
   const folder = temporaryFolder();
@@ -62,4 +64,26 @@ inBothFormats("a lack of memory is not taken for damage, and a repair then drops
   await fails("verify", { repair: true }, "INTERNAL_ERROR", /ran out of memory/);
   refusing.mock.restore();
   assert.deepEqual(await ok("restore"), documents);
+});
+
+test("chains that a repair packs ahead are encrypted for every recipient of the root", async () => {
+  const [ours, theirs] = [await generateSecret(), await generateSecret()];
+  const agent = localAgent({ COLONY_MEMORY_SECRET: ours });
+  const root = join(agent.env.COLONY_MEMORY_VAULT, ROOT_FILE);
+  const writer = agent.with({ COLONY_MEMORY_RECIPIENTS: await identityToRecipient(theirs) });
+  const versions = [0, 1, 2].map((version) => ({ "a.md": noise(1000, version).repeat(9000) }));
+  const ids = [(await writer.backup(versions[0])).snapshot_id];
+  const firstRoot = readFileSync(root);
+  for (const documents of versions.slice(1)) ids.push((await writer.backup(documents)).snapshot_id);
+  for (const harm of [() => writeFileSync(root, firstRoot), () => rmSync(root)]) {
+    harm();
+    const { code, stdout, stderr } = await agent.command(["verify", "--repair", "--accept-rollback"]);
+    assert.equal(code, 0, stderr);
+    assert.deepEqual(JSON.parse(stdout).lost, []);
+    const reader = agent.elsewhere({ COLONY_MEMORY_SECRET: theirs });
+    for (const [at, id] of ids.entries()) {
+      const restored = await reader.command(["restore", "--snapshot-id", id, "--no-verify"]);
+      assert.ok(restored.stdout.includes(versions[at]["a.md"]), restored.stderr);
+    }
+  }
 });
