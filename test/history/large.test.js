@@ -8,6 +8,8 @@ import { MB } from "../../src/limits.ts";
 import { EXECUTABLE, finished, localAgent, temporaryFolder, warningCodes } from "../support/agent.js";
 import { Story } from "../support/history.js";
 import { ROOT_FILE } from "../support/inspect.js";
+import { MemoryVault } from "../support/memory-vault.js";
+import { Replica } from "../support/synced.js";
 
 /** Quick to compress and to compare. The dash makes a string of it take two bytes a character. */
 const bulk = (name, bytes) => `${name} — ${"=".repeat(4000)}\n`.repeat(bytes / 4020);
@@ -86,4 +88,32 @@ test("an answer that leaves something out for its size says so", async () => {
   assert.deepEqual([result[0].name, result[0].text.endsWith("…")], ["c.md", true]);
   assert.match(warnings[0].message, new RegExp(`losses up to ${first} may be missing`));
   assert.match(warnings[1].message, /Passages are cut/);
+});
+
+test("a machine that syncs between the rounds of a purge does not bring back what was erased", async () => {
+  for (const [purge, expected] of [
+    [{ text: "hunter2" }, "The code is [purged] (prod)\n"],
+    [{ names: ["code.md"] }, undefined],
+  ]) {
+    const vault = new MemoryVault(2 ** 30);
+    const [a, b] = [new Replica(vault), new Replica(vault)];
+    const code = "The code is hunter2\n";
+    await a.ok("backup", { documents: { "big.md": bulk("a", 50 * MB), "code.md": `Old\n${code}` } });
+    await a.ok("backup", { documents: { "big.md": bulk("b", 50 * MB), "code.md": code } });
+    await b.sync();
+    let rounds = 0;
+    const watched = Object.create(vault);
+    watched.put = async (name, content, condition, ...rest) => {
+      const stored = await vault.put(name, content, condition, ...rest);
+      if (condition?.ifMatch && rounds++ === 0) await b.sync();
+      return stored;
+    };
+    assert.equal((await a.ok("purge", purge, watched)).snapshots_changed, 2);
+    assert.ok(rounds > 1);
+    const edited = b.files["code.md"]?.replace("\n", " (prod)\n");
+    if (edited) b.write({ "code.md": edited });
+    await b.sync();
+    assert.equal((await a.ok("restore", { max_bytes: 1000 }))["code.md"], expected);
+    assert.ok(!b.kept().includes("hunter2"));
+  }
 });

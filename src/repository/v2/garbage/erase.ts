@@ -16,7 +16,7 @@ const ROUND_BYTES = 48 * MB;
 export interface Erasure extends Pick<Rewriting, "revise"> {
   /** The snapshots to remove. Asked again on each newer root, until one commit has removed them. */
   choose?(history: History): Promise<number[]>;
-  /** What else changes in the root, once every snapshot is revised. The same object, if nothing does. */
+  /** What else changes in the root, once the newest snapshot is revised. The same object, if nothing does. */
   amend?(root: Root): Root;
 }
 
@@ -28,7 +28,8 @@ interface Round {
 
 /**
  * Removes or revises snapshots, and then every byte that only they held. With too little room, or too much to
- * hold, it goes a chain at a time. All that is left to do shows in the root and the listing, so after any failure a second run finishes.
+ * hold, it goes a chain at a time. All that is left to do shows in the root and the listing, so after any failure a
+ * second run finishes.
  */
 export async function erase(session: Session, erasure: Erasure): Promise<{ removed: number; revised: number }> {
   const total = { removed: 0, revised: 0 };
@@ -52,9 +53,6 @@ export async function erase(session: Session, erasure: Erasure): Promise<{ remov
   }
 }
 
-export const mayTakeRounds = ({ root, chains }: History): boolean =>
-  chains.length > 1 && sizeOf(root.sections) > ROUND_BYTES;
-
 async function planRound(
   session: Session,
   history: History,
@@ -63,7 +61,9 @@ async function planRound(
   checkWritable(history);
   const dropped = (await choose?.(history)) ?? [];
   const kept: Root = { ...without(history.root, dropped), aside: [], incomplete: false };
-  const { chains, areAll } = await oneRoundOf(rewriteChains(history, kept, { revise }));
+  const { chains, areAll } = await oneRoundOf(
+    rewriteChains(history, kept, { revise, newestFirst: amend !== undefined }),
+  );
   const root = amend?.(kept) ?? kept;
   const { pending } = unusedFiles(history);
   const marks =
@@ -74,7 +74,10 @@ async function planRound(
   let least = Infinity;
   const singly = chains.length > 1 ? chains.map((chain) => [chain]) : [];
   for (const chosen of [chains, ...singly, ...(marks ? [[]] : [])]) {
-    const prepared = await prepare(history, withChains(root, chosen));
+    const leavesNewest = chains.some(
+      (chain) => chain.before.at(-1) === kept.sections.at(-1) && !chosen.includes(chain),
+    );
+    const prepared = await prepare(history, withChains(leavesNewest ? kept : root, chosen));
     const revised = chosen.reduce((total, chain) => total + chain.revised, 0);
     const result = { removed: dropped.length, revised, finished: areAll && chosen.length === chains.length };
     if (prepared.needed <= free) return { prepared, result };

@@ -11,7 +11,7 @@ import { describe, type Meta } from "../../../format/v2/record.js";
 import type { Root } from "../../../format/v2/root.js";
 import { contentOf, type Step, verifiedContent } from "../history.js";
 import type { Session } from "../session.js";
-import { erase, mayTakeRounds } from "./erase.js";
+import { erase } from "./erase.js";
 import type { Revision } from "./rewrite.js";
 
 /** Of a text that the record of its purge does not give away. */
@@ -38,6 +38,7 @@ export async function purge(session: Session, redaction: Redaction, dryRun: bool
     const purges = recorder.addTo(root.purges);
     return isDeepStrictEqual([pins, purges], [root.pins, root.purges]) ? root : { ...root, pins, purges };
   };
+  const surveyed = new Set<number>();
   const revise = async (step: Step): Promise<Revision | undefined> => {
     const change = changesIn(step);
     if (!change) return undefined;
@@ -57,7 +58,7 @@ export async function purge(session: Session, redaction: Redaction, dryRun: bool
         "Purged snapshots lost their signatures, as there is no key, or they were not trusted.",
       );
     }
-    recorder.see(before.documents);
+    if (!surveyed.has(step.record.seq)) recorder.see(before.documents);
     const content = change.content ?? before;
     checkDocuments(content.documents);
     const meta = { ...change.meta, ...digestOf(content.documents) };
@@ -65,20 +66,15 @@ export async function purge(session: Session, redaction: Redaction, dryRun: bool
   };
 
   const history = await session.history();
-  const survey = async (): Promise<number> => {
-    let count = 0;
-    for (const chain of history.chains) {
-      for await (const step of history.steps(chain)) {
-        if (!changesIn(step)) continue;
-        count++;
-        if (!dryRun) recorder.see(contentOf(step).documents);
-      }
+  // Another machine takes in a purge's record once, so it must be whole when the first of several rounds writes it.
+  for (const chain of dryRun || history.chains.length > 1 ? history.chains : []) {
+    for await (const step of history.steps(chain)) {
+      if (!changesIn(step)) continue;
+      surveyed.add(step.record.seq);
+      if (!dryRun) recorder.see(contentOf(step).documents);
     }
-    return count;
-  };
-  if (dryRun) return survey();
-  // Another machine takes in a purge's record once, so the first round's must be whole.
-  if (mayTakeRounds(history)) await survey();
+  }
+  if (dryRun) return surveyed.size;
   const { revised } = await erase(session, { revise, amend });
   if (revised > 0 && !history.reading.encrypted && (redaction.text?.length ?? Infinity) < UNGUESSABLE_LENGTH) {
     const problem = "The root keeps a hash of the text, and one this short can be guessed by whoever reads the vault.";

@@ -15,6 +15,7 @@ export interface Rewriting {
   revise?: (step: Step) => Promise<Revision | undefined>;
   /** Write every pack anew, as for other recipients. */
   repack?: boolean;
+  newestFirst?: boolean;
 }
 
 export interface RewrittenChain {
@@ -31,6 +32,7 @@ export function holdsDead(root: Root, chain: readonly Section[]): boolean {
 /** The chains of `root` that must change to hold only live snapshots, as revised. */
 export async function* rewriteChains(history: History, root: Root, how: Rewriting): AsyncGenerator<RewrittenChain> {
   const chains = chainsOf(root.sections).filter((chain) => how.revise || how.repack || holdsDead(root, chain));
+  if (how.newestFirst) chains.reverse();
   await history.fetch(chains.flat());
   for (const chain of chains) {
     const result = await rewriteChain(history, root, chain, how);
