@@ -1,3 +1,4 @@
+import { bestEffort } from "../errors.js";
 import { parseObject } from "../format/json.js";
 
 const SECRET_NAME = anyOf([
@@ -51,11 +52,13 @@ export function isSecretFile(bytes: Buffer): boolean {
   const hasIdentity = IDENTITY.test(text);
   if (hasIdentity && holdsOnly(KEY_FILE_LINE)) return true;
   const isJson = /^\s*\{/.test(text) || (/^\s*[[{]/.test(bare) && holdsOnly(JSON_LINE));
-  return isJson && (hasIdentity || TOKEN_MEMBER.test(text)) && !isJsonLines(bare);
+  return isJson && (hasIdentity || TOKEN_MEMBER.test(text)) && !hasEntries(bare);
 }
 
 /** Such as a memory or a log, which is worth more than the one entry that quotes a secret. */
-function isJsonLines(text: string): boolean {
+function hasEntries(text: string): boolean {
+  const list: unknown = bestEffort(() => JSON.parse(text));
+  if (Array.isArray(list)) return list.length > 1;
   const [first = "", second] = text.trim().split("\n", 2);
   return second !== undefined && parseObject(first) !== null;
 }

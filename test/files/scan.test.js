@@ -81,6 +81,7 @@ test("comments or a code fence do not make a note of a secret, and prose does", 
       `# Calendar\n${fenced(secret)}* Prefers tea.\n`,
       `${fenced(secret)}[The other one](a.md) was:\n${fenced("{}")}`,
     ]),
+    JSON.stringify([{ fact: "tea" }, tokens], null, 2),
     `# A log\n${secrets[0]}\n{"fact":"tea"}\n`,
   ]);
   assert.deepEqual(await taken({ ...named("txt", wrapped), ...notes }), Object.keys(notes).sort());
