@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { invalidArguments, quote } from "../errors.js";
+import { invalidArguments, isOutOfMemory, quote } from "../errors.js";
 import { loneSurrogate } from "../format/documents.js";
 import { isObject, type JsonObject } from "../format/json.js";
 import { didYouMean } from "../text/suggest.js";
@@ -45,7 +45,17 @@ export function parseArguments<Schema extends z.ZodMiniObject>(
     ([key, value]) => value !== null || z.safeParse(schema.shape[key] ?? z.never(), null).success,
   );
   const values = Object.fromEntries(present);
-  let parsed = schema.safeParse(values, { reportInput: true });
+  const parse = (): ReturnType<typeof z.safeParse<Schema>> => {
+    try {
+      return z.safeParse(schema, values, { reportInput: true });
+    } catch (error) {
+      // zod notes every fault, and overflows the stack on a hundred thousand.
+      if (!(error instanceof RangeError) || isOutOfMemory(error)) throw error;
+      const [longest] = present.toSorted(([, left], [, right]) => lengthOf(right) - lengthOf(left));
+      throw invalidArguments(`A great many items of ${longest?.[0]} are not of the right kind.`);
+    }
+  };
+  let parsed = parse();
   // One string where a list is due can only mean a list of one.
   const singles = (parsed.error?.issues ?? []).filter(
     (issue) =>
@@ -55,12 +65,14 @@ export function parseArguments<Schema extends z.ZodMiniObject>(
       typeof issue.input === "string",
   );
   for (const { path, input } of singles) values[String(path[0])] = [input];
-  if (singles.length > 0) parsed = schema.safeParse(values, { reportInput: true });
+  if (singles.length > 0) parsed = parse();
   if (!parsed.success) throw invalidArguments(parsed.error.issues.slice(0, 3).map(explain).join(" "));
   // Documents get a check of their own, which names the document.
   for (const [key, value] of Object.entries(parsed.data)) if (key !== "documents") checkWellFormed(key, value);
   return parsed.data;
 }
+
+const lengthOf = (value: unknown): number => (Array.isArray(value) ? value.length : 0);
 
 /** Refuses arguments that would have no effect without `needed`, rather than let the caller count on them. */
 export function refuseWithout(needed: string, args: JsonObject, dependents: string[]): void {
