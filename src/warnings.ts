@@ -13,7 +13,8 @@ export const WARNING_CODES = {
   LABEL_CHANGED: "Letters outside `a-z` were dropped from the label.",
   NO_LABEL: "No label was given and there are several sources, so `default` was used, which is none of them.",
   NO_MATCH: "A name, a glob, a text, a label, a recipient or a vault folder matched nothing.",
-  TRUNCATED: "`max_bytes` or `brief` left something out. With `brief`, it gives the request for the next part.",
+  TRUNCATED:
+    "`max_bytes`, `brief` or the size of an answer left something out. With `brief`, it gives the request for the next part.",
   SKIPPED_FILE: "A file was left out of a backup, or has no place in the folder of a restore.",
   LEFT_IN_PLACE: "After a restore, the folder holds files or permissions that the snapshot does not.",
   UNSEEN_SNAPSHOT: "An automatic backup replaced a snapshot that this folder had not seen, and pinned it.",

@@ -7,6 +7,7 @@ import { sameText, Text } from "../text/text.js";
 import { offsetAfter, stringLength } from "../text/utf8.js";
 import { type Documents, documentsOf, type Texts, textsOf } from "./documents.js";
 import { Redactor } from "./redact.js";
+import { named } from "./twins.js";
 import type { Purge, PurgedLine } from "./v2/root.js";
 
 export type { Purge };
@@ -126,8 +127,7 @@ export function withoutPurged(purges: readonly Purge[], documents: Documents): D
 /** Those of `names` that hold something that these purges erased. */
 export function namesWithPurged(purges: readonly Purge[], documents: Documents, names: string[]): string[] {
   const texts = textsOf(documents);
-  const named = documentsOf(new Map(names.map((name) => [name, texts.get(name) ?? new Text([])])));
-  const cleaned = textsOf(withoutPurged(purges, named));
+  const cleaned = textsOf(withoutPurged(purges, documentsOf(new Map(named(names, texts)))));
   return names.filter((name) => !sameText(cleaned.get(name), texts.get(name)));
 }
 

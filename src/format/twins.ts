@@ -1,5 +1,5 @@
 import { sha256Of } from "../crypto/hash.js";
-import { Text } from "../text/text.js";
+import { NO_TEXT, type Text } from "../text/text.js";
 import type { Texts } from "./documents.js";
 
 type Named = readonly (readonly [name: string, text: Text])[];
@@ -22,5 +22,4 @@ function ofSizesIn(others: Named, texts: Named): Named {
   return texts.filter(([, { size }]) => sizes.has(size));
 }
 
-export const named = (names: string[], texts: Texts): Named =>
-  names.map((name) => [name, texts.get(name) ?? new Text([])]);
+export const named = (names: string[], texts: Texts): Named => names.map((name) => [name, texts.get(name) ?? NO_TEXT]);

@@ -1,5 +1,6 @@
 // MCP over stdio. The SDK's own transport copies all that has come of a message again with each chunk, and holds
 // a message and its answer as single strings, which a whole memory does not fit.
+
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
   type CallToolResult,
@@ -11,12 +12,11 @@ import {
 import { type Answer, asColonyMemoryError, type ColonyMemoryError, failure } from "../errors.js";
 import { outlineOf, SMALL_JSON_BYTES } from "../format/json-texts.js";
 import { release } from "../release.js";
+import { LINE_FEED } from "../text/lines.js";
 import { checkRequestSize } from "./decode-request.js";
 import { InputBuffer } from "./input-buffer.js";
 import { printJsonLine, QuotedJson } from "./json-line.js";
 import { TopLevel } from "./top-level.js";
-
-const LINE_FEED = 0x0a;
 
 /** A message past a limit. It is only skimmed for its id, which may come last. */
 interface Refused {

@@ -8,7 +8,7 @@ import { release } from "../release.js";
 import { BINARY_PREFIX, decodedBytes } from "../text/binary-form.js";
 import { sharedEnds } from "../text/shared-ends.js";
 import { survivingShares } from "../text/survival.js";
-import { Text } from "../text/text.js";
+import { NO_TEXT, type Text } from "../text/text.js";
 
 const MEMORY_BYTES = 1024;
 const DOCUMENT_BYTES = 4096;
@@ -66,7 +66,7 @@ interface Fate {
 }
 
 function fatesOf(names: string[], before: Texts, after: Texts, written: string[]): Fate[] {
-  const textIn = (texts: Texts, name: string): Text => texts.get(name) ?? new Text([]);
+  const textIn = (texts: Texts, name: string): Text => texts.get(name) ?? NO_TEXT;
   const moved = twinsOf(named(names, before), named(written, after));
   const doubtful: Fate[] = [];
   const fates = names.map((name) => {

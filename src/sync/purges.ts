@@ -19,7 +19,7 @@ import { readStatus, writeStatus } from "./status.js";
 const MAX_ERASED_LINES = 100_000;
 const MAX_TRAILING_BYTES = 4096;
 
-/** Erases from the state of every folder that syncs with the label. One that cannot be read is deleted. */
+/** Erases from the state of every folder that syncs with the label. A damaged one is deleted. */
 export async function purgeStates(repository: Repository, label: string, purge: LocalPurge): Promise<void> {
   const { dataDir, warn } = repository;
   await eachStateFile(repository, label, async (file, key) => {

@@ -5,7 +5,7 @@ import { idf } from "./query.js";
 import { readable } from "./readable.js";
 import { changedRegion } from "./shared-ends.js";
 import { NO_TEXT, type Text } from "./text.js";
-import { someStringOf } from "./utf8.js";
+import { someStringOf, stringLength } from "./utf8.js";
 
 /** The share of its weight that a term gives from a line nearby, as sentences wrap, or from the document's name. */
 const NEARBY_SHARE = 0.4;
@@ -104,7 +104,7 @@ export class LineSearch {
   }
 
   #add(place: Place, text: Text, start: number, end: number): void {
-    this.#searchedLength += end - start;
+    for (const piece of text.part(start, end).pieces) this.#searchedLength += stringLength(piece);
     const isEnglish = someStringOf(text, (piece) => SIGN_OF_ENGLISH.test(piece));
     const termsOfName = this.#query.termsIn(place.name, isEnglish);
     const recent: Found[] = [];

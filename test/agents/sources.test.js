@@ -9,11 +9,11 @@ import { sourcesListed } from "../../src/agents/init/catalogue.ts";
 import { findSources, laidOut as sourceFolder } from "../../src/agents/sources.ts";
 import { isFirstRun, isTemplate } from "../../src/files/templates.ts";
 import { temporaryFolder } from "../support/agent.js";
-import { laidOut } from "../support/folders.js";
+import { folderOf } from "../support/folders.js";
 
 /** Makes this process a user with these files and variables, where `@` stands for the home. */
 function become(files = {}, variables = {}) {
-  const home = laidOut(files);
+  const home = folderOf(files);
   const placed = Object.entries(variables).map(([name, value]) => [name, value.replace("@", home)]);
   for (const name of Object.keys(process.env)) delete process.env[name];
   Object.assign(process.env, { HOME: home }, Object.fromEntries(placed));
@@ -105,7 +105,7 @@ test("Claude Code's projects are named without the home, and no two names share 
 });
 
 test("another machine's memories/ does not turn Codex away from the memory that it has", () => {
-  const layout = layoutOf("codex", laidOut({ "memories_v2/memory_summary.md": "mine" }));
+  const layout = layoutOf("codex", folderOf({ "memories_v2/memory_summary.md": "mine" }));
   assert.equal(layout.pathOf("memories/MEMORY.md"), undefined);
 });
 
@@ -138,7 +138,7 @@ test("only an untouched template counts as no file", () => {
     false,
   ]);
   const hash = createHash("md5").update("SKILL.mdshipped").update("a/bcode").digest("hex");
-  const home = laidOut({
+  const home = folderOf({
     "skills/.bundled_manifest": `same:${hash}\nedited:${hash}\n`,
     ...{ "skills/x/same/SKILL.md": "shipped", "skills/x/same/a/b": "code" },
     ...{ "skills/x/edited/SKILL.md": "shipped", "skills/x/edited/a/b": "mine" },
@@ -148,7 +148,7 @@ test("only an untouched template counts as no file", () => {
 });
 
 test("Hermes's caps are its settings, and a write waits for its lock", async () => {
-  const home = laidOut({ "config.yaml": "memory:\n  memory_char_limit: 5000\n", "memories/MEMORY.md.lock": "" });
+  const home = folderOf({ "config.yaml": "memory:\n  memory_char_limit: 5000\n", "memories/MEMORY.md.lock": "" });
   const { capOf, locked } = layoutOf("hermes", home);
   assert.deepEqual(["memories/MEMORY.md", "memories/USER.md", "SOUL.md"].map(capOf), [5000, 1375, undefined]);
   const lock = join(home, "memories/MEMORY.md.lock");

@@ -4,6 +4,7 @@ import { type Documents, documentsOf, textsOf } from "../../format/documents.js"
 import { parseObject } from "../../format/json.js";
 import { MAX_DOCUMENTS_BYTES, sizeOf } from "../../limits.js";
 import { Text } from "../../text/text.js";
+import { linesOf } from "../../text/utf8.js";
 import { addressId } from "../address.js";
 import { type Fact, KEY_PATTERN, KINDS } from "../fact.js";
 
@@ -73,7 +74,9 @@ export function encodeShared({ facts, tombstones }: Shared): Documents | undefin
 export function decodeShared(documents: Documents): Shared {
   const shared: Shared = { facts: new Map(), tombstones: new Map() };
   for (const [name, text] of textsOf(documents)) {
-    for (const line of linesIn(text.bytes())) {
+    for (const whole of linesOf(text)) {
+      if (whole.size === 0) continue;
+      const line = whole.bytes();
       const { data } = LINE.safeParse(parseObject(line.toString()));
       if (!data || !DOCUMENT_NAME.test(name)) {
         const problem = "The vault's facts are in a form that this version does not know. Upgrade colony-memory.";
@@ -84,11 +87,4 @@ export function decodeShared(documents: Documents): Shared {
     }
   }
   return shared;
-}
-
-function* linesIn(bytes: Buffer): Generator<Buffer> {
-  for (let start = 0, end = 0; start < bytes.length; start = end) {
-    end = bytes.indexOf(LINE_FEED, start) + 1 || bytes.length + 1;
-    if (end - 1 > start) yield bytes.subarray(start, end - 1);
-  }
 }

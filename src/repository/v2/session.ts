@@ -1,4 +1,4 @@
-import { bestEffort, hasCode, ignoreBadData, quote } from "../../errors.js";
+import { bestEffort, hasCode, ignoreBadData, isOutOfMemory, quote } from "../../errors.js";
 import { unseal } from "../../format/v2/envelope.js";
 import { damaged } from "../../format/v2/framing.js";
 import { allInFormat2, implyRoot, newEpoch, rootName } from "../../format/v2/names.js";
@@ -167,7 +167,9 @@ export class Session {
   /** A root from elsewhere than its place, if it has snapshots and is readable and trusted. */
   async otherRoot(content: string | undefined): Promise<Reading | undefined> {
     if (content === undefined) return undefined;
-    const reading = await this.decode({ content, etag: null }, []).catch(() => undefined);
+    const reading = await this.decode({ content, etag: null }, []).catch((error: unknown) => {
+      if (isOutOfMemory(error)) throw error;
+    });
     return reading && this.#accepts(reading) && reading.root.live.length > 0 ? reading : undefined;
   }
 
