@@ -7,12 +7,14 @@ import { isUnread } from "../files/left-out.js";
 import { Boundary } from "../files/paths.js";
 import { readFiles } from "../files/read-files.js";
 import { scanFolder } from "../files/scan.js";
+import { textsOf } from "../format/documents.js";
 import { MB } from "../limits.js";
-import { readableText } from "../text/readable.js";
+import { readable } from "../text/readable.js";
+import { Text } from "../text/text.js";
+import { stringsOf } from "../text/utf8.js";
 import type { Anchor, Fact } from "./fact.js";
 
 const MAX_KEPT_BYTES = 32 * MB;
-const SLICE_LENGTH = 1 << 16;
 
 export type Anchored = Pick<Fact, "key" | "anchor">;
 
@@ -35,7 +37,7 @@ export class Anchors {
   async tied({ path, text }: Anchor): Promise<Anchor> {
     const content = await this.#textOf(path);
     if (content === null) throw invalidArguments(`anchor.path ${quote(path)} is not a file.`);
-    if (content.includes(spacedAlike(text))) return { path: expandPath(path), text };
+    if (holds(content, text)) return { path: expandPath(path), text };
     throw invalidArguments(`anchor.text is not in ${quote(path)}. Copy it from the file; only spacing may differ.`);
   }
 
@@ -45,7 +47,8 @@ export class Anchors {
     for (const fact of facts) {
       if (!fact.anchor) continue;
       try {
-        if (!(await this.#textOf(fact.anchor.path))?.includes(spacedAlike(fact.anchor.text))) stale.add(fact);
+        const content = await this.#textOf(fact.anchor.path);
+        if (!content || !holds(content, fact.anchor.text)) stale.add(fact);
       } catch (error) {
         const { message } = asColonyMemoryError(error);
         this.reach.warn("SKIPPED_FILE", `${quote(fact.key)} may be stale: its anchor cannot be checked. ${message}`);
@@ -76,23 +79,24 @@ export class Anchors {
     if (!statSync(real, { throwIfNoEntry: false })?.isFile()) return null;
     const scan = scanFolder(path, { boundary, ownPaths });
     const { documents, leftOut } = await readFiles(scan.files, { cacheDir });
-    const [document] = documents.values();
-    if (document !== undefined) return spacedAlike(readableText(document));
+    const [document] = textsOf(documents).values();
+    if (document) return spacedAlike(readable(document));
     const [left] = [...scan.leftOut, ...leftOut];
     const problem = `anchor.path ${quote(path)} is a file that a backup would not read (${left?.cause ?? left?.reason}).`;
     throw new ColonyMemoryError(left && isUnread(left) ? "FILE_ERROR" : "INVALID_ARGS", problem);
   }
 }
 
-/** Indenting a passage or changing its line ends leaves it the same. In slices, since `replace` holds all its matches. */
-function spacedAlike(text: string): Buffer {
+const holds = (content: Buffer, passage: string): boolean => content.includes(spacedAlike(new Text(passage.trim())));
+
+/** Indenting a passage or changing its line ends leaves it the same. */
+function spacedAlike(text: Text): Buffer {
   const slices: Buffer[] = [];
-  const wordEnd = /\S(?=\s)/g;
-  for (let rest = text.trim(); rest; ) {
-    wordEnd.lastIndex = SLICE_LENGTH;
-    const end = wordEnd.test(rest) ? wordEnd.lastIndex : rest.length;
-    slices.push(Buffer.from(rest.slice(0, end).normalize().replace(/\s+/g, " ")));
-    rest = rest.slice(end);
+  let afterSpace = true;
+  for (const piece of stringsOf(text)) {
+    const slice: string = (afterSpace ? piece.trimStart() : piece).normalize().replace(/\s+/g, " ");
+    if (slice) afterSpace = slice.endsWith(" ");
+    slices.push(Buffer.from(slice));
   }
   return Buffer.concat(slices);
 }

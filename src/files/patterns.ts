@@ -3,8 +3,9 @@ import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { unquoted } from "../config/options.js";
 import { expandPath } from "../config/paths.js";
 import { bestEffort, ColonyMemoryError, onFile } from "../errors.js";
-import { documentOf } from "../text/binary-form.js";
-import { readableText } from "../text/readable.js";
+import { encodedBytes } from "../text/binary-form.js";
+import { readable } from "../text/readable.js";
+import { Text } from "../text/text.js";
 import { type Boundary, isWithin, realLocation } from "./paths.js";
 
 export const IGNORE_FILE = ".colony-memory-ignore";
@@ -20,7 +21,8 @@ export function ignoreFileIn(folder: string, boundary: Boundary): string[] {
     if (!stats.isFile() || !boundary.holds(path)) {
       throw new ColonyMemoryError("FILE_ERROR", `${IGNORE_FILE} must be a regular file within the memory folder.`);
     }
-    return readableText(documentOf(readFileSync(path)))
+    return readable(new Text([encodedBytes(readFileSync(path))]))
+      .toString()
       .replace(/^\ufeff+/, "")
       .split("\n");
   });

@@ -1,6 +1,7 @@
 // One version of a folder's files as changes to another, which is how a state stores it.
 
 import { applyEdit } from "../format/v2/delta.js";
+import { sharingLines } from "../text/line-diff.js";
 import { sharedEnds } from "../text/shared-ends.js";
 import { NO_TEXT, Text } from "../text/text.js";
 import { characterStart } from "../text/utf8.js";
@@ -60,7 +61,7 @@ export function* changesInParts(before: Files, after: Files): Generator<Change[]
   if (part.length > 0) yield part;
 }
 
-/** A text that `similar` has too is shared with it. */
+/** A text shares its bytes with its namesake in `similar`, as far as they agree. */
 export function changed(before: Files, changes: Change[], similar?: Files): Files {
   const [texts, executable] = [new Map(before.texts), new Set(before.executable)];
   for (const [name, head = 0, middle, tail = 0, isExecutable, unit] of changes) {
@@ -75,7 +76,8 @@ export function changed(before: Files, changes: Change[], similar?: Files): File
     const text = applyEdit(old, { kind: "splice", ...ends, payload: new Text([Buffer.from(middle)]) });
     if (!text) throw new Error("A change does not fit its file.");
     const twin = similar?.texts.get(name);
-    texts.set(name, twin?.equals(text) ? twin : text);
+    if (twin?.equals(text)) texts.set(name, twin);
+    else texts.set(name, twin && twin.size < PART_LENGTH && old === NO_TEXT ? sharingLines(twin, text) : text);
   }
   return filesWith(texts, executable);
 }

@@ -3,7 +3,7 @@ import type { Edit, Span } from "./edits.js";
 import { lineIds } from "./line-ids.js";
 import { skipLines } from "./lines.js";
 import { changedRegion } from "./shared-ends.js";
-import type { Text } from "./text.js";
+import { Text } from "./text.js";
 
 /** An edit takes far more memory than a short line. */
 export const MAX_EDITS = 200_000;
@@ -31,6 +31,21 @@ export function lineEdits(before: Text, after: Text, most = MAX_EDITS): Edit[] {
     else extendLast({ before: left.takeRest(), after: right.takeRest() });
   }
   return edits;
+}
+
+/** The same text, whose lines take no memory of their own where `like` has them too. */
+export function sharingLines(like: Text, text: Text): Text {
+  const edits = lineEdits(like, text);
+  if (edits.length === 0) return like;
+  const pieces: Buffer[] = [];
+  let read = 0;
+  for (const { before, after } of edits) {
+    like.sliceInto(pieces, read, before.start);
+    if (after.lines > 0) pieces.push(text.part(after.start, after.end).copy().bytes());
+    read = before.end;
+  }
+  like.sliceInto(pieces, read, like.size);
+  return new Text(pieces);
 }
 
 /** Whether `before` has a line that `after` lacks. */

@@ -1,13 +1,18 @@
 // Cuts a document into the passages that recall ranks.
 
+import { MB } from "../limits.js";
 import { countLineFeeds } from "./lines.js";
-import { readableText } from "./readable.js";
+import { readable } from "./readable.js";
+import type { Text } from "./text.js";
+import { stringsOf } from "./utf8.js";
 
 /** Paragraphs are joined up to this length, and a longer one is cut at a line's end, or else at a space. */
 const MAX_LENGTH = 900;
 /** A document of more entries than this has them joined, so that its index follows its bytes. */
 const MAX_PASSAGES = 100_000;
 const MAX_HEADING_LENGTH = 200;
+/** A longer document is decoded in parts, and no passage spans two of them. */
+const PART_BYTES = 4 * MB;
 
 const HEADING = /^ {0,3}(#{1,6})[ \t]+(.*)/;
 const FENCE = /^\s*(?:```|~~~)/;
@@ -32,30 +37,42 @@ interface Block {
   continues: boolean;
 }
 
-export function* passagesOf(document: string): Generator<Passage> {
-  const text = readableText(document).replace(/^\ufeff/, "");
-  const shortest = countLineFeeds(text) > MAX_PASSAGES ? text.length / MAX_PASSAGES : 0;
-  let [line, counted] = [1, 0];
-  for (const { start, end, headings } of joined(blocksOf(text), shortest)) {
-    for (let from = start; from < end; ) {
-      const to = cutAfter(text, from, end);
-      const piece = text.slice(from, to);
-      const begins = to - piece.trimStart().length;
-      line += countLineFeeds(text.slice(counted, begins));
-      counted = begins;
-      if (begins < to) yield { line, value: piece.trim(), headings };
-      from = to;
+/** What a part of a document passes on to the next. */
+interface Place {
+  levels: string[];
+  inFence: boolean;
+}
+
+export function* passagesOf(document: Text): Generator<Passage> {
+  const whole = readable(document);
+  const shortest = whole.countLines() > MAX_PASSAGES ? whole.size / MAX_PASSAGES : 0;
+  const place: Place = { levels: [], inFence: false };
+  let line = 1;
+  for (const part of stringsOf(whole, PART_BYTES)) {
+    const text = part.replace(/^\ufeff/, "");
+    let counted = 0;
+    for (const { start, end, headings } of joined(blocksOf(text, place), shortest)) {
+      for (let from = start; from < end; ) {
+        const to = cutAfter(text, from, end);
+        const piece = text.slice(from, to);
+        const begins = to - piece.trimStart().length;
+        line += countLineFeeds(text.slice(counted, begins));
+        counted = begins;
+        if (begins < to) yield { line, value: piece.trim(), headings };
+        from = to;
+      }
     }
+    line += countLineFeeds(text.slice(counted));
   }
 }
 
 /** Paragraphs, entries and fenced code. A heading is one only if nothing stands under it. */
-function* blocksOf(text: string): Generator<Block> {
-  let levels: string[] = [];
-  let headings: string[] = [];
+function* blocksOf(text: string, place: Place): Generator<Block> {
+  let { levels, inFence } = place;
+  let headings = levels.filter(Boolean);
   let open: Block | undefined;
   let bare: Block | undefined;
-  let [inFence, inEntry, afterBlank, afterCut] = [false, false, false, true];
+  let [inEntry, afterBlank, afterCut] = [false, false, true];
   for (let start = 0, end = 0; start < text.length; start = end) {
     end = text.indexOf("\n", start) + 1 || text.length;
     const line = text.slice(start, end);
@@ -83,6 +100,7 @@ function* blocksOf(text: string): Generator<Block> {
       [bare, afterBlank, afterCut] = [undefined, false, false];
     }
   }
+  Object.assign(place, { levels, inFence });
   const last = open ?? bare;
   if (last) yield last;
 }

@@ -1,19 +1,13 @@
 // What a person would read in a document, with line feeds for line ends. Empty for one that is not text.
 
 import { release } from "../release.js";
-import { BINARY_PREFIX, fileOf } from "./binary-form.js";
+import { fileOf } from "./binary-form.js";
 import { LINE_FEED } from "./lines.js";
 import { NO_TEXT, Text } from "./text.js";
 import { someStringOf } from "./utf8.js";
 
 const CARRIAGE_RETURN = 13;
 const STEP_BYTES = 4 * 1024 * 1024;
-
-export function readableText(document: string): string {
-  return /\r|^.?\0/s.test(document) || document.startsWith(BINARY_PREFIX)
-    ? `${readable(new Text(document))}`
-    : document;
-}
 
 /** Most documents come back as they are. */
 export const readable = (document: Text): Text => withLineFeeds(inUtf8(document));

@@ -22,7 +22,8 @@ export class Text {
 
   constructor(content: Buffer[] | string) {
     if (typeof content === "string") this.string = content;
-    else this.buffers = isFragmented(content) ? compacted(content, Infinity) : content;
+    // An array that grew by `push` has room for 17, and its copy has none to spare.
+    else this.buffers = (isFragmented(content) ? compacted(content, Infinity) : content).slice();
   }
 
   /** Of pieces that are made one after another, and may be too many to hold. */

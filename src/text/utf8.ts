@@ -55,10 +55,10 @@ export function* linesOf(text: Text): Generator<Text> {
 }
 
 /** All of the text as short strings. Each ends with a line, or else with a word if it can. */
-export function* stringsOf(text: Text): Generator<string> {
-  for (let rest of runsOfLines(text, PIECE_BYTES)) {
-    while (rest.size > PIECE_BYTES) {
-      const end = rest.part(0, PIECE_BYTES).bytes().lastIndexOf(" ") + 1 || characterStart(rest, PIECE_BYTES);
+export function* stringsOf(text: Text, size = PIECE_BYTES): Generator<string> {
+  for (let rest of runsOfLines(text, size)) {
+    while (rest.size > size) {
+      const end = rest.part(0, size).bytes().lastIndexOf(" ") + 1 || characterStart(rest, size);
       yield rest.part(0, end).toString();
       rest = rest.part(end);
     }

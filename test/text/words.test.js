@@ -130,12 +130,17 @@ test("a document is cut at headings, list items and entries, but not within code
   ];
   for (const saved of [text, `\ufeff${text.replaceAll("\n", "\r\n")}`]) {
     assert.deepEqual(
-      [...passagesOf(saved)].map(({ line, value, headings }) => [line, value, headings.join()]),
+      [...passagesOf(new Text(saved))].map(({ line, value, headings }) => [line, value, headings.join()]),
       expected,
     );
   }
   const long = "word ".repeat(2000);
-  assert.equal([...passagesOf(long)].map(({ value }) => value).join(" "), long.trim());
+  assert.equal([...passagesOf(new Text(long))].map(({ value }) => value).join(" "), long.trim());
+});
+
+test("a passage keeps its line and its headings far into a large document", () => {
+  const text = `# Top\r\n\`\`\`\r\n${`# ${"—".repeat(1000)}\r\n`.repeat(3000)}\`\`\`\r\n- last\r\n`;
+  assert.deepEqual([...passagesOf(new Text(text))].at(-1), { line: 3004, value: "- last", headings: ["Top"] });
 });
 
 test("a question names days", () => {

@@ -1,7 +1,7 @@
 // Brings the index of passages to a snapshot, by the documents that differ.
 import { type Documents, textsOf } from "../../format/documents.js";
 import { passagesOf } from "../../text/passages.js";
-import { chunksOf } from "../../text/text.js";
+import { chunksOf, type Text } from "../../text/text.js";
 import { zeroFreeSpace } from "../free-space.js";
 import { firstPassageId } from "../ids.js";
 import type { Ranked } from "../ranking/corpus.js";
@@ -29,7 +29,7 @@ export function follow(corpus: PassageCorpus, version: string, documents: Docume
     let number = database.value<number>("SELECT max(number) FROM documents") ?? 0;
     for (const [nameHash, { name, text, content }] of wanted) {
       if (kept.has(nameHash)) continue;
-      const count = add(corpus, ++number, name, text.toString(), vectors);
+      const count = add(corpus, ++number, name, text, vectors);
       database.run("INSERT INTO documents VALUES (?, ?, ?, ?)", number, nameHash, content, count);
     }
     corpus.noteVersion(version);
@@ -53,7 +53,7 @@ function remove(corpus: PassageCorpus, [number, , , count]: Indexed, vectors: Ve
 }
 
 /** Answers how many passages it has. One that was only moved keeps its vector. */
-function add(corpus: PassageCorpus, number: number, name: string, text: string, vectors: Vectors): number {
+function add(corpus: PassageCorpus, number: number, name: string, text: Text, vectors: Vectors): number {
   let count = 0;
   for (const passage of passagesOf(text)) {
     const id = firstPassageId(number) + count++;

@@ -1,5 +1,5 @@
 // The three-way merge of whole memories. `theirs` is the vault's side.
-import { type Documents, documentsOf, type Texts, textsOf } from "../../format/documents.js";
+import { checkTotalBytes, type Documents, documentsOf, type Texts, textsOf } from "../../format/documents.js";
 import { byCodePoint } from "../../format/json.js";
 import { NO_TEXT, sameText, type Text } from "../text.js";
 import { changer, mapThree, type Side, type Three } from "./regions.js";
@@ -32,12 +32,15 @@ export function mergeDocuments(
   const versions = withRenamesFollowed(mapThree({ base: base ?? new Map(), ours, theirs }, textsOf));
   const merged = new Map<string, Text>();
   const conflicts: Conflict[] = [];
+  let wovenBytes = 0;
   for (const name of new Set([...versions.theirs.keys(), ...versions.ours.keys()])) {
     const texts = mapThree(versions, (version) => version.get(name));
     const changed = changer(texts, sameText);
     if (changed === "both" && texts.ours && texts.theirs) {
       const present = mapThree(texts, (text) => text ?? NO_TEXT);
       const { text, lost } = mergeText(name, present, { hasEntries: hasEntries?.(name), unrelated: !base });
+      wovenBytes += text.size;
+      checkTotalBytes(wovenBytes);
       merged.set(name, text);
       if (lost) conflicts.push({ name, lost });
     } else {

@@ -3,7 +3,7 @@
 
 import { MB } from "../../limits.js";
 import { isBinary } from "../binary-form.js";
-import { lineEdits } from "../line-diff.js";
+import { lineEdits, sharingLines } from "../line-diff.js";
 import { sameText, Text } from "../text.js";
 import { type FileOptions, type Kind, kindOf, mergeAs, winnerAndLoser } from "./file.js";
 import { changer, mapThree, type Side, type Three } from "./regions.js";
@@ -35,7 +35,7 @@ export function mergeText(name: string, texts: Three<Text>, options: FileOptions
 function asStrings(kind: Kind, texts: Three<Text>, options: FileOptions): MergedText | undefined {
   if (Object.values(texts).some(({ size }) => size > MAX_MERGED_BYTES)) return undefined;
   const { document, lost } = mergeAs(kind, mapThree(texts, String), options);
-  return { text: new Text([Buffer.from(document)]), lost };
+  return { text: sharingLines(texts.ours, new Text([Buffer.from(document)])), lost };
 }
 
 /** Undefined for a conflict. */
