@@ -32,6 +32,8 @@ export const SHAPES = {
     notes(MAX_DOCUMENTS, (at) => repeated(9, (line) => sentence(at * 20 + line + (line === 8 ? version : 0))).join("")),
   "63 MB, one file of 1,000 changes": (version) => notes(1000, (at) => part(at, at || version)),
   "63 MB, every file changes": (version) => notes(1000, (at) => part(at, version)),
+  "62 MB in 20,000 files, each changed at both ends": (version) =>
+    notes(MAX_DOCUMENTS, (at) => `— ${version}\n${sentences(at * 80, 68)}${sentence(at * 80 + 70 + version)}`),
   "63 MB, all replaced": (version) => notes(1000, (at) => part(at + 1000 * version, version).slice(0, 63_000), "py"),
   "63 MB in one file": (version) => ({ "big.md": inOneFile((at) => at || version) }),
   "The same, changed all through": (version) => ({ "big.md": inOneFile(() => version) }),

@@ -81,6 +81,8 @@ export async function bundleSource(options: BuildOptions): Promise<void> {
     entryPoints: [LIBRARY, ...readdirSync("src/front/entries").map((name) => `src/front/entries/${name}`)],
     entryNames: "[name]",
     splitting: true,
+    // Puts small constants in place. Between chunks each is a getter, which slows a loop over bytes several times.
+    minifySyntax: true,
     format: "esm",
     // jsonc-parser's main is UMD, whose requires no bundler can follow.
     mainFields: ["module", "main"],

@@ -15,8 +15,12 @@ const filterIndex = (hash: number): number => Math.imul(hash, 0x9e3779b1) >>> (3
 export function survivingShares(before: Iterable<Uint8Array>, after: Iterable<Uint8Array>): (number | undefined)[] {
   const samples = Array.from(before, samplesOf);
   const missing = new Set(samples.flat());
+  // How many of the missing have each index.
   const filter = new Uint8Array(1 << FILTER_BITS);
-  for (const hash of missing) filter[filterIndex(hash)] = 1;
+  const count = (hash: number, by: number): void => {
+    filter[filterIndex(hash)] = (filter[filterIndex(hash)] ?? 0) + by;
+  };
+  for (const hash of missing) count(hash, 1);
   for (const bytes of after) {
     if (missing.size === 0) break;
     const recent = new Uint8Array(WINDOW);
@@ -26,7 +30,7 @@ export function survivingShares(before: Iterable<Uint8Array>, after: Iterable<Ui
       hash = (Math.imul(hash, BASE) + byte - Math.imul(recent[slot] ?? 0, OUTGOING)) | 0;
       recent[slot] = byte;
       slot = (slot + 1) % WINDOW;
-      if (filter[filterIndex(hash)]) missing.delete(hash);
+      if (filter[filterIndex(hash)] && missing.delete(hash)) count(hash, -1);
     }
   }
   return samples.map((hashes) =>

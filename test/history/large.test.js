@@ -45,6 +45,14 @@ test("under a cap of 512 MB, one file of 63 MB is merged, looked through, revert
   assert.ok(readFileSync(join(ours, "big.md"), "utf8") === `${body}The code is [purged].\n`);
 });
 
+test("under the same cap, recall reads one file of 63 MB with CRLF", async () => {
+  const [agent, folder] = [localAgent(), temporaryFolder()];
+  const text = `${bulk("a", 63 * MB)}# Ports\n- Staging is on 8443.\n`;
+  writeFileSync(join(folder, "big.md"), text.replaceAll("\n", "\r\n"));
+  await underCap(agent, "backup", "--from", folder);
+  assert.match(JSON.stringify(await underCap(agent, "memory-recall", "--files", "staging")), /Staging is on 8443/);
+});
+
 test("under the same cap, a history of 600 MB is listed, verified, repaired and purged", async () => {
   const [agent, folder] = [localAgent(), temporaryFolder()];
   const root = join(agent.env.COLONY_MEMORY_VAULT, ROOT_FILE);

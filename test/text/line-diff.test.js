@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { applyPatch, diffLines } from "diff";
 import fc from "fast-check";
-import { lineEdits } from "../../src/text/line-diff.ts";
+import { lineEdits, sharingLines } from "../../src/text/line-diff.ts";
 import { Text } from "../../src/text/text.ts";
 import { changedLines, patchText } from "../support/diff.js";
 
@@ -40,6 +40,17 @@ test("a patch applies with another library, and is as short as that library's", 
     }),
     { numRuns: 500 },
   );
+});
+
+test("a text that shares another's lines is the same text, and has only its new lines to itself", () => {
+  fc.assert(
+    fc.property(texts, texts, (like, text) => assert.equal(`${sharingLines(new Text(like), new Text(text))}`, text)),
+    { numRuns: 500 },
+  );
+  const body = "A line that stays.\n".repeat(1000);
+  const like = Buffer.from(`old\n${body}old\n`);
+  const { pieces } = sharingLines(new Text([like]), new Text(`new\n${body}newer\n`));
+  assert.deepEqual(pieces.filter(({ buffer }) => buffer !== like.buffer).map(String), ["new\n", "newer\n"]);
 });
 
 test("a long block that moved costs only its own lines", () => {

@@ -211,3 +211,8 @@ test("with no base, text keeps both and the vault wins the rest", () => {
 test("a file gives way to the other side's folder", () => {
   assert.deepEqual(merged({}, { a: "o" }, { "a/b": "t" }), [{ "a/b": "t" }, [{ name: "a", lost: "ours" }]]);
 });
+
+test("a merge that outgrows a snapshot is refused", () => {
+  const side = (letter) => new Map(Array.from({ length: 9 }, (_, at) => [`${at}.md`, `${letter.repeat(4_000_000)}\n`]));
+  assert.throws(() => mergeDocuments(undefined, side("a"), side("b")), { code: "INPUT_TOO_LARGE" });
+});
