@@ -1,13 +1,11 @@
 import { asColonyMemoryError } from "../errors.js";
+import { shrinkBufferPool } from "../release.js";
 import { report } from "./stdio.js";
-
-/** A small buffer keeps its whole pool alive. With Node's 8 KB or more, 20,000 small texts took twice their size. */
-const POOL_BYTES = 512;
 
 /** Runs a program on the words of the command line, and exits with the code that it returns. */
 export function start(main: (words: string[]) => Promise<number>): void {
   process.on("uncaughtException", die);
-  Buffer.poolSize = POOL_BYTES;
+  shrinkBufferPool();
   spareWasmTheOptimiser();
   main(process.argv.slice(2)).then((code) => process.exit(code), die);
 }

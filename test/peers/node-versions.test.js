@@ -26,7 +26,7 @@ async function goesUpAndComesBack(agent) {
   return first;
 }
 
-for (const version of [OLDEST, "22", "24"]) {
+for (const version of [OLDEST, "22", "24", "26"]) {
   test(`Node ${version}`, async (t) => {
     const node = join(await condaWith(`nodejs=${version}`), "node");
     const { stdout: exact } = await run(node, ["--version"]);
