@@ -8,7 +8,7 @@ export const WARNING_CODES = {
   PINS_RELEASED: "The wipe guard's pins gave way to a full vault.",
   VAULT_NEARLY_FULL: "Little room is left, or the memory is too large for pruning to work.",
   PRUNE_INCOMPLETE: "Some files that should be gone remain. Run `prune` again.",
-  HISTORY_THINNED: "An automatic backup removed old snapshots, as the vault is filling; or `revert` met such a gap.",
+  HISTORY_THINNED: "An automatic backup or a sync let old versions go for lack of room; or `revert` met such a gap.",
   NOTHING_TO_BACK_UP: "The memory folder holds nothing that an automatic backup takes.",
   LABEL_CHANGED: "Letters outside `a-z` were dropped from the label.",
   NO_LABEL: "No label was given and there are several sources, so `default` was used, which is none of them.",

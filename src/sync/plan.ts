@@ -1,6 +1,7 @@
 // What one sync stores and writes. A plan is a value: making it changes nothing.
+import { hasCode } from "../errors.js";
 import { isFirstRun } from "../files/templates.js";
-import { textsOf } from "../format/documents.js";
+import { checkDocuments, textsOf } from "../format/documents.js";
 import { type Conflict, mergeDocuments } from "../text/merge/documents.js";
 import { changer, mapThree } from "../text/merge/regions.js";
 import {
@@ -42,6 +43,8 @@ export interface Plan {
   theirs: Files;
   /** Oldest first. The last is `merged`. */
   snapshots: NewSnapshot[];
+  /** How many of the earlier waiting versions are left out, as their merge is past a limit. */
+  oversized: number;
   merged: Files;
   conflicts: Conflict[];
   /** Whether the vault's side lost a conflict, with any of our versions. */
@@ -61,17 +64,15 @@ export function planSync(given: State, folder: Folder, vault: Vaulted, acceptLos
   // What is set aside is not stored, so it must not pass for stored when a version becomes the base.
   const state = mapFiles({ ...given, heldThere }, (files) => overlaid(files, aside, given.base ?? NO_FILES));
   const base = state.base && (vault.descends ? state.base : NO_FILES);
-  const mergeOf = (files: Files): Merged => {
-    const [ours, vaults] = [without(files, aside), without(theirs, aside)];
-    const merged = mergeFiles(base && without(base, aside), ours, vaults, folder);
-    return { ...merged, files: overlaid(merged.files, aside, theirs) };
+  const stepOf = (version: Version | undefined, ours: Files): Step => {
+    const merged = mergeFiles(base && without(base, aside), without(ours, aside), without(theirs, aside), folder);
+    return { version, ours, conflicts: merged.conflicts, files: overlaid(merged.files, aside, theirs) };
   };
 
   const ours = lastSeen(state);
-  const earlier = state.waiting
-    .slice(0, -1)
-    .map((version) => ({ version, ours: version.files, ...mergeOf(version.files) }));
-  const final = { version: state.waiting.at(-1), ours, ...mergeOf(ours) };
+  const past = state.waiting.slice(0, -1);
+  const earlier = past.flatMap((version) => ifWithinLimits(() => stepOf(version, version.files)) ?? []);
+  const final = stepOf(state.waiting.at(-1), ours);
   const setAside = new Set(aside);
   const incoming = without(
     overlaid(final.files, aside, ours),
@@ -90,6 +91,7 @@ export function planSync(given: State, folder: Folder, vault: Vaulted, acceptLos
     state,
     theirs,
     snapshots: snapshotsOf(theirs, steps, lastCopies),
+    oversized: past.length - earlier.length,
     merged: final.files,
     conflicts: final.conflicts,
     overrules: steps.some(({ conflicts }) => conflicts.some(({ lost }) => lost === "theirs")),
@@ -103,6 +105,24 @@ export function planSync(given: State, folder: Folder, vault: Vaulted, acceptLos
 interface Merged {
   files: Files;
   conflicts: Conflict[];
+}
+
+/** One of our versions, merged with the vault's. */
+interface Step extends Merged {
+  version: Version | undefined;
+  ours: Files;
+}
+
+/** The user can shrink the folder but not its past, which must therefore not block every sync. */
+function ifWithinLimits(merge: () => Step): Step | undefined {
+  try {
+    const step = merge();
+    for (const { files } of snapshotsOf(NO_FILES, [step], [])) checkDocuments(files.documents);
+    return step;
+  } catch (error) {
+    if (hasCode(error, "INPUT_TOO_LARGE")) return undefined;
+    throw error;
+  }
 }
 
 function mergeFiles(base: Files | undefined, ours: Files, theirs: Files, { layout, onDisk }: Folder): Merged {
@@ -133,11 +153,7 @@ function namesToWrite(state: State, { onDisk, memory }: Folder, merged: Files): 
 }
 
 /** Each version merged in turn, after a snapshot of whatever it loses. */
-function snapshotsOf(
-  theirs: Files,
-  steps: (Merged & { version: Version | undefined; ours: Files })[],
-  lastCopies: string[],
-): NewSnapshot[] {
+function snapshotsOf(theirs: Files, steps: Step[], lastCopies: string[]): NewSnapshot[] {
   const snapshots: NewSnapshot[] = [];
   for (const step of steps) {
     const { version, ours, files, conflicts } = step;

@@ -69,6 +69,10 @@ export function warnOfPlan(plan: Plan, result: SyncResult, folder: Folder, warn:
   if (untold.length > 0) {
     warn("MERGE_CONFLICT", `So with ${quoteSome(untold)}. conflicts names the snapshot that has each one that lost.`);
   }
+  if (plan.oversized > 0) {
+    const problem = `${plan.oversized} of the versions that had waited for the vault cannot be stored`;
+    warn("HISTORY_THINNED", `${problem}: merged with the vault's, they pass the limits of a snapshot.`);
+  }
   const [here, there] = [stillHeld(plan), plan.state.heldThere];
   const accept = "If that is meant, run `colony-memory sync --accept-loss` for this folder.";
   if (here.length > 0) {

@@ -151,6 +151,8 @@ export class SyncRun {
       // With the wrong secret, the state would be kept in a form that the right one cannot open.
       const isMisconfigured = hasCode(error, "MISSING_SECRET", "DECRYPTION_FAILED", "INVALID_ARGS", "INVALID_CONFIG");
       if (!dryRun && !isMisconfigured) await this.#keep(state);
+      // The folder alone may be well within the limits.
+      if (hasCode(error, "INPUT_TOO_LARGE")) throw error.retold(`The merge is too large to store. ${error.message}`);
       throw error;
     }
   }

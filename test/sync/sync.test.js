@@ -224,6 +224,31 @@ test("a waiting version that does not fit does not keep out the one that does", 
   assert.deepEqual(await a.stored(), a.files);
 });
 
+for (const [where, name] of [
+  ["beside the vault's files", "a-big.md"],
+  ["woven into the vault's file", "b-big.md"],
+]) {
+  test(`a waiting version that passes the size limit ${where} keeps out neither the present one nor others`, async () => {
+    const { a, b } = await pair(NOTES);
+    const half = (letter) => `${letter.repeat(999)}\n`.repeat(34_000);
+    // Stretches this long on both sides would be a conflict, so each side has its own end of the file.
+    const middle = noise(100_000).replace(/.{100}/g, "$&\n");
+    await a.write({ "b-big.md": middle }).sync();
+    await b.sync();
+    await a.append("a.md", "fleeting\n").syncOffline();
+    await b.write({ "b-big.md": half("b") + middle }).sync();
+    const before = a.files[name];
+    a.write({ "a.md": "1\n2\n", [name]: (before ?? "") + half("a") });
+    const { error } = await a.trySync();
+    assert.deepEqual([error.code, error.message.startsWith("The merge is too large")], ["INPUT_TOO_LARGE", true]);
+
+    const { warnings } = await a.write({ [name]: before ?? null, "b.md": "now\n" }).sync();
+    assert.match(warnings.HISTORY_THINNED, /^1 of the versions that had waited/);
+    assert.deepEqual([(await a.stored())["b.md"], a.files["b-big.md"].length], ["now\n", 34e6 + middle.length]);
+    assert.ok((await a.history()).some(({ documents }) => documents["a.md"].includes("fleeting")));
+  });
+}
+
 test("an edit that waited while its file was excluded is not lost", async () => {
   const { a, b } = await pair(NOTES);
   await a.append("a.md", "A\n").syncOffline();
