@@ -1,6 +1,7 @@
 // What one sync stores and writes. A plan is a value: making it changes nothing.
 import { hasCode } from "../errors.js";
 import { isFirstRun } from "../files/templates.js";
+import { digestOf } from "../format/canonical.js";
 import { checkDocuments, textsOf } from "../format/documents.js";
 import { type Conflict, mergeDocuments } from "../text/merge/documents.js";
 import { changer, mapThree } from "../text/merge/regions.js";
@@ -117,7 +118,11 @@ interface Step extends Merged {
 function ifWithinLimits(merge: () => Step): Step | undefined {
   try {
     const step = merge();
-    for (const { files } of snapshotsOf(NO_FILES, [step], [])) checkDocuments(files.documents);
+    for (const { files } of snapshotsOf(NO_FILES, [step], [])) {
+      checkDocuments(files.documents);
+      // It refuses what is too large as JSON.
+      digestOf(files.documents);
+    }
     return step;
   } catch (error) {
     if (hasCode(error, "INPUT_TOO_LARGE")) return undefined;

@@ -249,6 +249,15 @@ for (const [where, name] of [
   });
 }
 
+test("a waiting version that is too large only as JSON does not keep out the present one", async () => {
+  const { a } = await pair(NOTES);
+  const { error } = await a.write({ "big.md": "\x1b".repeat(23e6) }).trySync();
+  assert.match(error.message, /As JSON/);
+  const { warnings } = await a.write({ "big.md": null }).append("a.md", "A\n").sync();
+  assert.match(warnings.HISTORY_THINNED, /^1 of the versions that had waited/);
+  assert.deepEqual(await a.stored(), a.files);
+});
+
 test("an edit that waited while its file was excluded is not lost", async () => {
   const { a, b } = await pair(NOTES);
   await a.append("a.md", "A\n").syncOffline();
