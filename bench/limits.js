@@ -58,6 +58,7 @@ const REFUSED = {
   "240,000 documents": () => [localAgent(), named(240_000)],
   "a name of 1,025 bytes": () => [localAgent(), backup({ ["n".repeat(1025)]: "" })],
   "a fact of 60 MB": () => asked("memory_write", { value: "x ".repeat(30 * MB) }),
+  "999,998 facts at once": () => asked("memory_write", { items: Array(999_998).fill({ value: "x" }) }),
   "a search for 60 MB": () => asked("search", { query: "x ".repeat(30 * MB) }),
   "a recall of 60 MB": () => asked("memory_recall", { query: "x ".repeat(30 * MB) }),
   "an import of 600 MB": () => [localAgent(), "", ["memory-import", hugeFile()]],

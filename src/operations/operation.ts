@@ -36,6 +36,8 @@ export interface Operation<
   /** Settings that it has unless the user gives them. */
   defaults?: Options;
 
+  /** Refuses a request that is past a limit, before its arguments are checked one by one. */
+  admit?(given: JsonObject, context: Context): Promise<void>;
   run(args: z.output<Args>, context: Context): Promise<z.output<Result>>;
 
   /** For a person at a terminal. Default: laid out by the result's shape. */

@@ -35,6 +35,7 @@ export async function perform(
   let brief = given.brief === true;
   const reply = await envelope({ ...options, ...Object.fromEntries(defaults) }, contextOptions, async (context) => {
     if (operation.faces.includes("request")) brief = Boolean(given.part || (given.brief ?? context.settings.brief));
+    await operation.admit?.(given, context);
     const result = await operation.run(checked(name, operation, given, context), context);
     if (contextOptions?.printsUndecoded && !brief) return result;
     return decodedResult(result, { isRead: brief || contextOptions?.onTerminal === true, warn: context.warn });

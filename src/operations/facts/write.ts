@@ -63,9 +63,12 @@ export default operation({
   words: ["value"],
   examples: [{ key: "user.units", value: "Prefers metric units.", kind: "preference" }],
 
+  async admit({ items }, { settings }) {
+    if (Array.isArray(items)) await checkCount(settings.facts, items.length);
+  },
+
   async run(args, context) {
     checkEnabled(context.settings);
-    if (args.items) await checkCount(context.settings.facts, args.items.length);
     const drafts = await withAnchorsTied(draftsOf(args), context);
     const store = await openFacts(context);
     const written = await saveFacts(store, context.settings, drafts);
