@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { generateSecret } from "../src/crypto/age.ts";
+import { IGNORE_FILE } from "../src/files/patterns.ts";
 import { parsePackName } from "../src/format/v2/names.ts";
 import { MAX_DOCUMENTS, MAX_DOCUMENTS_BYTES, MB } from "../src/limits.ts";
 import { documentOf } from "../src/text/binary-form.ts";
@@ -59,6 +60,10 @@ const REFUSED = {
   "a name of 1,025 bytes": () => [localAgent(), backup({ ["n".repeat(1025)]: "" })],
   "a fact of 60 MB": () => asked("memory_write", { value: "x ".repeat(30 * MB) }),
   "999,998 facts at once": () => asked("memory_write", { items: Array(999_998).fill({ value: "x" }) }),
+  "1,999,000 names": () => asked("restore", { names: Array(1_999_000).fill("a") }),
+  "1,999,000 patterns": () => asked("backup", { from: [filled(1, "x")], exclude: Array(1_999_000).fill("a") }),
+  "a pattern of 60 MB": () => asked("backup", { from: [filled(1, "x")], exclude: ["x".repeat(60 * MB)] }),
+  "an ignore file of 60 MB": () => asked("backup", { from: [folderOf({ [IGNORE_FILE]: "x\n".repeat(30 * MB) })] }),
   "a search for 60 MB": () => asked("search", { query: "x ".repeat(30 * MB) }),
   "a recall of 60 MB": () => asked("memory_recall", { query: "x ".repeat(30 * MB) }),
   "an import of 600 MB": () => [localAgent(), "", ["memory-import", hugeFile()]],

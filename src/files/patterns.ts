@@ -3,6 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { unquoted } from "../config/options.js";
 import { expandPath } from "../config/paths.js";
 import { bestEffort, ColonyMemoryError, onFile } from "../errors.js";
+import { MAX_LIST_ITEMS, MAX_PATTERN_LENGTH, MB } from "../limits.js";
 import { encodedBytes } from "../text/binary-form.js";
 import { readable } from "../text/readable.js";
 import { Text } from "../text/text.js";
@@ -11,6 +12,7 @@ import { type Boundary, isWithin, realLocation } from "./paths.js";
 export const IGNORE_FILE = ".colony-memory-ignore";
 
 const GLOB = /[*?[\\]/;
+const MAX_PATTERNS_BYTES = 4 * MB;
 
 /** The patterns in a folder's ignore file, in whatever encoding it was saved. */
 export function ignoreFileIn(folder: string, boundary: Boundary): string[] {
@@ -21,11 +23,29 @@ export function ignoreFileIn(folder: string, boundary: Boundary): string[] {
     if (!stats.isFile() || !boundary.holds(path)) {
       throw new ColonyMemoryError("FILE_ERROR", `${IGNORE_FILE} must be a regular file within the memory folder.`);
     }
-    return readable(new Text([encodedBytes(readFileSync(path))]))
+    if (stats.size > MAX_PATTERNS_BYTES) throw tooManyPatterns(IGNORE_FILE);
+    const lines = readable(new Text([encodedBytes(readFileSync(path))]))
       .toString()
       .replace(/^\ufeff+/, "")
       .split("\n");
+    return withinLimits(IGNORE_FILE, lines);
   });
+}
+
+/** Each pattern becomes a regular expression, which takes many times its size. */
+export function withinLimits(where: string, lines: string[]): string[] {
+  const patterns = lines.filter((line) => line.trim() !== "" && !line.startsWith("#"));
+  const fit =
+    patterns.length <= MAX_LIST_ITEMS &&
+    patterns.every(({ length }) => length <= MAX_PATTERN_LENGTH) &&
+    Buffer.byteLength(patterns.join("")) <= MAX_PATTERNS_BYTES;
+  if (fit) return patterns;
+  throw tooManyPatterns(where);
+}
+
+function tooManyPatterns(where: string): ColonyMemoryError {
+  const limits = `${MAX_LIST_ITEMS} patterns of ${MAX_PATTERN_LENGTH} characters, and ${MAX_PATTERNS_BYTES / MB} MB`;
+  return new ColonyMemoryError("INPUT_TOO_LARGE", `${where} may have at most ${limits}. Use wider patterns.`);
 }
 
 /** A pattern that is a path, and the part of it that is still to be matched. */

@@ -1,13 +1,15 @@
 import { ColonyMemoryError, invalidArguments, quote, type Warn } from "../errors.js";
 import type { Attributes } from "../format/attributes.js";
 import { checkDocuments, type Documents, documentsOf, textsOf } from "../format/documents.js";
+import { MAX_FOUND_FILES } from "../limits.js";
 import type { KnownText } from "../text/text.js";
 import type { Stamp } from "./fingerprint.js";
 import type { Layout } from "./layout.js";
 import { covers, isUnread, type LeftOut, type LeftOutReport, reportLeftOut } from "./left-out.js";
 import { leadsNowhere } from "./patterns.js";
 import { type ReadOptions, readFiles } from "./read-files.js";
-import { type FoundFile, type Scan, scanFolder } from "./scan.js";
+import { type FoundFile, type Scan, type ScanOptions, scanFolder } from "./scan.js";
+import { tooManyFiles } from "./sizes.js";
 import { clearLeftovers } from "./staging.js";
 
 export interface Sources {
@@ -41,11 +43,10 @@ export interface FolderContent {
 
 /** Files and folders as documents. What is not among them is in the report. */
 export async function readSources(sources: Sources, options: SourceOptions): Promise<FolderContent> {
-  const { from, exclude = [], extensions } = sources;
+  const { exclude = [], extensions } = sources;
+  const from = [...new Set(sources.from)];
   const { boundary, ownPaths, layout, mayBeEmpty, warn } = options;
-  const scans = from.map((source) =>
-    scanFolder(source, { exclude, extensions, boundary, ownPaths, takes: layout?.takes }),
-  );
+  const scans = scanAll(from, { exclude, extensions, boundary, ownPaths, takes: layout?.takes });
   if (options.tidy) clearLeftovers(scans.flatMap(({ leftovers }) => leftovers));
   const empty = from.filter((_, index) => scans[index] && isEmpty(scans[index]));
   // It may be a volume that is not mounted, and the snapshot would lose all that it held.
@@ -83,6 +84,15 @@ export async function readSources(sources: Sources, options: SourceOptions): Pro
     },
     report,
   };
+}
+
+function scanAll(from: string[], options: ScanOptions): Scan[] {
+  const found: FoundFile[] = [];
+  return from.map((source) => {
+    const scan = scanFolder(source, options);
+    if (found.push(...scan.files) > MAX_FOUND_FILES) throw tooManyFiles(found);
+    return scan;
+  });
 }
 
 function isEmpty({ files, others, leftOut }: Scan): boolean {

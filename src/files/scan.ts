@@ -4,7 +4,7 @@ import { expandPath } from "../config/paths.js";
 import { onFile } from "../errors.js";
 import { Filter } from "./filter.js";
 import { Boundary, realLocation } from "./paths.js";
-import { asPattern, ignoreFileIn } from "./patterns.js";
+import { asPattern, ignoreFileIn, withinLimits } from "./patterns.js";
 import { type Found, Walk, type WalkOptions } from "./walk.js";
 
 export type { FoundFile } from "./walk.js";
@@ -36,7 +36,9 @@ export function scanFolder(source: string, options: ScanOptions = {}): Scan {
     const isFolder = statSync(root).isDirectory();
     const base = isFolder ? root : realLocation(dirname(given));
     const filed = isFolder ? ignoreFileIn(root, boundary).map((line) => asPattern(line, base)) : [];
-    const typed = (options.exclude ?? []).map((pattern) => asPattern(pattern, base, { typed: true }));
+    const typed = withinLimits("exclude", options.exclude ?? []).map((pattern) =>
+      asPattern(pattern, base, { typed: true }),
+    );
     const filter = new Filter([...filed, ...typed], isFolder ? options.extensions : undefined);
     const walk = new Walk(root, filter, boundary, options);
     const found = isFolder ? walk.folder(given) : walk.file(given);

@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { bestEffort, hasCode } from "../errors.js";
 import type { FileAttributes } from "../format/attributes.js";
-import { MAX_DOCUMENTS } from "../limits.js";
+import { MAX_FOUND_FILES } from "../limits.js";
 import { CACHE_MARKERS, type Filter, isTaken, type Verdict } from "./filter.js";
 import { type Fingerprint, type Stamp, stampOf, statsIfAny } from "./fingerprint.js";
 import { type LeftOut, type Reason, unreadable } from "./left-out.js";
@@ -15,8 +15,6 @@ import { tooManyFiles } from "./sizes.js";
 import { databaseOf, databaseStamp } from "./sqlite.js";
 import { isStaged } from "./staging.js";
 
-/** Past the limit of a snapshot, so that a caller can still choose among the files. */
-const MAX_FILES = 2 * MAX_DOCUMENTS;
 const USUAL_FOLDER_MODE = 0o755;
 
 export interface WalkOptions {
@@ -100,7 +98,7 @@ export class Walk {
       const path = inside(folder.path, baseName);
       if (isStaged(baseName)) this.#found.leftovers.push(path);
       else this.#guarded(folder.name + baseName, () => this.#visit(folder.name + baseName, path, folder.verdict));
-      if (this.#found.files.length > MAX_FILES) throw tooManyFiles(this.#found.files);
+      if (this.#found.files.length > MAX_FOUND_FILES) throw tooManyFiles(this.#found.files);
     }
   }
 

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { isObject } from "../format/json.js";
+import { MAX_LIST_ITEMS, MAX_PATTERN_LENGTH } from "../limits.js";
 
 const MAX_MESSAGE_LENGTH = 1000;
-const MAX_PATTERN_LENGTH = 4096;
 
 /** What the command line needs to know of an argument, beside its type. */
 export interface FlagHints {
@@ -40,9 +40,10 @@ export const documentEdits = () => byName<string | null>(["string", "null"]);
 
 /** A path, a name or a pattern. */
 export const word = () => z.string().check(z.minLength(1), z.maxLength(MAX_PATTERN_LENGTH));
-export const words = () => z.array(word()).check(z.minLength(1));
+export const words = () => z.array(word()).check(z.minLength(1), z.maxLength(MAX_LIST_ITEMS));
 export const atLeast = (minimum: number) => z.int().check(z.minimum(minimum));
 export const strings = () => z.array(z.string());
+export const patterns = () => strings().check(z.maxLength(MAX_LIST_ITEMS));
 
 export const label = (description = "Which memory. Default: COLONY_MEMORY_LABEL, else default.") =>
   option(z.string(), description, { value: "NAME" });
@@ -56,9 +57,13 @@ export const message = () => option(z.string().check(z.maxLength(MAX_MESSAGE_LEN
 export const names = () => option(words(), "Only these documents: names, folders or globs.", { value: "GLOB" });
 
 export const fileFilters = () => ({
-  exclude: option(strings(), "With from: gitignore patterns to leave out. One that starts with ! brings a file back.", {
-    value: "PATTERN",
-  }),
+  exclude: option(
+    patterns(),
+    "With from: gitignore patterns to leave out. One that starts with ! brings a file back.",
+    {
+      value: "PATTERN",
+    },
+  ),
   extensions: option(words(), "With from: take only these file types from folders, such as .md.", { commas: true }),
 });
 

@@ -9,7 +9,7 @@ import { syncFolder } from "../../sync/sync.js";
 import type { Context } from "../context.js";
 import { sourceOfDir, withLayout } from "../folders.js";
 import { operation } from "../operation.js";
-import { label, message, option, strings, word } from "../schemas.js";
+import { label, message, option, patterns, strings, word } from "../schemas.js";
 import { repositoryOf } from "../stores.js";
 
 const LISTS = ["pushed", "pulled", "merged", "held"] as const;
@@ -17,7 +17,7 @@ const LISTS = ["pushed", "pulled", "merged", "held"] as const;
 const args = z.strictObject({
   dir: option(word(), "The folder. Default: every source, else COLONY_MEMORY_DIR.", { value: "PATH" }),
   label: label(),
-  exclude: option(strings(), "Gitignore patterns for files to neither send nor receive.", { value: "PATTERN" }),
+  exclude: option(patterns(), "Gitignore patterns for files to neither send nor receive.", { value: "PATTERN" }),
   message: message(),
   dry_run: option(z.boolean(), "Tell what would happen, and change nothing."),
   accept_loss: option(z.boolean(), "Let the deletions through that are held."),
