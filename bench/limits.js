@@ -70,7 +70,7 @@ const REFUSED = {
   "a format 1 part that inflates to 1 GB": () => bombed(1),
   "a format 2 root that inflates to 1 GB": () => bombed(2),
 };
-const REFUSALS = ["INPUT_TOO_LARGE", "INTEGRITY_FAILED", "BUDGET_EXCEEDED", "INVALID_ARGS"];
+const REFUSALS = ["INPUT_TOO_LARGE", "INTEGRITY_FAILED", "BUDGET_EXCEEDED", "INVALID_ARGS", "FILE_ERROR"];
 
 export async function refusals({ command }) {
   const rows = [];

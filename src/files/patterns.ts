@@ -13,6 +13,7 @@ export const IGNORE_FILE = ".colony-memory-ignore";
 
 const GLOB = /[*?[\\]/;
 const MAX_PATTERNS_BYTES = 4 * MB;
+const LIMITS = `may have at most ${MAX_LIST_ITEMS} patterns, each of ${MAX_PATTERN_LENGTH} characters, and ${MAX_PATTERNS_BYTES / MB} MB in all.`;
 
 /** The patterns in a folder's ignore file, in whatever encoding it was saved. */
 export function ignoreFileIn(folder: string, boundary: Boundary): string[] {
@@ -23,29 +24,26 @@ export function ignoreFileIn(folder: string, boundary: Boundary): string[] {
     if (!stats.isFile() || !boundary.holds(path)) {
       throw new ColonyMemoryError("FILE_ERROR", `${IGNORE_FILE} must be a regular file within the memory folder.`);
     }
-    if (stats.size > MAX_PATTERNS_BYTES) throw tooManyPatterns(IGNORE_FILE);
+    // Not INPUT_TOO_LARGE, which callers take for a folder full of files.
+    const refusal = (rule: string): Error => new ColonyMemoryError("FILE_ERROR", `${JSON.stringify(path)} ${rule}`);
+    if (stats.size > MAX_PATTERNS_BYTES) throw refusal(LIMITS);
     const lines = readable(new Text([encodedBytes(readFileSync(path))]))
       .toString()
       .replace(/^\ufeff+/, "")
       .split("\n");
-    return withinLimits(IGNORE_FILE, lines);
+    return withinLimits(lines, refusal);
   });
 }
 
 /** Each pattern becomes a regular expression, which takes many times its size. */
-export function withinLimits(where: string, lines: string[]): string[] {
+export function withinLimits(lines: string[], refusal: (rule: string) => Error): string[] {
   const patterns = lines.filter((line) => line.trim() !== "" && !line.startsWith("#"));
   const fit =
     patterns.length <= MAX_LIST_ITEMS &&
     patterns.every(({ length }) => length <= MAX_PATTERN_LENGTH) &&
     Buffer.byteLength(patterns.join("")) <= MAX_PATTERNS_BYTES;
   if (fit) return patterns;
-  throw tooManyPatterns(where);
-}
-
-function tooManyPatterns(where: string): ColonyMemoryError {
-  const limits = `${MAX_LIST_ITEMS} patterns of ${MAX_PATTERN_LENGTH} characters, and ${MAX_PATTERNS_BYTES / MB} MB`;
-  return new ColonyMemoryError("INPUT_TOO_LARGE", `${where} may have at most ${limits}. Use wider patterns.`);
+  throw refusal(LIMITS);
 }
 
 /** A pattern that is a path, and the part of it that is still to be matched. */

@@ -90,8 +90,9 @@ function scanAll(from: string[], options: ScanOptions): Scan[] {
   const found: FoundFile[] = [];
   return from.map((source) => {
     const scan = scanFolder(source, options);
-    if (found.push(...scan.files) > MAX_FOUND_FILES) throw tooManyFiles(found);
-    return scan;
+    if (found.push(...scan.files) <= MAX_FOUND_FILES) return scan;
+    const error = tooManyFiles(found);
+    throw error.retold(`${error.message} Where sources overlap, a file counts for each.`);
   });
 }
 

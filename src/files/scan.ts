@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import { expandPath } from "../config/paths.js";
-import { onFile } from "../errors.js";
+import { invalidArguments, onFile } from "../errors.js";
 import { Filter } from "./filter.js";
 import { Boundary, realLocation } from "./paths.js";
 import { asPattern, ignoreFileIn, withinLimits } from "./patterns.js";
@@ -36,9 +36,8 @@ export function scanFolder(source: string, options: ScanOptions = {}): Scan {
     const isFolder = statSync(root).isDirectory();
     const base = isFolder ? root : realLocation(dirname(given));
     const filed = isFolder ? ignoreFileIn(root, boundary).map((line) => asPattern(line, base)) : [];
-    const typed = withinLimits("exclude", options.exclude ?? []).map((pattern) =>
-      asPattern(pattern, base, { typed: true }),
-    );
+    const exclude = withinLimits(options.exclude ?? [], (rule) => invalidArguments(`exclude ${rule}`));
+    const typed = exclude.map((pattern) => asPattern(pattern, base, { typed: true }));
     const filter = new Filter([...filed, ...typed], isFolder ? options.extensions : undefined);
     const walk = new Walk(root, filter, boundary, options);
     const found = isFolder ? walk.folder(given) : walk.file(given);

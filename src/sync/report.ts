@@ -1,6 +1,6 @@
 // What a sync tells of itself: its result, and its warnings.
 import { posix } from "node:path";
-import { quote, quoteSome, type Warn } from "../errors.js";
+import { type ColonyMemoryError, quote, quoteSome, type Warn } from "../errors.js";
 import { byCodePoint } from "../format/json.js";
 import type { LabelStore } from "../repository/label.js";
 import type { Head } from "../repository/store.js";
@@ -23,6 +23,7 @@ const COUNTED_BYTES = 4_000_000;
 const MAX_TOLD = 10;
 /** How far back to look for the snapshot in which something shrank. */
 const MAX_SEARCHED = 500;
+const ACCEPT = "If that is meant, run `colony-memory sync --accept-loss` for this folder.";
 
 export interface SyncResult {
   /** The newest snapshot. Null while the label has none. */
@@ -60,6 +61,13 @@ export function stillHeld({ state, merged }: Plan): string[] {
   return state.heldHere.filter((name) => merged.documents.has(name) && sameFile(lastSeen(state), merged, name));
 }
 
+/** The folder alone may be well within the limits. */
+export function mergeTooLarge(error: ColonyMemoryError, held: string[]): ColonyMemoryError {
+  const problem = `The merge is too large to store. ${error.message}`;
+  if (held.length === 0) return error.retold(problem);
+  return error.retold(`${problem} It still has ${quoteSome(held)}, which vanished here among many. ${ACCEPT}`);
+}
+
 export function warnOfPlan(plan: Plan, result: SyncResult, folder: Folder, warn: Warn): void {
   for (const { name, snapshot_id: id } of result.conflicts.slice(0, MAX_TOLD)) {
     const where = id ? `The one that lost is in snapshot ${id}.` : "The one that loses would be kept in a snapshot.";
@@ -74,14 +82,13 @@ export function warnOfPlan(plan: Plan, result: SyncResult, folder: Folder, warn:
     warn("HISTORY_THINNED", `${problem}: merged with the vault's, they pass the limits of a snapshot.`);
   }
   const [here, there] = [stillHeld(plan), plan.state.heldThere];
-  const accept = "If that is meant, run `colony-memory sync --accept-loss` for this folder.";
   if (here.length > 0) {
     const problem = `${here.length} files vanished from ${quote(folder.root)}, and stay in the vault: ${quoteSome(here)}.`;
-    warn("SHRINK", `${problem} ${accept} If not, \`restore --missing\` brings them back.`);
+    warn("SHRINK", `${problem} ${ACCEPT} If not, \`restore --missing\` brings them back.`);
   }
   if (there.length > 0) {
     const problem = `${there.length} files vanished from the vault, and stay in ${quote(folder.root)}: ${quoteSome(there)}.`;
-    warn("SHRINK", `${problem} ${accept} If not, \`revert\` the snapshot that removed them.`);
+    warn("SHRINK", `${problem} ${ACCEPT} If not, \`revert\` the snapshot that removed them.`);
   }
   const unfit = namesIn(plan.theirs).filter((name) => !folder.onDisk.documents.has(name) && !isFileName(name));
   if (unfit.length > 0)

@@ -18,7 +18,7 @@ import { type Folder, readFolder } from "./folder.js";
 import { ourSide } from "./holds.js";
 import { type Plan, planSync } from "./plan.js";
 import { afterPurges, hasNewPurges } from "./purges.js";
-import { resultOf, type SyncResult, stillHeld, warnOfPlan, warnOfShrinking } from "./report.js";
+import { mergeTooLarge, resultOf, type SyncResult, stillHeld, warnOfPlan, warnOfShrinking } from "./report.js";
 import type { SyncSource } from "./source.js";
 import { afterCommitting, afterWriting, newState, type State } from "./state.js";
 import { type StateFile, stateFileOf } from "./state-file.js";
@@ -151,9 +151,7 @@ export class SyncRun {
       // With the wrong secret, the state would be kept in a form that the right one cannot open.
       const isMisconfigured = hasCode(error, "MISSING_SECRET", "DECRYPTION_FAILED", "INVALID_ARGS", "INVALID_CONFIG");
       if (!dryRun && !isMisconfigured) await this.#keep(state);
-      // The folder alone may be well within the limits.
-      if (hasCode(error, "INPUT_TOO_LARGE")) throw error.retold(`The merge is too large to store. ${error.message}`);
-      throw error;
+      throw hasCode(error, "INPUT_TOO_LARGE") ? mergeTooLarge(error, state.heldHere) : error;
     }
   }
 

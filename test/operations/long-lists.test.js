@@ -11,6 +11,8 @@ test("more facts than the budget allows are refused by their count, before any i
   const agent = localAgent({ COLONY_MEMORY_MAX_FACTS_PER_HOUR: "2" });
   await agent.fails({ action: "memory_write", items: [1, 2, 3] }, "BUDGET_EXCEEDED", /Send fewer items/);
   await agent.fails({ action: "memory_write", items: [1, 2] }, "INVALID_ARGS", /items\.0/);
+  const off = localAgent({ COLONY_MEMORY_MAX_FACTS_PER_HOUR: "2", COLONY_MEMORY_MODE: "off" });
+  await off.fails({ action: "memory_write", items: [1, 2, 3] }, "MEMORY_DISABLED");
 });
 
 test("too many names or patterns are refused, and comments do not count", async () => {
@@ -23,10 +25,10 @@ test("too many names or patterns are refused, and comments do not count", async 
     exclude,
   });
   await agent.fails(backup([], many), "INVALID_ARGS", /exclude must be at most 50000 items/);
-  await agent.fails(backup(many), "INPUT_TOO_LARGE", /^.colony-memory-ignore may have at most/);
+  await agent.fails(backup(many), "FILE_ERROR", /.colony-memory-ignore" may have at most/);
   for (const patterns of [["a".repeat(4097)], Array(1100).fill("a".repeat(4000))]) {
-    await agent.fails(backup([], patterns), "INPUT_TOO_LARGE", /^exclude may have at most/);
-    await agent.fails(backup(patterns), "INPUT_TOO_LARGE", /^.colony-memory-ignore may have at most/);
+    await agent.fails(backup([], patterns), "INVALID_ARGS", /^exclude may have at most/);
+    await agent.fails(backup(patterns), "FILE_ERROR", /.colony-memory-ignore" may have at most/);
   }
   const comments = [`#${"a".repeat(5000)}`, ...Array(50_001).fill("#"), ".colony*"];
   assert.deepEqual((await agent.ok(backup(comments))).doc_names, ["a.md"]);
@@ -38,5 +40,13 @@ test("the files of many sources count together, and a repeated source once", asy
   const backup = (source) => ({ action: "backup", dry_run: true, from: Array.from({ length: 41 }, source) });
   assert.equal((await agent.ok(backup(() => folder))).doc_names.length, 1000);
   const respelt = backup((_, count) => folder + "/.".repeat(count));
-  await agent.fails(respelt, "INPUT_TOO_LARGE", /more files than the limit/);
+  await agent.fails(respelt, "INPUT_TOO_LARGE", /more files than the limit.*overlap/);
+});
+
+test("an ignore file past its limits fails an automatic restore, and does not pass for a memory", async () => {
+  const agent = localAgent({ COLONY_MEMORY_DIR: folderOf({ ".colony-memory-ignore": "a".repeat(4097) }) });
+  await agent.backup({ "MEMORY.md": "All I know\n" });
+  const { code, stderr } = await agent.command(["auto-restore"]);
+  assert.equal(code, 1);
+  assert.match(stderr, /FILE_ERROR.*may have at most/);
 });

@@ -258,6 +258,16 @@ test("a waiting version that is too large only as JSON does not keep out the pre
   assert.deepEqual(await a.stored(), a.files);
 });
 
+test("if held deletions keep a merge too large, the error names the way out", async () => {
+  const { a } = await pair(NOTES);
+  const logs = (text) => Object.fromEntries([1, 2, 3, 4, 5].map((day) => [`logs/${day}.md`, text]));
+  await a.write(logs("\x1b".repeat(5e6))).trySync();
+  const { error } = await a.write(logs(null)).trySync();
+  assert.match(error.message, /too large to store.*logs\/1\.md.*--accept-loss/);
+  await a.append("a.md", "A\n").sync({ accept_loss: true });
+  assert.deepEqual(await a.stored(), a.files);
+});
+
 test("an edit that waited while its file was excluded is not lost", async () => {
   const { a, b } = await pair(NOTES);
   await a.append("a.md", "A\n").syncOffline();

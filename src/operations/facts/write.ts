@@ -64,7 +64,9 @@ export default operation({
   examples: [{ key: "user.units", value: "Prefers metric units.", kind: "preference" }],
 
   async admit({ items }, { settings }) {
-    if (Array.isArray(items)) await checkCount(settings.facts, items.length);
+    if (!Array.isArray(items)) return;
+    checkEnabled(settings);
+    await checkCount(settings.facts, items.length);
   },
 
   async run(args, context) {
