@@ -2,7 +2,8 @@ import { ColonyMemoryError, quote } from "../../errors.js";
 import { hasV1Files, manifestName, pinsName, pointerName } from "../../format/v1/names.js";
 import { partsOf } from "../../format/v1/snapshot.js";
 import { V1View } from "../v1/view.js";
-import { History, Outdated } from "../v2/history.js";
+import { History } from "../v2/history.js";
+import { Outdated } from "../v2/read-run.js";
 import type { Entry } from "./ledger.js";
 import { lackedBy, type Plan, type Side, type Source, wouldLose } from "./plan.js";
 

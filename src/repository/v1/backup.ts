@@ -12,7 +12,7 @@ import { backoffMilliseconds, inBatches } from "../../local/waiting.js";
 import { freeBytesOf, removeInOrder, type Usage } from "../../vault/port.js";
 import { type Draft, draftBackup, type Newest } from "../draft.js";
 import { type BackupRequest, type BackupResult, FILES_AT_ONCE, tooManyWriters, type Version } from "../store.js";
-import { Outdated } from "../v2/history.js";
+import { Outdated } from "../v2/read-run.js";
 import { guardPinsToRelease, shrinkMessage, warnOfReleasedPins, withPin } from "../wipe-guard.js";
 import { carryOut, checkSurvivor, planPrune } from "./prune.js";
 import { V1View } from "./view.js";

@@ -11,8 +11,9 @@ import { commitAt } from "../local/vault-notes.js";
 import { ConditionsIgnored, FILES_AT_ONCE, tooManyWriters } from "../store.js";
 import { warnOfReleasedPins } from "../wipe-guard.js";
 import { collect, removeFiles } from "./garbage/collect.js";
-import { type History, Outdated } from "./history.js";
+import type { History } from "./history.js";
 import type { Cleanup, Plan, Prepared } from "./plan.js";
+import { Outdated } from "./read-run.js";
 import type { Session } from "./session.js";
 
 const MAX_CONFLICTS = 16;

@@ -1,24 +1,20 @@
 import { sha256Hex } from "../../crypto/hash.js";
-import { ColonyMemoryError, quote } from "../../errors.js";
+import { ColonyMemoryError } from "../../errors.js";
 import type { Content } from "../../format/attributes.js";
 import { originOf } from "../../format/origin.js";
 import { damaged } from "../../format/v2/framing.js";
-import { rootName } from "../../format/v2/names.js";
-import { joinPacks } from "../../format/v2/pack.js";
-import { type Description, decodeRecords, type Meta, type StoredRecord, signedText } from "../../format/v2/record.js";
+import { type Description, type Meta, type StoredRecord, signedText } from "../../format/v2/record.js";
 import { Replay, subjectOf } from "../../format/v2/replay.js";
 import { type Root, rootSubject } from "../../format/v2/root.js";
-import { chainsOf, checkOrder, isRun, type PackReference, type Run, type Section } from "../../format/v2/section.js";
+import { chainsOf, isRun, type Run, type Section } from "../../format/v2/section.js";
 import { sizeOf } from "../../limits.js";
 import type { ListedFile, StoredFile } from "../../vault/port.js";
 import type { Claim } from "../keys.js";
 import type { PackCache } from "../local/pack-cache.js";
 import { continues } from "../local/vault-notes.js";
-import { FILES_AT_ONCE, type Head, type Info, type Position, type Repository, type Snapshot } from "../store.js";
+import type { Head, Info, Position, Repository, Snapshot } from "../store.js";
 import { HELD_BYTES, HeldRuns } from "./held-runs.js";
-
-/** The root changed while we read its packs. Whoever catches this reads the label again. */
-export class Outdated extends Error {}
+import { Outdated, readRun } from "./read-run.js";
 
 /** A root as read from the vault, with the label's listing. */
 export interface Reading {
@@ -124,7 +120,8 @@ export class History {
     const held = this.kept.runs.get(section);
     if (held) return held;
     this.#makeRoom(section);
-    const records = this.#readRun(section);
+    const { repository, label, reading, kept } = this;
+    const records = readRun(section, { repository, label, rootContent: reading.file?.content, cache: kept.cache });
     records.catch((error: unknown) => this.#failures.set(section, error));
     this.kept.runs.add(section, records);
     return records;
@@ -276,50 +273,7 @@ export class History {
     const inUse = [next?.first, this.#newestStep?.record.seq].filter((seq) => seq !== undefined);
     this.kept.runs.makeRoom(next?.size ?? 0, () => inUse.flatMap((seq) => this.#chainOf(seq)));
   }
-
-  async #readRun(run: Run): Promise<StoredRecord[]> {
-    const what = packSubject(run.packs[0]?.name ?? "");
-    // The vault is asked ahead. What the cache holds is read in its turn.
-    const asked = new Map<PackReference, Promise<string>>();
-    const ask = (pack: PackReference | undefined): void => {
-      if (!pack || this.kept.cache?.has(pack.name)) return;
-      const content = this.#readPack(pack);
-      asked.set(pack, content);
-      // Its failure is thrown in its turn.
-      content.catch(() => undefined);
-    };
-    run.packs.slice(0, FILES_AT_ONCE).forEach(ask);
-    const files = run.packs.map((pack, index) => () => {
-      const content = asked.get(pack) ?? this.#readPack(pack);
-      asked.delete(pack);
-      ask(run.packs[index + FILES_AT_ONCE]);
-      return content;
-    });
-    const bytes = await joinPacks(files, run.size, this.label, what, this.repository.keys.cipher);
-    const records = bytes ? checkOrder([...decodeRecords(bytes, what)], what) : [];
-    const [first, last] = [records[0], records.at(-1)];
-    if (records.length !== run.count || first?.seq !== run.first || first.base !== run.base || last?.seq !== run.last) {
-      throw damaged(what, "it does not hold what the root says");
-    }
-    return records;
-  }
-
-  async #readPack({ name, sha256 }: PackReference): Promise<string> {
-    const { vault } = this.repository;
-    const cached = this.kept.cache?.get(name);
-    if (cached !== undefined && sha256Hex(cached) === sha256) return cached;
-    const content = (await vault.get(name))?.content;
-    if (content !== undefined && sha256Hex(content) === sha256) {
-      this.kept.cache?.put(name, content);
-      return content;
-    }
-    // A later commit may have collected it.
-    if ((await vault.get(rootName(this.label)))?.content !== this.reading.file?.content) throw new Outdated();
-    throw damaged(packSubject(name), content === undefined ? "it is missing" : "it does not match its sha256");
-  }
 }
-
-export const packSubject = (name: string): string => `Pack ${quote(name)}`;
 
 export function isFalseSignature(trusted: Reading["trusted"]): trusted is ColonyMemoryError {
   return trusted instanceof ColonyMemoryError;

@@ -20,9 +20,10 @@ import {
 } from "../store.js";
 import { shrinkMessage, withPin } from "../wipe-guard.js";
 import { Appender, type BasePolicy } from "./appender.js";
-import { contentOf, type History, packSubject, positionOf, type Step, verifiedContent } from "./history.js";
+import { contentOf, type History, positionOf, type Step, verifiedContent } from "./history.js";
 import { type Cleanup, checkWritable, type Plan, prepare } from "./plan.js";
 import { chooseEncoding, type Encoding } from "./quota/choose-encoding.js";
+import { packSubject } from "./read-run.js";
 import type { Session } from "./session.js";
 
 const MARKS_KEPT = 32;

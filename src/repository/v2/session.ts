@@ -12,8 +12,9 @@ import { type LastWrite, PackCache } from "../local/pack-cache.js";
 import { continues, succeeds, VaultNotes } from "../local/vault-notes.js";
 import { type Repository, tooManyWriters } from "../store.js";
 import { HeldRuns } from "./held-runs.js";
-import { History, isFalseSignature, type Kept, Outdated, type Reading, rootless } from "./history.js";
+import { History, isFalseSignature, type Kept, type Reading, rootless } from "./history.js";
 import type { Prepared } from "./plan.js";
+import { Outdated } from "./read-run.js";
 
 const MAX_READS = 8;
 

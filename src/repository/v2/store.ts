@@ -22,7 +22,8 @@ import {
   type VerifyReport,
   type Visit,
 } from "../store.js";
-import { type History, Outdated } from "./history.js";
+import type { History } from "./history.js";
+import { Outdated } from "./read-run.js";
 import type { Session } from "./session.js";
 
 /** The memory is within what is used, so this much of the quota holds two more copies of it. */

@@ -11,7 +11,8 @@ import { release } from "../../../release.js";
 import type { ListedFile } from "../../../vault/port.js";
 import { Spool } from "../../local/spool.js";
 import { FILES_AT_ONCE } from "../../store.js";
-import { packSubject, type Reading } from "../history.js";
+import type { Reading } from "../history.js";
+import { packSubject } from "../read-run.js";
 import type { Session } from "../session.js";
 import { type Age, type Found, foundOf } from "./found.js";
 
