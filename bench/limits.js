@@ -42,7 +42,7 @@ const filled = (count, text) =>
   folderOf(Object.fromEntries(Array.from({ length: count }, (_, name) => [`${name}.md`, text])));
 const asked = (action, args) => [localAgent(), JSON.stringify({ action, ...args })];
 
-/** Each makes a machine, its input, and perhaps a command's words. */
+/** Each makes a machine, its input, and perhaps a command's words and its own error codes. */
 const REFUSED = {
   "600 MB of input": () => [localAgent(), Buffer.alloc(600 * MB, " ")],
   "2,000,001 values": () => asked("backup", { from: Array(2_000_001).fill("a") }),
@@ -63,20 +63,24 @@ const REFUSED = {
   "1,999,000 names": () => asked("restore", { names: Array(1_999_000).fill("a") }),
   "1,999,000 patterns": () => asked("backup", { from: [filled(1, "x")], exclude: Array(1_999_000).fill("a") }),
   "a pattern of 60 MB": () => asked("backup", { from: [filled(1, "x")], exclude: ["x".repeat(60 * MB)] }),
-  "an ignore file of 60 MB": () => asked("backup", { from: [folderOf({ [IGNORE_FILE]: "x\n".repeat(30 * MB) })] }),
+  "an ignore file of 60 MB": () => [
+    ...asked("backup", { from: [folderOf({ [IGNORE_FILE]: "x\n".repeat(30 * MB) })] }),
+    [],
+    ["FILE_ERROR"],
+  ],
   "a search for 60 MB": () => asked("search", { query: "x ".repeat(30 * MB) }),
   "a recall of 60 MB": () => asked("memory_recall", { query: "x ".repeat(30 * MB) }),
   "an import of 600 MB": () => [localAgent(), "", ["memory-import", hugeFile()]],
   "a format 1 part that inflates to 1 GB": () => bombed(1),
   "a format 2 root that inflates to 1 GB": () => bombed(2),
 };
-const REFUSALS = ["INPUT_TOO_LARGE", "INTEGRITY_FAILED", "BUDGET_EXCEEDED", "INVALID_ARGS", "FILE_ERROR"];
+const REFUSALS = ["INPUT_TOO_LARGE", "INTEGRITY_FAILED", "BUDGET_EXCEEDED", "INVALID_ARGS"];
 
 export async function refusals({ command }) {
   const rows = [];
   for (const [name, make] of Object.entries(REFUSED)) {
-    const [agent, input, words = []] = await make();
-    const { outcome, ms, cpu, peak } = await capped([...command, ...words], agent, Buffer.from(input ?? ""), REFUSALS);
+    const [agent, input, words = [], codes = REFUSALS] = await make();
+    const { outcome, ms, cpu, peak } = await capped([...command, ...words], agent, Buffer.from(input ?? ""), codes);
     rows.push([name, outcome, against(ms / 1000, 2), milliseconds(cpu), peak.toFixed(0)]);
   }
   printCapped(["Refused", "Code", "Seconds", "Processor time", "Peak memory, MB"], rows);
